@@ -1,0 +1,126 @@
+//! Times as whole ticks since 1970, with an explicit unit and zone.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use arrow_buffer::ScalarBuffer;
+use jiff::tz::{Offset, TimeZone};
+use jiff::{Timestamp, civil};
+
+use super::MISSING;
+use crate::error::{Error, Result};
+
+pub(super) const SECOND: i64 = 1_000_000_000;
+pub(super) const DAY_SECONDS: i64 = 86_400;
+
+/// The length of one tick of a column of times. Coarser units compare as less.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TimeUnit {
+    /// Dates, which have no time of day and no zone.
+    Days,
+    /// Seconds.
+    Seconds,
+    /// Milliseconds.
+    Milliseconds,
+    /// Microseconds.
+    Microseconds,
+    /// Nanoseconds.
+    Nanoseconds,
+}
+
+impl TimeUnit {
+    /// Nanoseconds in a tick.
+    pub(crate) fn nanos(self) -> i64 {
+        match self {
+            Self::Days => DAY_SECONDS * SECOND,
+            Self::Seconds => SECOND,
+            Self::Milliseconds => 1_000_000,
+            Self::Microseconds => 1_000,
+            Self::Nanoseconds => 1,
+        }
+    }
+}
+
+/// With a zone, ticks count from 1970-01-01 in UTC. Without one they count on the wall clock.
+#[derive(Clone, Debug)]
+pub(crate) struct Times {
+    /// [`MISSING`] where there is no time.
+    pub(crate) ticks: ScalarBuffer<i64>,
+    pub(crate) unit: TimeUnit,
+    /// An IANA name or an offset such as `+01:00`; see [`time_zone`].
+    pub(crate) zone: Option<Arc<str>>,
+}
+
+/// The zone with an IANA name, or with a fixed offset such as `+05:30`.
+pub(crate) fn time_zone(name: &str) -> Result<TimeZone> {
+    let fixed = || {
+        let seconds = parse_offset(name.strip_prefix("UTC").unwrap_or(name).as_bytes())?;
+        Offset::from_seconds(seconds).ok().map(TimeZone::fixed)
+    };
+    fixed().or_else(|| TimeZone::get(name).ok()).ok_or_else(|| {
+        Error::data(format!("unknown time zone `{name}`; use an IANA name such as Europe/Berlin, or an offset"))
+    })
+}
+
+/// Seconds east of UTC in `Z`, `+01`, `+0100` or `+01:00`.
+pub(super) fn parse_offset(text: &[u8]) -> Option<i32> {
+    let (sign, digits) = match *text {
+        [b'Z' | b'z'] => return Some(0),
+        [sign, h] | [sign, h, b':', b'0', b'0'] => (sign, [b'0', h, b'0', b'0']),
+        [sign, h, i] => (sign, [h, i, b'0', b'0']),
+        [sign, h, i, m, n] | [sign, h, i, b':', m, n] => (sign, [h, i, m, n]),
+        _ => return None,
+    };
+    let [h, i, m, n] = digits.map(|digit| i32::from(digit.wrapping_sub(b'0')));
+    let seconds = (h * 10 + i) * 3600 + (m * 10 + n) * 60;
+    let valid = h < 3 && i < 10 && m < 6 && n < 10 && seconds < 86_400;
+    match sign {
+        b'+' if valid => Some(seconds),
+        b'-' if valid => Some(-seconds),
+        _ => None,
+    }
+}
+
+/// Spells the ticks of one column in ISO 8601.
+pub(super) struct Iso {
+    unit: TimeUnit,
+    zone: Option<TimeZone>,
+}
+
+impl Iso {
+    pub(super) fn new(times: &Times) -> Self {
+        // A column's zone was checked when the column was made.
+        Self { unit: times.unit, zone: times.zone.as_deref().and_then(|name| time_zone(name).ok()) }
+    }
+
+    /// For a whole column: wall-clock times that are all midnight are spelled as dates.
+    pub(super) fn date_only(times: &Times) -> bool {
+        let day = TimeUnit::Days.nanos() / times.unit.nanos();
+        times.zone.is_none() && times.ticks.iter().all(|&tick| tick == MISSING || tick % day == 0)
+    }
+
+    pub(super) fn push(&self, tick: i64, date_only: bool, out: &mut String) {
+        let nanos = i128::from(tick) * i128::from(self.unit.nanos());
+        let epoch = civil::DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+        let offset =
+            self.zone.as_ref().map(|zone| zone.to_offset(Timestamp::from_nanosecond(nanos).unwrap_or(Timestamp::MAX)));
+        let local = nanos + offset.map_or(0, |offset| i128::from(offset.seconds()) * i128::from(SECOND));
+        let local = jiff::SignedDuration::try_from_nanos_i128(local).and_then(|since| epoch.checked_add(since).ok());
+        // Writing to a string cannot fail.
+        let _ = match (local, offset) {
+            (None, _) => write!(out, "{tick}"),
+            (Some(local), Some(offset)) => write!(out, "{local}{}", offset_name(offset.seconds())),
+            (Some(local), None) if date_only => write!(out, "{}", local.date()),
+            (Some(local), None) => write!(out, "{local}"),
+        };
+    }
+}
+
+/// `+01:00`, and the seconds too for the local mean times of long ago.
+pub(super) fn offset_name(seconds: i32) -> String {
+    let (sign, size) = (if seconds < 0 { '-' } else { '+' }, seconds.abs());
+    match size % 60 {
+        0 => format!("{sign}{:02}:{:02}", size / 3600, size / 60 % 60),
+        rest => format!("{sign}{:02}:{:02}:{rest:02}", size / 3600, size / 60 % 60),
+    }
+}
