@@ -1,0 +1,175 @@
+//! From a table to a dataset.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::columns::{self, Cells, counted};
+use super::future::Future;
+use super::grid::Grid;
+use super::output::TimeFormat;
+use super::rows::Rows;
+use super::schema::{Covariate, Role, Roles, Schema};
+use super::{Contents, CovariateValues, Dataset, Timings, timeline};
+use crate::config::{Auto, Config, DataConfig};
+use crate::error::{Error, Result, Warning, listing};
+use crate::table::{Column, Table};
+use crate::threads::Threads;
+
+impl Dataset {
+    /// Gives the table's columns their roles, finds its calendar, and puts each series in order on it.
+    pub fn new(table: &Table, config: &Config) -> Result<Self> {
+        let started = Instant::now();
+        require_rows(table)?;
+        let mut warnings = table.warnings().to_vec();
+        let roles = Roles::choose(table, &config.data, &mut warnings)?;
+        let mut rows = Rows::new(table, roles.time, &roles.series, &config.data, Threads::new(&config.run))?;
+        let calendar = timeline::settle(&mut rows, &roles.values(), &mut warnings)?;
+        let grid = Grid::new(&rows, &calendar)?;
+        if config.data.frequency == Auto::Auto && grid.gaps() >= grid.len / 3 {
+            timeline::refuse_irregular(&rows, &grid, &calendar)?;
+        }
+        let mut contents = Contents::new(&rows, grid, &roles, roles.schema(calendar), None, warnings)?;
+        if contents.targets.iter().flatten().all(|value| value.is_nan()) {
+            let names = listing(contents.schema.targets.iter().map(|name| format!("`{name}`")));
+            return Err(Error::data(format!("there is nothing to forecast: every value of {names} is missing")));
+        }
+        contents.window = config.model.lags + config.model.horizon;
+        Ok(Self::finish(contents, started))
+    }
+
+    /// Newer history on the calendar and in the roles of a trained model, with the future covariates that follow it.
+    pub(crate) fn conform(
+        history: &Table,
+        future: Option<&Table>,
+        schema: &Schema,
+        config: &DataConfig,
+        threads: Threads,
+    ) -> Result<Self> {
+        let started = Instant::now();
+        require_rows(history)?;
+        if schema.targets.is_empty() {
+            return Err(Error::format("the model names no target"));
+        }
+        let future = future.filter(|table| table.rows() > 0);
+        if future.is_some() && !schema.covariates.iter().any(|covariate| covariate.role == Role::Future) {
+            return Err(Error::config("there is a future table, but data.future names no covariate to read from it"));
+        }
+        let mut warnings = history.warnings().to_vec();
+        let roles = Roles::find(history, schema)?;
+        let mut rows = Rows::new(history, roles.time, &roles.series, config, threads)?;
+        timeline::adopt(&mut rows, &schema.calendar, &roles.values(), &mut warnings)?;
+        let grid = Grid::new(&rows, &schema.calendar)?;
+        warnings.extend(future.iter().flat_map(|table| table.warnings()).cloned());
+        let future = future.map(|table| Future::new(table, &rows, &grid, schema, &mut warnings));
+        let future = future.transpose().map_err(in_future_table)?;
+        Ok(Self::finish(Contents::new(&rows, grid, &roles, schema.clone(), future.as_ref(), warnings)?, started))
+    }
+
+    fn finish(mut contents: Contents, started: Instant) -> Self {
+        let series = |index| super::Series::whole(&contents, index);
+        let mut empty = (0..contents.series_count()).map(series).filter(|series| series.is_empty()).peekable();
+        if empty.peek().is_some() && contents.series_count() > 1 {
+            let names = listing(empty.map(|series| format!("`{}`", series.label())));
+            contents.warnings.push(Warning::new("empty_series", format!("every value is missing in series {names}")));
+        }
+        contents.timings.precompute = started.elapsed();
+        Self { contents: Arc::new(contents), lengths: None }
+    }
+}
+
+impl Contents {
+    fn new(
+        rows: &Rows,
+        grid: Grid,
+        roles: &Roles,
+        schema: Schema,
+        future: Option<&Future>,
+        mut warnings: Vec<Warning>,
+    ) -> Result<Self> {
+        let cells = roles.targets.iter().map(|column| Cells::numbers(rows, column, &mut warnings));
+        let cells: Vec<Cells> = cells.collect::<Result<_>>()?;
+        let weight = roles.weight.map(|column| columns::weight(rows, &grid, column, &cells)).transpose()?;
+        let targets =
+            roles.targets.iter().zip(cells).map(|(column, cells)| columns::target(rows, &grid, column, &cells));
+        let targets: Vec<Vec<f64>> = targets.collect::<Result<_>>()?;
+
+        let missing = targets.iter().map(|values| columns::count_missing(rows, values)).sum::<Result<usize>>()?;
+        let gaps = grid.gaps() * targets.len();
+        if missing > 0 {
+            let message = format!(
+                "{} in {} masked: {} without a row, and {} without a value",
+                counted(missing, "missing value"),
+                listing(schema.targets.iter().map(|name| format!("`{name}`"))),
+                counted(gaps, "step"),
+                missing - gaps
+            );
+            warnings.push(Warning::new("missing_values", message));
+        }
+        let key_columns: Vec<Column> =
+            roles.series.iter().map(|column| column.take(&grid.key_rows)).collect::<Result<_>>()?;
+        let keys = rows.keys.take(&grid.key_rows);
+        if let Some(at) = (0..grid.spans.len()).find(|&at| keys.of(at).any(|label| label.is_none())) {
+            let message = format!("rows with a blank key form a series of their own, such as `{}`", keys.label(at));
+            warnings.push(Warning::new("missing_keys", message));
+        }
+        let covariates = (roles.covariates.iter())
+            .map(|(column, covariate)| CovariateValues::new(rows, &grid, column, covariate, future, &mut warnings))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            config: rows.config.clone(),
+            time: TimeFormat::new(rows, &schema.calendar)?,
+            schema,
+            keys,
+            key_columns,
+            future_offsets: future.map(|future| future.offsets(&grid)),
+            spans: grid.spans,
+            targets,
+            weight,
+            covariates,
+            gaps,
+            window: 0,
+            warnings,
+            timings: Timings { read: rows.table.read_time(), precompute: Default::default() },
+        })
+    }
+}
+
+impl CovariateValues {
+    fn new(
+        rows: &Rows,
+        grid: &Grid,
+        column: &Column,
+        covariate: &Covariate,
+        future: Option<&Future>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self> {
+        let future = future.filter(|_| covariate.role == Role::Future);
+        let ahead = future.map(|future| future.rows.table.require(&covariate.name, "data.future")).transpose()?;
+        let (cells, categories) = if covariate.categorical {
+            Cells::categories(&[column].into_iter().chain(ahead).collect::<Vec<_>>())?
+        } else {
+            let mut cells = vec![Cells::numbers(rows, column, warnings)?];
+            if let Some((future, column)) = future.zip(ahead) {
+                cells.push(Cells::numbers(&future.rows, column, warnings).map_err(in_future_table)?);
+            }
+            (cells, Vec::new())
+        };
+        let mut values = match covariate.role {
+            Role::Static => cells[0].by_series(rows, grid, column)?,
+            Role::Past | Role::Future => cells[0].on_grid(rows, grid, column)?,
+        };
+        warnings.extend(columns::missing_covariate(rows, grid, covariate, &values)?);
+        if let Some((future, column)) = future.zip(ahead) {
+            values = future.extend(grid, &values, column, &cells[1]).map_err(in_future_table)?;
+        }
+        Ok(Self { values, categories })
+    }
+}
+
+fn require_rows(table: &Table) -> Result<()> {
+    if table.rows() == 0 { Err(Error::data("too few rows: the table has none")) } else { Ok(()) }
+}
+
+fn in_future_table(error: Error) -> Error {
+    error.at("the future table")
+}

@@ -1,0 +1,213 @@
+//! Precompute: a table's series in order on their calendar, each row held once.
+//!
+//! `schema` gives the columns their roles, `timeline` finds the calendar, `grid` gives each row its cell, and
+//! `columns` moves the values there. Nothing here depends on the model or on a split of the data.
+
+mod build;
+mod columns;
+mod future;
+mod grid;
+mod keys;
+mod localize;
+mod output;
+mod parts;
+mod rows;
+mod schema;
+#[cfg(test)]
+mod tests;
+mod timeline;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use grid::Span;
+use keys::Keys;
+use output::TimeFormat;
+pub(crate) use schema::{Covariate, Role, Schema};
+
+use crate::config::DataConfig;
+use crate::error::Warning;
+use crate::table::Column;
+
+/// Series in order on a regular calendar, ready to train on. Immutable, and cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    contents: Arc<Contents>,
+    /// In a truncated view, the steps that each series keeps.
+    lengths: Option<Arc<[usize]>>,
+}
+
+/// Each key has one span of cells, the same in every column. A series is one key's span of one target.
+#[derive(Debug)]
+struct Contents {
+    config: DataConfig,
+    schema: Schema,
+    time: TimeFormat,
+    /// One row for each key, as labels and as it came.
+    keys: Keys,
+    key_columns: Vec<Column>,
+    spans: Vec<Span>,
+    /// With a future table, the future covariates are longer, and each key's cells lie between two of these.
+    future_offsets: Option<Vec<usize>>,
+    targets: Vec<Vec<f64>>,
+    weight: Option<Vec<f64>>,
+    covariates: Vec<CovariateValues>,
+    /// Steps without a row, over all series.
+    gaps: usize,
+    /// Lags and horizon together, only to report which series are short.
+    window: usize,
+    warnings: Vec<Warning>,
+    timings: Timings,
+}
+
+#[derive(Debug)]
+struct CovariateValues {
+    /// One for each cell, or for each key if it is static.
+    values: Vec<f64>,
+    categories: Vec<String>,
+}
+
+/// How long it took to read the table, and to make the dataset from it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timings {
+    pub(crate) read: Duration,
+    pub(crate) precompute: Duration,
+}
+
+impl Contents {
+    fn series_count(&self) -> usize {
+        self.spans.len() * self.targets.len()
+    }
+
+    fn bytes(&self) -> usize {
+        let columns = self.targets.iter().chain(&self.weight).chain(self.covariates.iter().map(|c| &c.values));
+        columns.map(|values| size_of_val(&values[..])).sum::<usize>() + size_of_val(&self.spans[..])
+    }
+}
+
+impl Dataset {
+    /// What reading the table and making the dataset noticed and went on from.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.contents.warnings
+    }
+
+    /// The `data` section as it was given.
+    pub(crate) fn config(&self) -> &DataConfig {
+        &self.contents.config
+    }
+
+    pub(crate) fn schema(&self) -> &Schema {
+        &self.contents.schema
+    }
+
+    pub(crate) fn timings(&self) -> Timings {
+        self.contents.timings
+    }
+
+    pub(crate) fn series_count(&self) -> usize {
+        self.contents.series_count()
+    }
+
+    /// Series are in the order of their keys, and within a key in that of the targets.
+    pub(crate) fn series(&self, index: usize) -> Series<'_> {
+        let whole = Series::whole(&self.contents, index);
+        self.lengths.as_ref().map_or(whole, |lengths| Series { len: lengths[index], ..whole })
+    }
+
+    /// The sorted labels that the codes of covariate `c` index. A numeric covariate has none.
+    pub(crate) fn categories(&self, c: usize) -> &[String] {
+        &self.contents.covariates[c].categories
+    }
+
+    /// A view that keeps at most so many leading steps of each series. Future covariates stay visible past the end.
+    pub(crate) fn truncated(&self, lengths: &[usize]) -> Self {
+        let lengths = (0..self.series_count()).map(|index| lengths[index].min(self.series(index).len)).collect();
+        Self { contents: self.contents.clone(), lengths: Some(lengths) }
+    }
+}
+
+/// One series of a dataset.
+#[derive(Clone, Copy)]
+pub(crate) struct Series<'a> {
+    contents: &'a Contents,
+    key: usize,
+    target: usize,
+    len: usize,
+}
+
+impl<'a> Series<'a> {
+    fn whole(contents: &'a Contents, index: usize) -> Self {
+        let (key, target) = (index / contents.targets.len(), index % contents.targets.len());
+        Self { contents, key, target, len: contents.spans[key].len }
+    }
+
+    /// Its name in messages. A lone series without a key has none.
+    pub(crate) fn label(self) -> Cow<'a, str> {
+        let key = self.contents.keys.label(self.key);
+        match self.target_name() {
+            None => key,
+            Some(target) if self.contents.keys.is_empty() => target.into(),
+            Some(target) => format!("{key}/{target}").into(),
+        }
+    }
+
+    /// A name that no other series has, and that is the same whatever type the key came in.
+    pub(crate) fn id(self) -> String {
+        let mut id = String::new();
+        for (at, label) in self.contents.keys.of(self.key).chain(self.target_name().map(Some)).enumerate() {
+            if at > 0 {
+                id.push('/');
+            }
+            match label {
+                Some(label) if label.contains(['\\', '/']) => id += &label.replace('\\', r"\\").replace('/', r"\/"),
+                Some(label) => id += label,
+                None => id += r"\0",
+            }
+        }
+        id
+    }
+
+    /// The calendar step of its first row.
+    pub(crate) fn start(self) -> i64 {
+        self.span().start
+    }
+
+    /// A value for each step from its first row to its last: finite, or NaN where missing.
+    pub(crate) fn target(self) -> &'a [f64] {
+        self.cells(&self.contents.targets[self.target])
+    }
+
+    /// A finite weight of at least 0 for each step, and 0 in gaps.
+    pub(crate) fn weight(self) -> Option<&'a [f64]> {
+        self.contents.weight.as_deref().map(|weight| self.cells(weight))
+    }
+
+    /// Covariate `c` of the schema, NaN where missing: one value if it is static, one for each step if it is past, and
+    /// at least that many if it is future. A category is its index in [`Dataset::categories`].
+    pub(crate) fn covariate(self, c: usize) -> &'a [f64] {
+        let values = &self.contents.covariates[c].values;
+        match (self.contents.schema.covariates[c].role, &self.contents.future_offsets) {
+            (Role::Static, _) => &values[self.key..=self.key],
+            (Role::Past, _) => self.cells(values),
+            (Role::Future, None) => &values[self.span().cells()],
+            (Role::Future, Some(offsets)) => &values[offsets[self.key]..offsets[self.key + 1]],
+        }
+    }
+
+    fn span(self) -> &'a Span {
+        &self.contents.spans[self.key]
+    }
+
+    fn cells(self, column: &'a [f64]) -> &'a [f64] {
+        &column[self.span().offset..][..self.len]
+    }
+
+    fn target_name(self) -> Option<&'a str> {
+        (self.contents.targets.len() > 1).then(|| self.contents.schema.targets[self.target].as_str())
+    }
+
+    fn is_empty(self) -> bool {
+        self.target().iter().all(|value| value.is_nan())
+    }
+}

@@ -1,0 +1,132 @@
+//! A table's rows with their series and times, and the way that messages point at them.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use arrow_buffer::ScalarBuffer;
+
+use super::keys::{Groups, Keys};
+use super::parts::Parts;
+use crate::calendar::{Calendar, Clock, Zone};
+use crate::config::DataConfig;
+use crate::error::{Error, Result};
+use crate::table::{Column, MISSING, Table, TimeUnit, Values, time_zone};
+use crate::threads::Threads;
+
+/// The most rows of a table, and the most steps of a dataset. Either is then indexed by 32 bits.
+pub(super) const MAX_ROWS: usize = 4_000_000_000;
+
+/// The rows of one table, each with its series and its time.
+pub(super) struct Rows<'a> {
+    pub(super) table: &'a Table,
+    pub(super) config: &'a DataConfig,
+    pub(super) threads: Threads,
+    pub(super) keys: Keys,
+    pub(super) groups: Groups,
+    /// The time column in the type and zone that output is to have.
+    pub(super) time: Column,
+    pub(super) ticks: ScalarBuffer<i64>,
+    pub(super) clock: Clock,
+    /// From the least tick to the greatest.
+    pub(super) range: RangeInclusive<i64>,
+}
+
+impl<'a> Rows<'a> {
+    /// The table must have a row.
+    pub(super) fn new(
+        table: &'a Table,
+        time: &Column,
+        series: &[&Column],
+        config: &'a DataConfig,
+        threads: Threads,
+    ) -> Result<Self> {
+        let count = table.rows();
+        if count > MAX_ROWS {
+            return Err(Error::limit(format!("the table has {count} rows; the limit is {MAX_ROWS}")));
+        }
+        let time = table.times(time, config)?;
+        let (ticks, clock) = read(&time)?;
+        let keys = Keys::new(series)?;
+        let groups = keys.group(count, Parts::new(count, threads))?;
+        let mut rows = Self { table, config, threads, keys, groups, time, ticks, clock, range: 0..=0 };
+        rows.range = rows.checked_range()?;
+        Ok(rows)
+    }
+
+    /// The same rows at other times.
+    pub(super) fn set_time(&mut self, time: Column) -> Result<()> {
+        (self.ticks, self.clock) = read(&time)?;
+        self.time = time;
+        self.range = self.checked_range()?;
+        Ok(())
+    }
+
+    fn checked_range(&self) -> Result<RangeInclusive<i64>> {
+        let widen = |(least, greatest): (i64, i64), (low, high): (i64, i64)| (least.min(low), greatest.max(high));
+        let none = (i64::MAX, i64::MIN);
+        let ends = self.parts().map(|rows| Ok(self.ticks[rows].iter().map(|&tick| (tick, tick)).fold(none, widen)))?;
+        let (least, greatest) = ends.into_iter().fold(none, widen);
+        let valid = self.clock.range();
+        match [least, greatest].into_iter().find(|tick| !valid.contains(tick)) {
+            None => Ok(least..=greatest),
+            Some(MISSING) => Err(self.time_error(MISSING, "the time is missing; fill it in or remove the row")),
+            Some(tick) => {
+                let [first, last] = [valid.start(), valid.end()].map(|&end| self.clock.describe(end));
+                Err(self.time_error(tick, format_args!("the time is outside the limits of {first} to {last}")))
+            }
+        }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.ticks.len()
+    }
+
+    pub(super) fn parts(&self) -> Parts {
+        Parts::new(self.count(), self.threads)
+    }
+
+    /// " of series `A`", or nothing for a lone series.
+    pub(super) fn of_series(&self, row: usize) -> String {
+        if self.keys.is_empty() { String::new() } else { format!(" of series `{}`", self.keys.label(row)) }
+    }
+
+    /// A fault in one cell: "column `y` of series `A`, line 12: ...".
+    pub(super) fn error(&self, column: &Column, row: usize, message: impl Display) -> Error {
+        Error::data(format!("column `{}`{}, {}: {message}", column.name(), self.of_series(row), self.table.place(row)))
+    }
+
+    /// A fault in the first row that has this time.
+    pub(super) fn time_error(&self, tick: i64, message: impl Display) -> Error {
+        self.error(&self.time, self.ticks.iter().position(|&other| other == tick).unwrap_or(0), message)
+    }
+
+    /// The fault of a row that lies between the steps of a calendar.
+    pub(super) fn off_grid(&self, row: usize, calendar: &Calendar) -> Error {
+        let time = self.clock.describe(self.ticks[row]);
+        let message = format!(
+            "{time} is not on the calendar, which has frequency {calendar} and steps such as {}",
+            calendar.describe(calendar.step_near(self.ticks[row], &self.clock))
+        );
+        self.error(&self.time, row, message)
+    }
+
+    /// "lines 11 and 12".
+    pub(super) fn places(&self, first: usize, second: usize) -> String {
+        let (first, second) = (self.table.place(first), self.table.place(second));
+        match (first.split_once(' '), second.split_once(' ')) {
+            (Some((noun, first)), Some((_, second))) => format!("{noun}s {first} and {second}"),
+            _ => format!("{first} and {second}"),
+        }
+    }
+}
+
+fn read(time: &Column) -> Result<(ScalarBuffer<i64>, Clock)> {
+    match time.values() {
+        Values::Integers(ticks) => Ok((ticks.clone(), Clock { tick_nanos: None, zone: None })),
+        Values::Times(times) => {
+            let zone = times.zone.as_deref().map(time_zone).transpose()?.map(Zone);
+            Ok((times.ticks.clone(), Clock { tick_nanos: Some(TimeUnit::nanos(times.unit)), zone }))
+        }
+        _ => Err(Error::data(format!("column `{}` does not hold times", time.name()))),
+    }
+}

@@ -1,0 +1,240 @@
+//! Settling the calendar of a table, and refusing times that no calendar explains.
+
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::grid::Grid;
+use super::localize::localize;
+use super::parts::Parts;
+use super::rows::Rows;
+use crate::calendar::{Calendar, Contradiction, Frequency, Lattice, Locator, Observed, Zone};
+use crate::error::{Error, Result, Warning};
+use crate::memory;
+use crate::table::{Column, time_zone};
+
+/// The calendar of the rows. Wall-clock times that step in absolute time in a declared zone become instants; `values`
+/// are the columns that order a repeated hour when nothing else does.
+pub(super) fn settle(rows: &mut Rows, values: &[&Column], warnings: &mut Vec<Warning>) -> Result<Calendar> {
+    let config = rows.config;
+    let frequency = config.frequency.clone().given().as_deref().map(Frequency::parse).transpose()?;
+    let declared = config.timezone.as_deref().map(time_zone).transpose();
+    let declared = declared.map_err(|error| Error::config(format!("data.timezone: {error}")))?.map(Zone);
+    if declared.is_some() && rows.clock.tick_nanos.is_none() {
+        let name = rows.time.name();
+        return Err(Error::config(format!("data.timezone is set, but column `{name}` holds plain integers; unset it")));
+    }
+    let zone = declared.or_else(|| rows.clock.zone.clone());
+    if let Some(zone) = zone.as_ref().filter(|_| rows.clock.zone.is_none()) {
+        let absolute = match &frequency {
+            Some(frequency) => frequency.is_absolute(),
+            None => Observed { ticks: &distinct(rows)?, clock: &rows.clock, zone: Some(zone) }
+                .infer()
+                .is_some_and(|calendar| calendar.is_absolute()),
+        };
+        if absolute {
+            localize(rows, zone, values, warnings)?;
+        }
+    }
+
+    let ticks = distinct(rows)?;
+    let observed = Observed { ticks: &ticks, clock: &rows.clock, zone: zone.as_ref() };
+    let calendar = match &frequency {
+        Some(frequency) => observed.anchor(frequency).map_err(|why| contradiction(rows, observed, frequency, why))?,
+        None => infer(rows, observed)?,
+    };
+    if observed.drifts(&calendar) {
+        let message = format!(
+            "the time of day in column `{}` moves by an hour, as with daylight saving; the forecast keeps the latest, \
+             and data.timezone would follow the real clocks",
+            rows.time.name()
+        );
+        warnings.push(Warning::new("unknown_zone", message));
+    }
+    Ok(calendar)
+}
+
+/// Makes the rows' times readable on a calendar that is already settled.
+pub(super) fn adopt(
+    rows: &mut Rows,
+    calendar: &Calendar,
+    values: &[&Column],
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
+    if calendar.is_integers() != rows.clock.tick_nanos.is_none() {
+        let [has, wants] =
+            if calendar.is_integers() { ["dates", "plain integers"] } else { ["plain integers", "dates"] };
+        return Err(Error::data(format!(
+            "column `{}` holds {has}, but the model's times are {wants}",
+            rows.time.name()
+        )));
+    }
+    match calendar.zone() {
+        Some(zone) if calendar.is_absolute() && rows.clock.zone.is_none() => localize(rows, zone, values, warnings),
+        _ => Ok(()),
+    }
+}
+
+fn infer(rows: &Rows, observed: Observed) -> Result<Calendar> {
+    let Some(calendar) = observed.infer() else {
+        let (name, first) = (rows.time.name(), rows.clock.describe(observed.ticks[0]));
+        return Err(Error::data(match observed.ticks.len() {
+            1 => format!(
+                "too few rows to infer a frequency: the only time in column `{name}` is {first}; add rows, or set data.frequency"
+            ),
+            _ => format!("the times in column `{name}`, from {first} on, are centuries apart and follow no calendar"),
+        }));
+    };
+    match observed.stray(&calendar) {
+        None => Ok(calendar),
+        Some((tick, usual)) => Err(rows.time_error(
+            tick,
+            format_args!(
+                "{} does not fit the frequency {usual} that nearly all other times have; correct or remove the row, \
+                 or set data.frequency to {calendar} if the steps between are really missing",
+                rows.clock.describe(tick)
+            ),
+        )),
+    }
+}
+
+fn contradiction(rows: &Rows, observed: Observed, frequency: &Frequency, why: Contradiction) -> Error {
+    let name = rows.time.name();
+    match why {
+        Contradiction::Kind => {
+            let holds = if rows.clock.tick_nanos.is_some() { "dates" } else { "plain integers" };
+            Error::data(format!("data.frequency is {frequency}, but column `{name}` holds {holds}; leave it at auto"))
+        }
+        Contradiction::Coarser(found) => Error::data(format!(
+            "data.frequency is {frequency}, but the times in column `{name}` have frequency {found}; set that, or auto"
+        )),
+        Contradiction::Between(tick) => {
+            let advice = match observed.infer().filter(|found| observed.stray(found).is_none()) {
+                Some(found) => format!("the times have frequency {found}, which auto would choose"),
+                None => "correct or remove the row".to_owned(),
+            };
+            let time = rows.clock.describe(tick);
+            rows.time_error(tick, format_args!("{time} contradicts data.frequency, which is {frequency}; {advice}"))
+        }
+    }
+}
+
+/// The distinct ticks, ascending. They nearly always lie on a lattice little longer than the table, and are then found
+/// by marking its points.
+fn distinct<'a>(rows: &'a Rows) -> Result<Cow<'a, [i64]>> {
+    const WHAT: &str = "the distinct times";
+    let (ticks, origin) = (&rows.ticks[..], *rows.range.start());
+    if ticks.is_sorted_by(|a, b| a < b) {
+        return Ok(ticks.into());
+    }
+    let lattices = rows.parts().map(|part| Ok(Lattice::spanning(origin, ticks[part].iter().copied())))?;
+    let lattice = Lattice::spanning(origin, lattices.iter().map(|lattice| lattice.value(1)));
+    let words = lattice.index(*rows.range.end()).unwrap_or(u64::MAX) / 64 + 1;
+    if words > ticks.len() as u64 {
+        let mut sorted = rows.parts().collect(WHAT, |row| ticks[row])?;
+        sorted.sort_unstable();
+        sorted.dedup();
+        return Ok(sorted.into());
+    }
+    let marks = Parts::new(words as usize, rows.threads).collect(WHAT, |_| AtomicU64::new(0))?;
+    rows.parts().map(|part| {
+        for index in ticks[part].iter().filter_map(|&tick| lattice.index(tick)) {
+            let (word, bit) = (&marks[(index / 64) as usize], 1 << (index % 64));
+            // In a panel most times are marked already, and reading alone keeps the threads out of each other's way.
+            if word.load(Relaxed) & bit == 0 {
+                word.fetch_or(bit, Relaxed);
+            }
+        }
+        Ok(())
+    })?;
+    let mut found = memory::reserved(marks.iter().map(|word| word.load(Relaxed).count_ones() as usize).sum(), WHAT)?;
+    for (at, word) in marks.into_iter().enumerate() {
+        let mut bits = word.into_inner();
+        while bits != 0 {
+            found.push(lattice.value(at as u64 * 64 + u64::from(bits.trailing_zeros())));
+            bits &= bits - 1;
+        }
+    }
+    Ok(found.into())
+}
+
+/// Refuses a few times that stand further from all the others than those span, as a mistyped year does. It would
+/// otherwise stretch its series over a long gap, or move the forecast to the wrong century.
+pub(super) fn refuse_outliers(rows: &Rows, calendar: &Calendar) -> Result<()> {
+    const LEAST_STEPS: f64 = 20.0;
+    const LEAST_SECONDS: f64 = 300.0 * 86_400.0;
+    let ticks = distinct(rows)?;
+    let locator = Locator::new(calendar, &rows.clock, &rows.range);
+    let step = |at: usize| locator.step(ticks[at]).unwrap_or(0);
+    let distance = |from: usize, to: usize| step(to).abs_diff(step(from)) as f64;
+    let least_gap = calendar.step_seconds().map_or(0.0, |seconds| LEAST_SECONDS / seconds).max(LEAST_STEPS);
+    let count = ticks.len();
+    if count < 4 {
+        return Ok(());
+    }
+    // The body is what remains without the few first and last times, grown over every gap that is not too wide.
+    let few = (count / 100).max(3).min((count - 2) / 2);
+    let (mut first, mut last) = (few, count - 1 - few);
+    loop {
+        let widest = distance(first, last).max(least_gap);
+        if first > 0 && distance(first - 1, first) <= widest {
+            first -= 1;
+        } else if last + 1 < count && distance(last, last + 1) <= widest {
+            last += 1;
+        } else {
+            break;
+        }
+    }
+    let body = ticks[first]..=ticks[last];
+    if body == rows.range {
+        return Ok(());
+    }
+    // A series that lies wholly apart from the others stretches over nothing.
+    let mut in_body = memory::filled(rows.groups.count, false, "the series")?;
+    (0..rows.count())
+        .filter(|&row| body.contains(&rows.ticks[row]))
+        .for_each(|row| in_body[rows.groups.of(row)] = true);
+    match (0..rows.count()).find(|&row| !body.contains(&rows.ticks[row]) && in_body[rows.groups.of(row)]) {
+        None => Ok(()),
+        Some(row) => {
+            let [time, first, last] =
+                [rows.ticks[row], ticks[first], ticks[last]].map(|tick| rows.clock.describe(tick));
+            let message = format!(
+                "{time} lies far from the other times, which run from {first} to {last}; correct it if it is mistyped, \
+                 or remove the row"
+            );
+            Err(rows.error(&rows.time, row, message))
+        }
+    }
+}
+
+/// Refuses an inferred calendar on which hardly any row is one step after another of its series. Such a calendar is
+/// only the common divisor of irregular times, or of series that each have their own anchor.
+pub(super) fn refuse_irregular(rows: &Rows, grid: &Grid, calendar: &Calendar) -> Result<()> {
+    let mut pairs = 0;
+    let mut adjacent = 0;
+    let mut example = None;
+    for span in &grid.spans {
+        let mut cells = span.cells().filter(|&cell| grid.is_filled(cell));
+        let Some(mut before) = cells.next() else { continue };
+        for cell in cells {
+            pairs += 1;
+            match cell - before {
+                1 => adjacent += 1,
+                _ => example = example.or(Some((before, cell))),
+            }
+            before = cell;
+        }
+    }
+    let Some((before, after)) = example.filter(|_| pairs >= 4 && adjacent * 20 < pairs) else { return Ok(()) };
+    let (before, after) = (grid.row_of(before), grid.row_of(after));
+    Err(Error::data(format!(
+        "the times in column `{}` share no regular calendar: the only frequency that holds them all is {calendar}, yet \
+         hardly any rows are one such step apart ({}{} go from {} to {}). Put the times of all series on one grid, \
+         or set data.frequency to {calendar} if the steps between are really missing",
+        rows.time.name(),
+        rows.places(before, after),
+        rows.of_series(before),
+        rows.clock.describe(rows.ticks[before]),
+        rows.clock.describe(rows.ticks[after]),
+    )))
+}
