@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Auto, List};
+use crate::error::{Error, Result};
 
 /// Which column plays which role, and how the file is read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,12 +33,53 @@ pub(crate) struct DataConfig {
     pub(crate) timezone: Option<String>,
     /// What to do with rows of one series that have the same time.
     pub(crate) duplicates: Duplicates,
-    /// How a CSV file spells its dates, in strftime notation such as `%d/%m/%Y`.
+    /// How dates are spelled: strftime notation such as `%d/%m/%Y`, or `excel` for a spreadsheet's serial numbers.
     pub(crate) date_format: Auto<String>,
     /// The character between a CSV file's fields.
     pub(crate) separator: Auto<char>,
     /// The decimal mark of a CSV file's numbers: `.` or `,`.
     pub(crate) decimal: Auto<char>,
+}
+
+impl DataConfig {
+    pub(super) fn check(&self) -> Result<()> {
+        let fault = match (self.separator, self.decimal, &self.date_format) {
+            (Auto::Given(separator), _, _) if !Self::can_separate(separator) => {
+                format!(
+                    "data.separator is {separator:?}; it must be a tab, a space or an ASCII sign other than a quote"
+                )
+            }
+            (_, Auto::Given(mark), _) if mark != '.' && mark != ',' => {
+                format!("data.decimal is {mark:?}; it must be `.` or `,`")
+            }
+            (_, _, Auto::Given(format)) if format != "excel" && !format.contains('%') => {
+                format!("data.date_format is `{format}`; it must be strftime notation such as `%d/%m/%Y`, or `excel`")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::config(fault))
+    }
+
+    pub(crate) fn can_separate(separator: char) -> bool {
+        matches!(separator, '\t' | ' ') || (separator.is_ascii_punctuation() && separator != '"')
+    }
+
+    /// The name under which the time column is first looked for.
+    pub(crate) fn time_name(&self) -> &str {
+        self.time.as_deref().unwrap_or("ds")
+    }
+
+    /// The columns whose values are labels, whatever they look like.
+    pub(crate) fn key_names(&self) -> impl Iterator<Item = &str> {
+        let defaults = ["unique_id", "ID"].into_iter().filter(|_| self.series.is_none());
+        self.series.iter().flat_map(|series| &series.0).chain(&self.categorical.0).map(String::as_str).chain(defaults)
+    }
+
+    /// The names that a header is expected to hold.
+    pub(crate) fn column_names(&self) -> impl Iterator<Item = &str> {
+        let lists = [&self.target, &self.statics, &self.past, &self.future].into_iter().flat_map(|list| &list.0);
+        lists.chain(&self.weight).map(String::as_str).chain(self.key_names()).chain([self.time_name(), "y"])
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

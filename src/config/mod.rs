@@ -91,6 +91,7 @@ impl Config {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        self.data.check()?;
         self.model.check()?;
         self.train.check()?;
         self.run.check()

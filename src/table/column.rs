@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_buffer::{ArrowNativeType, ScalarBuffer};
 use arrow_schema::DataType;
+use serde_json::{Value, json};
 
 use super::labels::{Interner, NO_LABEL, Text};
 use super::times::{TimeUnit, Times, time_zone};
@@ -163,6 +164,24 @@ impl Column {
             Values::Text(text) => Values::Text(Text { codes: gather(&text.codes, rows)?, labels: text.labels.clone() }),
             Values::Unusable { reason, .. } => Values::Unusable { rows: rows.len(), reason: reason.clone() },
         }))
+    }
+
+    pub(super) fn describe(&self) -> Value {
+        let absent = |values: &[i64]| values.iter().filter(|value| **value == MISSING).count();
+        let (kind, missing) = match &self.values {
+            Values::Floats(values) => ("float", values.iter().filter(|value| value.is_nan()).count()),
+            Values::Integers(values) if self.origin == Some(DataType::Boolean) => ("boolean", absent(values)),
+            Values::Integers(values) => ("integer", absent(values)),
+            Values::Times(times) if times.unit == TimeUnit::Days => ("date", absent(&times.ticks)),
+            Values::Times(times) => ("time", absent(&times.ticks)),
+            Values::Text(text) => ("text", text.codes.iter().filter(|code| **code == NO_LABEL).count()),
+            Values::Unusable { .. } => ("unusable", 0),
+        };
+        let mut description = json!({ "name": self.name(), "type": kind, "missing": missing });
+        if let Some((_, _, Some(zone))) = self.as_times() {
+            description["zone"] = zone.into();
+        }
+        description
     }
 
     pub(super) fn unusable(&self, reason: &str) -> Error {

@@ -4,9 +4,13 @@ use std::hash::BuildHasher;
 use std::ops::Index;
 use std::sync::Arc;
 
-use arrow_buffer::ScalarBuffer;
+use arrow_buffer::{ArrowNativeType, ScalarBuffer};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+
+use super::limits::{grow, out_of_memory};
+use crate::error::Result;
+use crate::memory;
 
 /// The code of a missing label.
 pub(crate) const NO_LABEL: u32 = u32::MAX;
@@ -22,6 +26,20 @@ impl Text {
     pub(crate) fn get(&self, row: usize) -> Option<&str> {
         let code = self.codes[row];
         (code != NO_LABEL).then(|| &self.labels[code as usize])
+    }
+
+    /// The labels by code, with nothing in the place of those that no row has.
+    pub(super) fn labels_in_use(&self) -> Vec<&str> {
+        let mut used = vec![false; self.labels.len()];
+        self.codes.iter().filter(|code| **code != NO_LABEL).for_each(|&code| used[code as usize] = true);
+        self.labels.iter().zip(used).map(|(label, used)| if used { label } else { "" }).collect()
+    }
+
+    /// Gives each row the value of its label.
+    pub(super) fn spread<T: ArrowNativeType>(&self, by_code: &[T], missing: T) -> Result<ScalarBuffer<T>> {
+        let mut values = memory::reserved(self.codes.len(), "a column")?;
+        values.extend(self.codes.iter().map(|&code| by_code.get(code as usize).copied().unwrap_or(missing)));
+        Ok(values.into())
     }
 }
 
@@ -89,7 +107,53 @@ impl Interner {
         *last
     }
 
-    pub(super) fn finish(self, codes: Vec<u32>) -> Text {
+    pub(super) fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
+    /// Makes room for so many more labels of so many bytes in all.
+    fn reserve(&mut self, count: usize, bytes: usize) -> Result<()> {
+        let Self { labels, codes, hasher, .. } = self;
+        codes.try_reserve(count, |&code| hasher.hash_one(labels.bytes(code))).map_err(|_| out_of_memory())?;
+        labels.text.try_reserve(bytes).map_err(|_| out_of_memory())?;
+        grow(&mut labels.ends, count)
+    }
+
+    /// Takes in the labels of `other`, and gives the code here for each of its codes.
+    pub(super) fn merge(&mut self, other: &Self) -> Result<Vec<u32>> {
+        self.reserve(other.labels.len(), other.labels.text.len())?;
+        Ok(other.labels.iter().map(|label| self.code(label)).collect())
+    }
+
+    pub(super) fn finish(self, mut codes: Vec<u32>) -> Text {
+        codes.shrink_to_fit();
         Text { codes: codes.into(), labels: Arc::new(self.labels) }
+    }
+}
+
+/// A column of text that is still growing.
+#[derive(Default)]
+pub(super) struct TextBuilder {
+    pub(super) codes: Vec<u32>,
+    pub(super) interner: Interner,
+}
+
+impl TextBuilder {
+    pub(super) fn push(&mut self, label: Option<&str>) -> Result<()> {
+        grow(&mut self.codes, 1)?;
+        self.interner.reserve(1, label.map_or(0, str::len))?;
+        self.codes.push(label.map_or(NO_LABEL, |label| self.interner.code(label)));
+        Ok(())
+    }
+
+    pub(super) fn append(&mut self, other: &Self) -> Result<()> {
+        let recoded = self.interner.merge(&other.interner)?;
+        grow(&mut self.codes, other.codes.len())?;
+        self.codes.extend(other.codes.iter().map(|&code| recoded.get(code as usize).copied().unwrap_or(NO_LABEL)));
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> Text {
+        self.interner.finish(self.codes)
     }
 }

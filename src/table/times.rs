@@ -85,32 +85,41 @@ pub(super) fn parse_offset(text: &[u8]) -> Option<i32> {
 pub(super) struct Iso {
     unit: TimeUnit,
     zone: Option<TimeZone>,
+    date_only: bool,
 }
 
 impl Iso {
-    pub(super) fn new(times: &Times) -> Self {
-        // A column's zone was checked when the column was made.
-        Self { unit: times.unit, zone: times.zone.as_deref().and_then(|name| time_zone(name).ok()) }
-    }
-
-    /// For a whole column: wall-clock times that are all midnight are spelled as dates.
-    pub(super) fn date_only(times: &Times) -> bool {
+    /// Wall-clock times that are all midnight are spelled as dates, since data frames hold dates so. Unless they are
+    /// known to be `dates`, it takes two: the one next hour of an hourly series can be midnight by chance.
+    pub(super) fn new(times: &Times, dates: bool) -> Self {
         let day = TimeUnit::Days.nanos() / times.unit.nanos();
-        times.zone.is_none() && times.ticks.iter().all(|&tick| tick == MISSING || tick % day == 0)
+        let present = || times.ticks.iter().filter(|tick| **tick != MISSING);
+        let midnights = times.zone.is_none() && present().all(|tick| tick % day == 0);
+        Self {
+            unit: times.unit,
+            // A column's zone was checked when the column was made.
+            zone: times.zone.as_deref().and_then(|name| time_zone(name).ok()),
+            date_only: midnights && (dates || day == 1 || present().min() != present().max()),
+        }
     }
 
-    pub(super) fn push(&self, tick: i64, date_only: bool, out: &mut String) {
+    pub(super) fn wall_clock(unit: TimeUnit) -> Self {
+        Self { unit, zone: None, date_only: unit == TimeUnit::Days }
+    }
+
+    /// A tick outside the years -9999 to 9999 is spelled as its number.
+    pub(super) fn push(&self, tick: i64, out: &mut String) {
         let nanos = i128::from(tick) * i128::from(self.unit.nanos());
-        let epoch = civil::DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
         let offset =
             self.zone.as_ref().map(|zone| zone.to_offset(Timestamp::from_nanosecond(nanos).unwrap_or(Timestamp::MAX)));
         let local = nanos + offset.map_or(0, |offset| i128::from(offset.seconds()) * i128::from(SECOND));
+        let epoch = civil::DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
         let local = jiff::SignedDuration::try_from_nanos_i128(local).and_then(|since| epoch.checked_add(since).ok());
         // Writing to a string cannot fail.
         let _ = match (local, offset) {
             (None, _) => write!(out, "{tick}"),
             (Some(local), Some(offset)) => write!(out, "{local}{}", offset_name(offset.seconds())),
-            (Some(local), None) if date_only => write!(out, "{}", local.date()),
+            (Some(local), None) if self.date_only => write!(out, "{}", local.date()),
             (Some(local), None) => write!(out, "{local}"),
         };
     }

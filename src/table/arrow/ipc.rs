@@ -1,0 +1,67 @@
+//! Arrow IPC, as a file (Feather) and as a stream.
+
+use std::io::{self, Read, Seek, Write};
+
+use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_schema::ArrowError;
+
+use super::import::import;
+use super::{damaged, guarded};
+use crate::error::{Error, Result};
+use crate::table::limits::out_of_memory;
+use crate::table::read::read_error;
+use crate::table::{Contents, Format, Table};
+
+pub(in crate::table) fn read_ipc_file(source: impl Read + Seek) -> Result<Contents> {
+    guarded("Arrow", || {
+        let batches = FileReader::try_new_buffered(source, None).map_err(failed)?;
+        Ok(Contents::from_source(import(&batches.schema(), batches, failed)?, Format::Arrow))
+    })
+}
+
+pub(in crate::table) fn read_ipc_stream(source: impl Read) -> Result<Contents> {
+    guarded("Arrow", || {
+        let batches = StreamReader::try_new_buffered(Unfinished(source), None).map_err(failed)?;
+        Ok(Contents::from_source(import(&batches.schema(), batches, failed)?, Format::Arrow))
+    })
+}
+
+/// A source that must not run out. The format lets a stream stop after any batch, but every writer marks the end,
+/// and without that mark a stream that was cut would pass for a shorter table.
+struct Unfinished<R>(R);
+
+impl<R: Read> Read for Unfinished<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(out) {
+            Ok(0) if !out.is_empty() => {
+                Err(io::Error::new(io::ErrorKind::InvalidData, "the Arrow stream has no end mark"))
+            }
+            // The decoder would take this error, from a cut gzip file, for the end.
+            Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => {
+                Err(io::Error::new(io::ErrorKind::InvalidData, cause))
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+fn failed(cause: ArrowError) -> Error {
+    match cause {
+        ArrowError::IoError(_, cause) => read_error(cause),
+        ArrowError::MemoryError(_) => out_of_memory(),
+        cause => damaged("Arrow", cause),
+    }
+}
+
+pub(in crate::table) fn write_ipc_file(table: &Table, out: &mut (dyn Write + Send)) -> io::Result<()> {
+    let batch = table.to_arrow().map_err(io::Error::other)?;
+    let mut writer = FileWriter::try_new(out, &batch.schema()).map_err(io::Error::other)?;
+    writer.write(&batch).and_then(|()| writer.finish()).map_err(io::Error::other)
+}
+
+pub(in crate::table) fn write_ipc_stream(table: &Table, out: &mut (dyn Write + Send)) -> io::Result<()> {
+    let batch = table.to_arrow().map_err(io::Error::other)?;
+    let mut writer = StreamWriter::try_new(out, &batch.schema()).map_err(io::Error::other)?;
+    writer.write(&batch).and_then(|()| writer.finish()).map_err(io::Error::other)
+}

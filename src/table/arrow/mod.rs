@@ -1,0 +1,22 @@
+//! Arrow record batches, and the two file formats that are read through them.
+
+mod export;
+mod import;
+mod ipc;
+mod parquet;
+
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub(super) use self::ipc::{read_ipc_file, read_ipc_stream, write_ipc_file, write_ipc_stream};
+pub(super) use self::parquet::{read_parquet, read_parquet_file, write_parquet};
+use crate::error::{Error, Result};
+
+fn damaged(format: &str, cause: impl Display) -> Error {
+    Error::data(format!("the {format} file is cut short or damaged ({cause})"))
+}
+
+/// The decoders trust some of the lengths in a file, and panic where those are wrong.
+fn guarded<T>(format: &str, decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(damaged(format, "its lengths do not agree")))
+}

@@ -1,0 +1,249 @@
+//! Parquet. Each column of each row group is decoded on its own, straight into its place in the table.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::sync::Arc;
+
+use arrow_schema::{DataType, Field, Schema};
+use bytes::Bytes;
+use parking_lot::Mutex;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::{ArrowWriter, ProjectionMask};
+use parquet::basic::Compression;
+use parquet::errors::ParquetError;
+use parquet::file::properties::WriterProperties;
+use parquet::file::reader::{ChunkReader, Length};
+use rayon::prelude::*;
+
+use super::import::{Coder, Storage, floats, integers};
+use super::{export, guarded};
+use crate::error::{Error, Result};
+use crate::memory;
+use crate::table::labels::Interner;
+use crate::table::limits::check_shape;
+use crate::table::read::read_error;
+use crate::table::{Column, Contents, Format, MISSING, NO_LABEL, Table, TimeUnit, Times, Values};
+use crate::threads::Threads;
+
+/// Small enough for a batch to be in the cache still when it is copied.
+const BATCH_ROWS: usize = 16_384;
+const PARALLEL_CELLS: usize = 100_000;
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    super::damaged("Parquet", cause)
+}
+
+pub(in crate::table) fn read_parquet_file(file: File, threads: Threads) -> Result<Contents> {
+    let length = file.metadata().map_err(read_error)?.len();
+    read_parquet(SharedFile { file: Arc::new(Mutex::new(file)), length, position: 0 }, threads)
+}
+
+pub(in crate::table) fn read_parquet(source: impl ChunkReader + Clone + 'static, threads: Threads) -> Result<Contents> {
+    guarded("Parquet", || {
+        let metadata = ArrowReaderMetadata::load(&source, ArrowReaderOptions::new()).map_err(damaged)?;
+        let schema = metadata.schema().clone();
+        let sizes = metadata.metadata().row_groups().iter().map(|group| usize::try_from(group.num_rows()));
+        let sizes: Vec<usize> = sizes.collect::<Result<_, _>>().map_err(damaged)?;
+        let rows = sizes.iter().fold(0usize, |sum, size| sum.saturating_add(*size));
+        check_shape(rows, schema.fields().len())?;
+        let threads = if rows * schema.fields().len() < PARALLEL_CELLS { Threads::ONE } else { threads };
+        let reader = Reader { source, metadata: with_dictionaries(metadata), sizes, threads };
+
+        let mut storages = map(threads, schema.fields().iter().enumerate().collect(), |(index, field)| {
+            reader.storage(index, field, rows)
+        })?;
+        let labels = reader.decode(&mut storages)?;
+        let columns = schema.fields().iter().zip(storages).zip(labels);
+        let columns = columns.map(|((field, storage), labels)| storage.finish(field, rows, labels));
+        Ok(Contents::from_source(columns.collect::<Result<_>>()?, Format::Parquet))
+    })
+}
+
+fn map<T: Send, U: Send>(
+    threads: Threads,
+    items: Vec<T>,
+    work: impl Fn(T) -> Result<U> + Send + Sync,
+) -> Result<Vec<U>> {
+    if threads == Threads::ONE {
+        return items.into_iter().map(work).collect();
+    }
+    threads.install(|| items.into_par_iter().with_max_len(1).map(work).collect())?
+}
+
+/// Asks for text as dictionaries, which is how it is stored, so that no key is copied or hashed on every row.
+fn with_dictionaries(metadata: ArrowReaderMetadata) -> ArrowReaderMetadata {
+    let coded = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
+    let fields = metadata.schema().fields().iter().map(|field| match Storage::of(field.data_type()) {
+        Storage::Codes(_) => Field::clone(field).with_data_type(coded.clone()),
+        _ => Field::clone(field),
+    });
+    let options = ArrowReaderOptions::new().with_schema(Schema::new(fields.collect::<Vec<_>>()).into());
+    ArrowReaderMetadata::try_new(metadata.metadata().clone(), options).unwrap_or(metadata)
+}
+
+struct Reader<S> {
+    source: S,
+    metadata: ArrowReaderMetadata,
+    /// The rows of each row group.
+    sizes: Vec<usize>,
+    threads: Threads,
+}
+
+/// Where one column of one row group goes.
+enum Place<'a> {
+    Floats(&'a mut [f64]),
+    Integers(&'a mut [i64]),
+    Codes(&'a mut [u32]),
+}
+
+impl<S: ChunkReader + Clone + 'static> Reader<S> {
+    fn storage(&self, index: usize, field: &Field, rows: usize) -> Result<Storage> {
+        let what = format!("column `{}`", field.name());
+        Ok(match Storage::of(field.data_type()) {
+            Storage::Unusable(reason) => Storage::Unusable(reason),
+            _ if self.lacks_codec(index) => {
+                Storage::Unusable("it is compressed with Brotli or LZO; save it with snappy, zstd, lz4 or gzip".into())
+            }
+            Storage::Floats(_) => Storage::Floats(memory::filled(rows, 0.0, &what)?),
+            Storage::Integers(_) => Storage::Integers(memory::filled(rows, 0, &what)?),
+            Storage::Codes(_) => Storage::Codes(memory::filled(rows, 0, &what)?),
+        })
+    }
+
+    fn lacks_codec(&self, index: usize) -> bool {
+        let leaves = self.metadata.parquet_schema();
+        self.metadata.metadata().row_groups().iter().take(1).flat_map(|group| group.columns().iter().enumerate()).any(
+            |(leaf, chunk)| {
+                matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)
+                    && leaves.get_column_root_idx(leaf) == index
+            },
+        )
+    }
+
+    /// Fills the storages, and gives each column's labels.
+    fn decode(&self, storages: &mut [Storage]) -> Result<Vec<Interner>> {
+        let mut tasks = Vec::new();
+        for (column, storage) in storages.iter_mut().enumerate() {
+            let places: Vec<Place> = match storage {
+                Storage::Floats(values) => self.split(values).map(Place::Floats).collect(),
+                Storage::Integers(values) => self.split(values).map(Place::Integers).collect(),
+                Storage::Codes(codes) => self.split(codes).map(Place::Codes).collect(),
+                Storage::Unusable(_) => Vec::new(),
+            };
+            tasks.extend(places.into_iter().enumerate().map(|(group, place)| (column, group, place)));
+        }
+        let done = map(self.threads, tasks, |(column, group, mut place)| {
+            self.decode_chunk(column, group, &mut place).map(|outcome| (column, place, outcome))
+        })?;
+
+        // Each row group has coded its text in its own way.
+        let mut labels: Vec<Interner> = Vec::new();
+        labels.resize_with(self.metadata.schema().fields().len(), Interner::default);
+        let (mut recodings, mut refusals) = (Vec::new(), Vec::new());
+        for (column, place, outcome) in done {
+            match (place, outcome) {
+                (_, Err(reason)) => refusals.push((column, reason)),
+                (Place::Codes(codes), Ok(own)) => recodings.push((codes, labels[column].merge(&own)?)),
+                _ => {}
+            }
+        }
+        map(self.threads, recodings, |(codes, recoded)| {
+            codes.iter_mut().for_each(|code| *code = recoded.get(*code as usize).copied().unwrap_or(NO_LABEL));
+            Ok(())
+        })?;
+        for (column, reason) in refusals {
+            storages[column] = Storage::Unusable(reason.into());
+        }
+        Ok(labels)
+    }
+
+    fn split<'a, T>(&self, mut values: &'a mut [T]) -> impl Iterator<Item = &'a mut [T]> {
+        self.sizes.iter().filter_map(move |&size| values.split_off_mut(..size))
+    }
+
+    /// Gives the chunk's labels, or the reason why its column cannot be used.
+    fn decode_chunk(&self, column: usize, group: usize, place: &mut Place) -> Result<Result<Interner, &'static str>> {
+        let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(self.source.clone(), self.metadata.clone())
+            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), [column]))
+            .with_row_groups(vec![group])
+            .with_batch_size(BATCH_ROWS)
+            .build();
+        let (mut coder, mut start) = (Coder::default(), 0);
+        for batch in batches.map_err(damaged)? {
+            let batch = batch.map_err(damaged)?;
+            let (array, rows) = (batch.column(0), start..start + batch.num_rows());
+            start = rows.end;
+            if start > self.sizes[group] {
+                break;
+            }
+            let decoded = match place {
+                Place::Floats(values) => floats(array, &mut values[rows]),
+                Place::Integers(values) => integers(array, &mut values[rows]),
+                Place::Codes(codes) => coder.code(array, &mut codes[rows]),
+            };
+            if let Err(reason) = decoded {
+                return Ok(Err(reason));
+            }
+        }
+        if start != self.sizes[group] {
+            return Err(damaged(format_args!("row group {group} does not have the rows that it states")));
+        }
+        Ok(Ok(coder.labels))
+    }
+}
+
+/// A file with a position for each of its readers. Clones of a `File` share theirs, which threads cannot.
+#[derive(Clone)]
+struct SharedFile {
+    file: Arc<Mutex<File>>,
+    length: u64,
+    position: u64,
+}
+
+impl Read for SharedFile {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let mut file = self.file.lock();
+        file.seek(SeekFrom::Start(self.position))?;
+        file.read(out).inspect(|&count| self.position += count as u64)
+    }
+}
+
+impl Length for SharedFile {
+    fn len(&self) -> u64 {
+        self.length
+    }
+}
+
+impl ChunkReader for SharedFile {
+    type T = BufReader<Self>;
+
+    fn get_read(&self, position: u64) -> Result<Self::T, ParquetError> {
+        Ok(BufReader::new(Self { position, ..self.clone() }))
+    }
+
+    fn get_bytes(&self, position: u64, length: usize) -> Result<Bytes, ParquetError> {
+        if position.saturating_add(length as u64) > self.length {
+            return Err(ParquetError::EOF("a page lies past the end".into()));
+        }
+        let mut bytes = memory::filled(length, 0, "a page").map_err(|error| ParquetError::External(error.into()))?;
+        Self { position, ..self.clone() }.read_exact(&mut bytes)?;
+        Ok(bytes.into())
+    }
+}
+
+pub(in crate::table) fn write_parquet(table: &Table, out: &mut (dyn Write + Send)) -> io::Result<()> {
+    let columns: Vec<Column> = table.columns().iter().map(without_seconds).collect();
+    let batch = export::batch(&columns, table.rows()).map_err(io::Error::other)?;
+    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).set_coerce_types(true).build();
+    let mut writer = ArrowWriter::try_new(out, batch.schema(), Some(properties))?;
+    writer.write(&batch)?;
+    writer.close()?;
+    Ok(())
+}
+
+/// Parquet has no timestamps in seconds. Other programs would see plain integers.
+fn without_seconds(column: &Column) -> Column {
+    let Values::Times(Times { ticks, unit: TimeUnit::Seconds, zone }) = &column.values else { return column.clone() };
+    let ticks = ticks.iter().map(|&tick| if tick == MISSING { tick } else { tick.saturating_mul(1000) }).collect();
+    column.with_values(Values::Times(Times { ticks, unit: TimeUnit::Milliseconds, zone: zone.clone() }))
+}

@@ -1,0 +1,190 @@
+//! Which of day, month and year comes first in a column of dates, and in which century they lie.
+
+use foldhash::HashMap;
+use jiff::civil::Date;
+
+use super::date::{self, DAY_FIRST, Day, MONTH_FIRST, YEAR_FIRST, days_since_1970};
+use super::{Doubt, Misread, Stamp, Stamps, is_missing};
+use crate::config::{Auto, DataConfig};
+use crate::table::Times;
+
+/// A column of two-digit years ends in this year at the latest. It is fixed, so that no result depends on the day
+/// on which it is computed.
+const LAST_SHORT_YEAR: i16 = 2045;
+
+/// Reads the distinct values of one column in the one way that fits them all.
+pub(in crate::table) fn read_times(labels: &[&str], config: &DataConfig) -> Result<(Times, Option<Doubt>), Misread> {
+    // Each distinct date with the first label that has it, and each label's date and clock.
+    let mut days: Vec<(Day, usize)> = Vec::new();
+    let mut known: HashMap<Day, usize> = HashMap::default();
+    let mut parsed = Vec::new();
+    for (index, label) in labels.iter().enumerate() {
+        let read = match &config.date_format {
+            Auto::Auto => date::read(label),
+            // ISO 8601 is always understood, since that is what we write.
+            Auto::Given(format) => date::read_as(format, label)
+                .or_else(|| Stamp::read_iso(label.trim().as_bytes()).and_then(|_| date::read(label))),
+        };
+        if read.is_none() && !is_missing(label) {
+            return Err(Misread::new(
+                index,
+                match &config.date_format {
+                    Auto::Auto => {
+                        "is not a date or time that ferrocast knows; correct it, or set data.date_format".into()
+                    }
+                    Auto::Given(format) => format!("is not a date in the form of data.date_format, `{format}`"),
+                },
+            ));
+        }
+        parsed.push(read.map(|(day, clock)| {
+            let day = *known.entry(day).or_insert_with(|| {
+                days.push((day, index));
+                days.len() - 1
+            });
+            (day, clock)
+        }));
+    }
+    let mut clocks = parsed.iter().flatten().map(|(_, clock)| clock.map_or(0, |clock| clock.seconds));
+    let sub_daily = clocks.next().is_some_and(|first| clocks.any(|seconds| seconds != first));
+    let dates = choose(&days, sub_daily, config)?;
+    let mut stamps = Stamps::with_capacity(labels.len());
+    for (index, parsed) in parsed.into_iter().enumerate() {
+        match parsed {
+            None => stamps.push_missing(1),
+            Some((day, clock)) => stamps.push(Stamp { days: days_since_1970(dates[day]), clock }).ok_or_else(|| {
+                Misread::new(index, "is in a column with nanoseconds, which hold only the years 1678 to 2261")
+            })?,
+        }
+    }
+    match stamps.odd_row() {
+        Some(index) => {
+            Err(Misread::new(index, "stands among times of which only some have an offset; spell them alike"))
+        }
+        None => Ok(stamps.finish(config)),
+    }
+}
+
+/// One order of day, month and year that fits every date.
+struct Candidate {
+    order: usize,
+    dates: Vec<Date>,
+    grid: Grid,
+}
+
+fn choose(days: &[(Day, usize)], sub_daily: bool, config: &DataConfig) -> Result<Vec<Date>, Misread> {
+    let readings = [DAY_FIRST, MONTH_FIRST, YEAR_FIRST].map(|order| {
+        let last_year = last_year(days, order);
+        days.iter().map(|(day, _)| day.readings[order]?.date(last_year)).collect::<Vec<_>>()
+    });
+    let failures = readings.each_ref().map(|dates| dates.iter().filter(|date| date.is_none()).count());
+    let usual = if failures[MONTH_FIRST] < failures[DAY_FIRST] { MONTH_FIRST } else { DAY_FIRST };
+    // Nearly any dd/mm/yy is also some yy/mm/dd, so that reading must not hide a mistyped date.
+    let mistyped = failures[usual] > 0 && failures[usual] * 2 < days.len();
+    let mut candidates: Vec<Candidate> = Vec::new();
+    for (order, dates) in readings.iter().enumerate().filter(|(order, _)| failures[*order] == 0 && !mistyped) {
+        let dates: Vec<Date> = dates.iter().flatten().copied().collect();
+        if candidates.iter().all(|candidate| candidate.dates != dates) {
+            candidates.push(Candidate { order, grid: Grid::of(&dates, sub_daily), dates });
+        }
+    }
+
+    let best = candidates.iter().map(|candidate| candidate.grid.filled).fold(0.0, f64::max);
+    prefer(&mut candidates, |candidate| best >= 0.4 && candidate.grid.filled > best / 2.0);
+    if let Auto::Given(frequency) = &config.frequency {
+        let unit = frequency.trim_start_matches(|c: char| c.is_ascii_digit());
+        let monthly = unit.starts_with(['M', 'Q', 'Y', 'A']);
+        prefer(&mut candidates, |candidate| candidate.grid.months.is_some() == monthly);
+    }
+    // A run of days, misread with its two-digit year at the other end, is the same odd day of year after year.
+    if candidates.iter().any(|candidate| candidate.order == YEAR_FIRST) {
+        prefer(&mut candidates, |Candidate { dates, grid, .. }| {
+            grid.months != Some(12) || dates[0].day() == 1 || dates[0] == dates[0].last_of_month()
+        });
+        prefer(&mut candidates, |candidate| candidate.order != YEAR_FIRST || candidate.grid.filled >= 0.4);
+    }
+    // No country puts the month first between dots.
+    prefer(&mut candidates, |candidate| candidate.order == DAY_FIRST && days.iter().any(|(day, _)| day.dotted));
+
+    match &mut candidates[..] {
+        [only] => Ok(std::mem::take(&mut only.dates)),
+        [] => {
+            let failed = readings[usual].iter().position(Option::is_none).unwrap_or(0);
+            let (day, index) = days[failed];
+            Err(Misread::new(
+                index,
+                match (day.exists(), usual) {
+                    (false, _) => "is not a day in the calendar; correct it",
+                    (true, DAY_FIRST) => {
+                        "is not a date with the day first, as in other rows; correct it, or set data.date_format"
+                    }
+                    (true, _) => {
+                        "is not a date with the month first, as in other rows; correct it, or set data.date_format"
+                    }
+                },
+            ))
+        }
+        [one, other, ..] => {
+            let differing = one.dates.iter().zip(&other.dates).position(|(a, b)| a != b).unwrap_or(0);
+            let (day, index) = days[differing];
+            let short = day.readings.iter().flatten().any(|reading| reading.short);
+            let [one, other] = [one, other].map(|candidate| {
+                let format = ["%d/%m/%Y", "%m/%d/%Y", "%Y/%m/%d"][candidate.order];
+                let format = if short { format.replace('Y', "y") } else { format.into() };
+                (candidate.dates[differing].strftime("%-d %B %Y").to_string(), format)
+            });
+            let reason = format!(
+                "is ambiguous: it could be {} or {}, and no other row tells the day from the month; \
+                 set data.date_format, such as `{}` for the first or `{}` for the second",
+                one.0, other.0, one.1, other.1
+            );
+            Err(Misread::new(index, reason))
+        }
+    }
+}
+
+/// Keeps the candidates that pass, unless none does.
+fn prefer(candidates: &mut Vec<Candidate>, passes: impl Fn(&Candidate) -> bool) {
+    if candidates.iter().any(&passes) {
+        candidates.retain(passes);
+    }
+}
+
+/// The year in which a column of two-digit years ends: the one before the longest stretch that it leaves out.
+fn last_year(days: &[(Day, usize)], order: usize) -> i16 {
+    let mut used = [false; 100];
+    for reading in days.iter().filter_map(|(day, _)| day.readings[order]).filter(|reading| reading.short) {
+        used[reading.year as usize] = true;
+    }
+    let is_used = |year: i16| used[year as usize % 100];
+    let unused_after = |year: i16| (year + 1..year + 100).take_while(|&later| !is_used(later)).count();
+    let years = (LAST_SHORT_YEAR - 99..=LAST_SHORT_YEAR).filter(|&year| is_used(year));
+    years.max_by_key(|&year| unused_after(year)).unwrap_or(LAST_SHORT_YEAR)
+}
+
+/// The coarsest even grid of days or months on which some dates lie.
+struct Grid {
+    /// The share of its points that have a date.
+    filled: f64,
+    /// Its step, if that is in months.
+    months: Option<i64>,
+}
+
+impl Grid {
+    fn of(dates: &[Date], sub_daily: bool) -> Self {
+        let monthly = !sub_daily
+            && (dates.iter().all(|date| date.day() == dates[0].day())
+                || dates.iter().all(|date| *date == date.last_of_month()));
+        let month = |date: &Date| i64::from(date.year()) * 12 + i64::from(date.month());
+        let mut points: Vec<i64> =
+            dates.iter().map(|date| if monthly { month(date) } else { days_since_1970(*date) }).collect();
+        points.sort_unstable();
+        points.dedup();
+        let gaps = || points.windows(2).map(|pair| pair[1] - pair[0]);
+        let step = if sub_daily { 1 } else { gaps().fold(0, gcd).max(1) };
+        Self { filled: points.len() as f64 / (gaps().sum::<i64>() / step + 1) as f64, months: monthly.then_some(step) }
+    }
+}
+
+fn gcd(a: i64, b: i64) -> i64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
