@@ -12,6 +12,8 @@ mod limits;
 mod read;
 mod roles;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod times;
 mod write;
 
@@ -21,7 +23,7 @@ use std::time::Duration;
 pub use column::Column;
 pub(crate) use column::{MISSING, Values};
 use foldhash::HashSet;
-pub(crate) use labels::{Labels, NO_LABEL, Text};
+pub(crate) use labels::{NO_LABEL, Text};
 use serde_json::{Value, json};
 pub use times::TimeUnit;
 pub(crate) use times::{Times, time_zone};

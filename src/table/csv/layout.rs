@@ -8,6 +8,7 @@ use crate::table::spelling::{Habit, is_date, is_dotted_date, is_missing, is_numb
 use crate::table::{limits, same_name};
 
 const SAMPLE_RECORDS: usize = 100;
+const MAX_COMMENTS: usize = 1000;
 const SAMPLE_COLUMNS: usize = 64;
 
 pub(super) struct Layout {
@@ -69,6 +70,8 @@ impl Row {
 struct Sample {
     separator: u8,
     rows: Vec<Row>,
+    /// How many of the first rows start with `#`. The last of them may be the header.
+    comments: usize,
     /// What ended the sample early.
     fault: Option<Problem>,
 }
@@ -76,14 +79,16 @@ struct Sample {
 impl Sample {
     fn new(text: &str, separator: u8, skipped_lines: u64) -> Self {
         let mut records = Records::new(text, separator);
-        let mut sample = Self { separator, rows: Vec::new(), fault: None };
+        let mut sample = Self { separator, rows: Vec::new(), comments: 0, fault: None };
         let mut fields = Vec::new();
-        while sample.rows.len() < SAMPLE_RECORDS {
+        while sample.rows.len() < SAMPLE_RECORDS + sample.comments {
             let start = records.line;
             fields.clear();
             match records.next(&mut fields) {
                 Ok(true) if start < skipped_lines || fields.iter().all(|field| field.is_empty()) => {}
                 Ok(true) => {
+                    let comment = sample.comments == sample.rows.len() && fields[0].raw(text).starts_with('#');
+                    sample.comments += usize::from(comment && sample.comments < MAX_COMMENTS);
                     let kinds = fields.iter().take(SAMPLE_COLUMNS).map(|field| Kind::of(field.raw(text))).collect();
                     sample.rows.push(Row { fields: fields.clone(), kinds, start, end: records.line });
                 }
@@ -102,7 +107,8 @@ impl Sample {
 
     /// The later half, which is past the titles.
     fn body(&self) -> &[Row] {
-        &self.rows[self.rows.len() / 2..]
+        let comments = if self.comments < self.rows.len() { self.comments } else { 0 };
+        &self.rows[comments.midpoint(self.rows.len())..]
     }
 
     /// The median over the body.
@@ -118,7 +124,7 @@ impl Sample {
         let even = self.rows.iter().filter(|row| row.fields.len() == width).count();
         let cells = self.rows.iter().flat_map(|row| row.fields.iter().zip(&row.kinds));
         let freed = cells.filter(|(_, kind)| kind.is_value()).map(|(field, _)| field.raw(text).len()).sum();
-        (width > 1 && (self.separator != b' ' || even == self.rows.len())).then_some((freed, even))
+        (width > 1 && (self.separator != b' ' || even + self.comments >= self.rows.len())).then_some((freed, even))
     }
 
     fn kinds(&self) -> Vec<Kind> {
@@ -137,10 +143,10 @@ impl Sample {
             let mut cells = row.kinds.iter().zip(kinds);
             row.values() > 0 && cells.all(|(cell, column)| *cell != Kind::Text || !column.is_value())
         };
-        let is_data = |row: &Row| fits(row) && row.filled() >= filled;
+        // One row alone may be a detail of the export, such as "Exported,2024-01-31", and so may two with gaps.
+        let is_data = |rows: &[Row]| rows.iter().take(if rows[0].filled() >= filled { 2 } else { 3 }).all(fits);
         let rows = &self.rows;
-        // One row alone may be a detail of the export, such as "Exported,2024-01-31".
-        let data = (0..rows.len()).find(|&index| rows[index..].iter().take(2).all(is_data)).unwrap_or(rows.len());
+        let data = (0..rows.len()).find(|&index| is_data(&rows[index..])).unwrap_or(rows.len());
         let expected: Vec<&str> = config.column_names().collect();
         let typed = kinds.iter().any(|kind| kind.is_value());
         let merit = |&index: &usize| {
@@ -158,7 +164,11 @@ impl Sample {
         match (0..data).max_by_key(merit) {
             Some(index) => Some(index).filter(|index| merit(index).0),
             // In `store,2023,2024` the names look like the numbers below them.
-            None => (first.values() < first.filled() && !kinds.contains(&Kind::Date)).then_some(0),
+            None => match kinds.iter().position(|kind| *kind == Kind::Date) {
+                Some(dates) => first.kinds.get(dates) != Some(&Kind::Date),
+                None => first.values() < first.kinds.len().min(width),
+            }
+            .then_some(0),
         }
     }
 }

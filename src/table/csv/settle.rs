@@ -6,8 +6,10 @@ use super::Role;
 use super::run::Run;
 use crate::config::{Auto, DataConfig};
 use crate::error::{Result, Warning};
-use crate::table::spelling::{Habit, Mark, is_missing, is_padded, read_boolean, read_numbers, read_times};
-use crate::table::{Column, MISSING, Text, Times, Values};
+use crate::table::spelling::{
+    Habit, Mark, is_date, is_missing, is_number, is_padded, read_boolean, read_numbers, read_times,
+};
+use crate::table::{Column, MISSING, Text, Times, Values, same_name};
 
 pub(super) struct Settled {
     pub(super) columns: Vec<Column>,
@@ -45,46 +47,72 @@ pub(super) fn settle(
         columns.push((Column::new(&name, values), role));
     }
 
-    // First each column on its own evidence, then the open ones on that of the others.
-    let given = config.decimal.given().map(Mark::new);
-    let mut pass = |habit: Habit, marks: &mut Vec<Mark>| -> Result<()> {
-        for (column, role) in columns.iter_mut().filter(|(_, role)| *role != Role::Key) {
-            let Values::Text(text) = &column.values else { continue };
-            let labels = || text.labels.iter().filter(|label| !is_missing(label));
-            let all: Vec<&str> = text.labels.iter().collect();
-            if labels().next().is_none() {
-                if all.is_empty() {
-                    column.values = Values::Floats(text.spread(&[], f64::NAN)?);
-                }
-            } else if labels().all(|label| read_boolean(label).is_some()) {
-                let values: Vec<i64> = all.iter().map(|label| read_boolean(label).map_or(MISSING, i64::from)).collect();
-                column.values = Values::Integers(text.spread(&values, MISSING)?);
-                column.origin = Some(DataType::Boolean);
-            } else if let Some(numbers) =
-                (*role != Role::Time && !holds_codes(text)).then(|| read_numbers(&all, given, habit).ok()).flatten()
-            {
-                marks.extend(numbers.proven);
-                warnings.extend(numbers.doubt.map(|doubt| doubt.about(&column.name)));
-                column.values = Values::Floats(text.spread(&numbers.values, f64::NAN)?);
-            } else if let Some((times, doubt)) = (*role == Role::Time
-                || !labels().all(|label| label.parse::<f64>().is_ok()))
-            .then(|| read_times(&all, config).ok())
-            .flatten()
-            {
-                warnings.extend(doubt.map(|doubt| doubt.about(&column.name)));
-                column.values = Values::Times(Times { ticks: text.spread(&times.ticks, MISSING)?, ..times });
-            }
+    // Other text that looks like dates may be codes, so only a column that can be the time column is read as one.
+    let timed = columns.iter().any(|(_, role)| *role == Role::Time);
+    for (column, role) in columns.iter_mut().filter(|(_, role)| *role != Role::Key) {
+        if *role != Role::Time {
+            as_flags(column)?;
+            marks.extend(as_numbers(column, Habit::Open, config, warnings)?);
         }
-        Ok(())
-    };
-    pass(Habit::Open, &mut marks)?;
+        let declared = config.column_names().any(|name| same_name(column.name(), name));
+        if *role == Role::Time || (!timed && !declared && !column.holds_numbers()) {
+            as_times(column, config, warnings)?;
+        }
+    }
+    // What a column's own values left open, those of the others may settle.
     let habit = match marks.first() {
         Some(&mark) if marks.iter().all(|other| *other == mark) => Habit::Proven(mark),
         Some(_) => Habit::Open,
         None => habit,
     };
-    pass(habit, &mut marks)?;
+    for (column, _) in columns.iter_mut().filter(|(_, role)| *role == Role::Other) {
+        as_numbers(column, habit, config, warnings)?;
+    }
     Ok(Settled { columns: columns.into_iter().map(|(column, _)| column).collect(), habit })
+}
+
+/// A text column and its labels, if the first that is not missing passes. That spares a look at all the others.
+fn text_like(column: &Column, passes: impl Fn(&str) -> bool) -> Option<(&Text, Vec<&str>)> {
+    let Values::Text(text) = &column.values else { return None };
+    let first = text.labels.iter().find(|label| !is_missing(label));
+    first.map_or(text.labels.len() == 0, passes).then(|| (text, text.labels.iter().collect()))
+}
+
+fn as_flags(column: &mut Column) -> Result<()> {
+    let Some((text, labels)) = text_like(column, |label| read_boolean(label).is_some()) else { return Ok(()) };
+    let read = |label: &&str| read_boolean(label).map(i64::from).or(is_missing(label).then_some(MISSING));
+    if let Some(flags) = labels.iter().map(read).collect::<Option<Vec<_>>>().filter(|flags| !flags.is_empty()) {
+        column.values = Values::Integers(text.spread(&flags, MISSING)?);
+        column.origin = Some(DataType::Boolean);
+    }
+    Ok(())
+}
+
+/// Gives the decimal mark, if the column proves one.
+fn as_numbers(
+    column: &mut Column,
+    habit: Habit,
+    config: &DataConfig,
+    warnings: &mut Vec<Warning>,
+) -> Result<Option<Mark>> {
+    let Some((text, labels)) = text_like(column, is_number).filter(|(text, _)| !holds_codes(text)) else {
+        return Ok(None);
+    };
+    let Ok(numbers) = read_numbers(&labels, config.decimal.given().map(Mark::new), habit) else { return Ok(None) };
+    warnings.extend(numbers.doubt.map(|doubt| doubt.about(&column.name)));
+    column.values = Values::Floats(text.spread(&numbers.values, f64::NAN)?);
+    Ok(numbers.proven)
+}
+
+fn as_times(column: &mut Column, config: &DataConfig, warnings: &mut Vec<Warning>) -> Result<()> {
+    let Some((text, labels)) = text_like(column, |label| is_date(label) || config.date_format != Auto::Auto) else {
+        return Ok(());
+    };
+    if let Ok((times, doubt)) = read_times(&labels, config) {
+        warnings.extend(doubt.map(|doubt| doubt.about(&column.name)));
+        column.values = Values::Times(Times { ticks: text.spread(&times.ticks, MISSING)?, ..times });
+    }
+    Ok(())
 }
 
 /// Whether some label would lose digits as a number.

@@ -29,6 +29,7 @@ const ABBREVIATIONS: [(&str, i32); 13] = [
 
 /// Reads `9:30`, `09:30:15.25+01:00`, `9:30 PM`, `9 PM` and `093015Z`.
 pub(super) fn read(mut text: &[u8]) -> Option<Clock> {
+    let length = text.len();
     let (mut hour, minute, second) = match digits(&mut text) {
         hour @ ([_] | [_, _]) => {
             let mut part = || match text {
@@ -44,7 +45,8 @@ pub(super) fn read(mut text: &[u8]) -> Option<Clock> {
         _ => return None,
     };
     let mut nanos = 0;
-    if let [b'.' | b',', rest @ ..] = text {
+    // Only seconds have a fraction: 9.30 is not a moment after nine.
+    if let ([b'.' | b',', rest @ ..], 6..) = (text, length - text.len()) {
         text = rest;
         let fraction = digits(&mut text);
         let fraction = &fraction[..fraction.len().min(9)];

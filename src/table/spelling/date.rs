@@ -143,7 +143,12 @@ fn read_day(text: &str) -> Option<Day> {
         {
             Reading::new(&all[..4], n(&all[4..6]), if all.len() == 8 { n(&all[6..]) } else { 1 })
         }
-        (None, &[a, b]) => year_and(a, b).and_then(|(year, month)| Reading::new(year, month, 1)),
+        // 2024.5 is a number, and 1234-5 a code.
+        (None, &[_, month]) if month.len() == 1 && text.contains(['.', ',']) => None,
+        (None, &[a, b]) => {
+            let (year, month) = year_and(a, b).filter(|(year, _)| (1600..=2200).contains(&n(year)))?;
+            Reading::new(year, month, 1)
+        }
         (None, &[year, month, day]) if year.len() == 4 && small(month) && small(day) => {
             Reading::new(year, n(month), n(day))
         }

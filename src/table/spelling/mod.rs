@@ -9,9 +9,7 @@ mod numbers;
 mod order;
 mod stamps;
 
-pub(super) use numbers::{
-    Habit, Mark, is_number, is_padded, read_boolean, read_digits, read_integer, read_numbers,
-};
+pub(super) use numbers::{Habit, Mark, is_number, is_padded, read_boolean, read_digits, read_integer, read_numbers};
 pub(super) use order::read_times;
 pub(super) use stamps::{Stamp, Stamps};
 

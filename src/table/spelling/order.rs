@@ -11,6 +11,8 @@ use crate::table::Times;
 /// A column of two-digit years ends in this year at the latest. It is fixed, so that no result depends on the day
 /// on which it is computed.
 const LAST_SHORT_YEAR: i16 = 2045;
+/// Dates that fill this much of a grid count as regular: business days with many holes still do.
+const REGULAR: f64 = 0.4;
 
 /// Reads the distinct values of one column in the one way that fits them all.
 pub(in crate::table) fn read_times(labels: &[&str], config: &DataConfig) -> Result<(Times, Option<Doubt>), Misread> {
@@ -78,18 +80,20 @@ fn choose(days: &[(Day, usize)], sub_daily: bool, config: &DataConfig) -> Result
     });
     let failures = readings.each_ref().map(|dates| dates.iter().filter(|date| date.is_none()).count());
     let usual = if failures[MONTH_FIRST] < failures[DAY_FIRST] { MONTH_FIRST } else { DAY_FIRST };
-    // Nearly any dd/mm/yy is also some yy/mm/dd, so that reading must not hide a mistyped date.
-    let mistyped = failures[usual] > 0 && failures[usual] * 2 < days.len();
     let mut candidates: Vec<Candidate> = Vec::new();
-    for (order, dates) in readings.iter().enumerate().filter(|(order, _)| failures[*order] == 0 && !mistyped) {
+    for (order, dates) in readings.iter().enumerate().filter(|(order, _)| failures[*order] == 0) {
         let dates: Vec<Date> = dates.iter().flatten().copied().collect();
         if candidates.iter().all(|candidate| candidate.dates != dates) {
             candidates.push(Candidate { order, grid: Grid::of(&dates, sub_daily), dates });
         }
     }
 
+    // Nearly any dd/mm/yy is also some yy/mm/dd, so that reading must not hide a mistyped date.
+    if failures[usual] > 0 && failures[usual] * 2 < days.len() {
+        candidates.retain(|Candidate { grid, .. }| grid.filled >= REGULAR && grid.months != Some(12));
+    }
     let best = candidates.iter().map(|candidate| candidate.grid.filled).fold(0.0, f64::max);
-    prefer(&mut candidates, |candidate| best >= 0.4 && candidate.grid.filled > best / 2.0);
+    prefer(&mut candidates, |candidate| best >= REGULAR && candidate.grid.filled > best / 2.0);
     if let Auto::Given(frequency) = &config.frequency {
         let unit = frequency.trim_start_matches(|c: char| c.is_ascii_digit());
         let monthly = unit.starts_with(['M', 'Q', 'Y', 'A']);
@@ -100,7 +104,7 @@ fn choose(days: &[(Day, usize)], sub_daily: bool, config: &DataConfig) -> Result
         prefer(&mut candidates, |Candidate { dates, grid, .. }| {
             grid.months != Some(12) || dates[0].day() == 1 || dates[0] == dates[0].last_of_month()
         });
-        prefer(&mut candidates, |candidate| candidate.order != YEAR_FIRST || candidate.grid.filled >= 0.4);
+        prefer(&mut candidates, |candidate| candidate.order != YEAR_FIRST || candidate.grid.filled >= REGULAR);
     }
     // No country puts the month first between dots.
     prefer(&mut candidates, |candidate| candidate.order == DAY_FIRST && days.iter().any(|(day, _)| day.dotted));

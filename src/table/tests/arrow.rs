@@ -1,0 +1,140 @@
+use std::fs;
+use std::sync::Arc;
+
+use arrow_array::types::{Int8Type, UInt32Type};
+use arrow_array::*;
+use parquet::arrow::ArrowWriter;
+use parquet::file::properties::WriterProperties;
+use serde_json::json;
+
+use super::*;
+use crate::random::Random;
+use crate::table::TimeUnit;
+
+const FRAMES: [&str; 5] = ["pandas.parquet", "pandas.feather", "polars.parquet", "polars.arrow", "polars.arrows"];
+
+fn from_batches(batches: &[RecordBatch]) -> Table {
+    Table::from_arrow(RecordBatchIterator::new(batches.iter().cloned().map(Ok), batches[0].schema())).unwrap()
+}
+
+#[test]
+fn files_from_pandas_and_polars_are_read() {
+    let expected = "key,category,time,day,y,count,price,flag\n\
+        007,007,2024-10-27T02:00:00+02:00,2024-02-28,1.5,1,19.99,true\n\
+        NA,NA,2024-10-27T02:00:00+01:00,2024-02-29,,,,false\n\
+        ,,2024-10-27T03:00:00+01:00,,-2,3,-0.1,\n\
+        007,007,,1969-12-31,1e30,4,3,true\n";
+    for name in FRAMES {
+        let path = fixture("frames").join(name);
+        for table in [Table::read(&path, &config("")), read(fs::read(&path).unwrap(), "")] {
+            let table = table.unwrap();
+            let (nested, usable) = table.columns().split_last().unwrap();
+            assert_eq!(written(&Table::new(usable.to_vec()).unwrap()), expected, "{name}");
+            assert_fails(nested.labels(), &["`nested`", "List"]);
+        }
+    }
+}
+
+#[test]
+fn a_codec_that_we_lack_spoils_only_its_column() {
+    let table = Table::read(&fixture("frames/brotli.parquet"), &config("")).unwrap();
+    assert_eq!(table.columns()[0].as_floats(), Some(&[1.0, 2.0][..]));
+    assert_fails(table.columns()[1].labels(), &["`note`", "Brotli"]);
+}
+
+#[test]
+fn a_cut_file_is_never_a_shorter_table() {
+    for name in FRAMES {
+        let whole = fs::read(fixture("frames").join(name)).unwrap();
+        for length in (8..whole.len()).step_by(8).chain([whole.len() - 1]) {
+            assert_fails(read(&whole[..length], ""), &["cut short"]);
+        }
+    }
+}
+
+#[test]
+fn types_survive_slices_chunks_and_the_way_back() {
+    let keys = [Some("skipped"), Some("007"), None, Some("a label too long to be inlined"), Some("007")];
+    let whole = [Some(9), Some(1), None, Some(3), Some(1)];
+    let ticks = whole.map(|value| value.map(|value| i64::from(value) * 86_400_000));
+    let arrays: [ArrayRef; 16] = [
+        Arc::new(StringArray::from_iter(keys)),
+        Arc::new(LargeStringArray::from_iter(keys)),
+        Arc::new(StringViewArray::from_iter(keys)),
+        Arc::new(DictionaryArray::<Int8Type>::from_iter(keys)),
+        Arc::new(DictionaryArray::<UInt32Type>::new(
+            vec![Some(0), Some(1), None, Some(0), Some(1)].into(),
+            Arc::new(Int32Array::from(vec![40, 7])),
+        )),
+        Arc::new(Int8Array::from_iter(whole)),
+        Arc::new(UInt16Array::from_iter(whole.map(|value| value.map(|value| value as u16)))),
+        Arc::new(UInt64Array::from_iter(whole.map(|value| value.map(|value| u64::MAX - value as u64)))),
+        Arc::new(Float32Array::from_iter(whole.map(|value| value.map(|value| f32::from(value) / 10.0)))),
+        Arc::new(BooleanArray::from_iter(whole.map(|value| value.map(|value| value > 1)))),
+        Arc::new(
+            Decimal128Array::from_iter(whole.map(|value| value.map(i128::from)))
+                .with_precision_and_scale(9, 2)
+                .unwrap(),
+        ),
+        Arc::new(
+            Decimal128Array::from_iter(whole.map(|value| value.map(i128::from)))
+                .with_precision_and_scale(38, 0)
+                .unwrap(),
+        ),
+        Arc::new(Date32Array::from_iter(whole.map(|value| value.map(i32::from)))),
+        Arc::new(Date64Array::from_iter(ticks)),
+        Arc::new(TimestampSecondArray::from_iter(ticks).with_timezone("+05:30")),
+        Arc::new(TimestampNanosecondArray::from_iter(ticks)),
+    ];
+    let named = arrays.into_iter().enumerate().map(|(index, array)| (format!("c{index}"), array, true));
+    let batch = RecordBatch::try_from_iter_with_nullable(named).unwrap();
+    let table = from_batches(&[batch.slice(1, 2), batch.slice(3, 0), batch.slice(3, 2)]);
+    assert_eq!(table.to_arrow().unwrap(), batch.slice(1, 4));
+    assert_eq!(table.to_json()[0]["c7"], json!("18446744073709551614"));
+    let taken: Vec<Column> = table.columns().iter().map(|column| column.take(&[2]).unwrap()).collect();
+    assert_eq!(Table::new(taken).unwrap().to_arrow().unwrap(), batch.slice(3, 1));
+}
+
+#[test]
+fn every_format_that_we_write_reads_back() {
+    let table = Table::new(vec![
+        Column::text("unique_id", [Some("=a"), Some("007"), None]),
+        Column::times("ds", vec![0, 3600, i64::MIN], TimeUnit::Seconds, Some("+01:00")).unwrap(),
+        Column::floats("y", vec![0.1 + 0.2, f64::NAN, -1e-300]),
+    ])
+    .unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    for (name, format) in [
+        ("t.csv", "csv"),
+        ("t.TSV", "csv"),
+        ("t.csv.gz", "csv"),
+        ("t.parquet", "parquet"),
+        ("t.arrow", "arrow"),
+        ("t.arrows.gz", "arrow"),
+    ] {
+        let path = folder.path().join(name);
+        table.write(&path).unwrap();
+        let back = Table::read(&path, &config("")).unwrap();
+        assert_eq!((back.to_json(), &back.describe()["format"]), (table.to_json(), &json!(format)), "{name}");
+    }
+    assert_fails(table.write(&folder.path().join("t.xlsx")), &[".xlsx", ".parquet"]);
+}
+
+#[test]
+fn row_groups_that_are_read_in_parallel_keep_their_order_and_labels() {
+    let mut random = Random::new(3, 0);
+    let keys: Vec<Option<String>> =
+        (0..60_000).map(|_| Some(random.below(500)).filter(|key| *key > 0).map(|key| format!("k{key}"))).collect();
+    let columns: [(_, ArrayRef, _); 2] = [
+        ("key", Arc::new(StringArray::from_iter(&keys)), true),
+        ("y", Arc::new(Int64Array::from_iter_values(0..60_000)), true),
+    ];
+    let batch = RecordBatch::try_from_iter_with_nullable(columns).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let properties = WriterProperties::builder().set_max_row_group_row_count(Some(17_000)).build();
+    let mut writer = ArrowWriter::try_new(file.as_file(), batch.schema(), Some(properties)).unwrap();
+    writer.write(&batch).unwrap();
+    assert_eq!(writer.close().unwrap().num_row_groups(), 4);
+    let table = Table::read(file.path(), &Config::from_json(r#"{"run": {"threads": 3}}"#).unwrap()).unwrap();
+    assert_eq!(table.to_arrow().unwrap(), batch);
+}
