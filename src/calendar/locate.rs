@@ -6,6 +6,8 @@ use super::civil::{DAY, DAY_SECONDS, HOUR, SECOND};
 use super::unit::{Dates, Unit};
 use super::zone::{Offsets, Wall, Zone};
 use super::{Calendar, Clock, Lattice};
+use crate::error::Result;
+use crate::memory;
 
 /// Reads the ticks of one column as local dates.
 #[derive(Debug)]
@@ -53,8 +55,17 @@ impl<'a> LocalDates<'a> {
 pub(crate) struct Locator<'a> {
     calendar: &'a Calendar,
     local: LocalDates<'a>,
-    /// Where steps are evenly spaced in ticks, as most are: those ticks, and the step of the first.
-    even: Option<(Lattice, i64)>,
+    shortcut: Shortcut,
+}
+
+/// A way to a step that needs no arithmetic of dates.
+#[derive(Debug)]
+enum Shortcut {
+    None,
+    /// Most steps are evenly spaced in ticks: those ticks, and the step of the first.
+    Even(Lattice, i64),
+    /// The step of each point of a lattice.
+    Listed(Lattice, Vec<Option<i64>>),
 }
 
 impl<'a> Locator<'a> {
@@ -72,21 +83,35 @@ impl<'a> Locator<'a> {
             Unit::Date(_) => None,
         };
         let spacing = spacing.filter(|spacing| spacing % clock.tick() == 0 && local.offsets.is_constant());
-        let mut locator = Self { calendar, local, even: None };
-        locator.even = spacing.and_then(|spacing| {
-            let lattice = Lattice::new(*ticks.start(), (spacing / clock.tick()) as u64);
-            Some((lattice, locator.step_by_calendar(*ticks.start())?))
-        });
+        let mut locator = Self { calendar, local, shortcut: Shortcut::None };
+        if let Some((spacing, first)) = spacing.zip(locator.step_by_calendar(*ticks.start())) {
+            locator.shortcut = Shortcut::Even(Lattice::new(*ticks.start(), (spacing / clock.tick()) as u64), first);
+        }
         locator
     }
 
+    /// Whether [`Self::step`] has to work out each tick's date.
+    pub(crate) fn is_slow(&self) -> bool {
+        matches!(self.shortcut, Shortcut::None)
+    }
+
+    /// Works out the first `count` points of `lattice` in advance, which pays where many rows share each time.
+    pub(crate) fn list(&mut self, lattice: Lattice, count: usize) -> Result<()> {
+        let mut steps = memory::reserved(count, "the steps of the calendar")?;
+        steps.extend((0..count as u64).map(|index| self.step_by_calendar(lattice.value(index))));
+        self.shortcut = Shortcut::Listed(lattice, steps);
+        Ok(())
+    }
+
     /// The step of a tick within the range that this was made for, or `None` if it lies between steps.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step(&self, tick: i64) -> Option<i64> {
-        match self.even.and_then(|(lattice, first)| Some((first, lattice.index(tick)?))) {
-            Some((first, index)) => Some(first.wrapping_add_unsigned(index)),
-            None => self.step_by_calendar(tick),
-        }
+        let known = match &self.shortcut {
+            Shortcut::None => None,
+            Shortcut::Even(lattice, first) => lattice.index(tick).map(|index| first.wrapping_add_unsigned(index)),
+            Shortcut::Listed(lattice, steps) => lattice.index(tick).and_then(|index| *steps.get(index as usize)?),
+        };
+        known.or_else(|| self.step_by_calendar(tick))
     }
 
     /// Whether a tick falls on a weekend that a calendar of business days passes over.
@@ -94,6 +119,7 @@ impl<'a> Locator<'a> {
         self.calendar.is_business_days() && Dates::Business.ordinal(self.local.day_and_time(tick).0).is_none()
     }
 
+    #[inline(never)]
     fn step_by_calendar(&self, tick: i64) -> Option<i64> {
         let Calendar { unit, stride, phase, time_of_day, .. } = *self.calendar;
         let ordinal = match unit {

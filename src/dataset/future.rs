@@ -7,7 +7,7 @@ use super::grid::{Extent, Grid, Span};
 use super::rows::Rows;
 use super::schema::{Role, Schema};
 use super::{Dataset, timeline};
-use crate::calendar::Locator;
+use crate::calendar::Calendar;
 use crate::error::{Error, Result, Warning, listing};
 use crate::memory;
 use crate::table::{Column, Table};
@@ -33,6 +33,13 @@ impl<'a> Future<'a> {
         let values: Vec<&Column> = covariates.map(|c| table.require(&c.name, "data.future")).collect::<Result<_>>()?;
         let keys: Vec<Option<&Column>> = schema.series.iter().map(|name| table.column(name)).collect();
         let present: Vec<&Column> = keys.iter().flatten().copied().collect();
+        if present.len() < keys.len() && past.spans.len() > 1 {
+            let absent = schema.series.iter().zip(&keys).filter(|(_, column)| column.is_none());
+            let absent = listing(absent.map(|(name, _)| format!("`{name}`")));
+            let message =
+                format!("the future table has no column {absent}, so series that differ only there share its rows");
+            warnings.push(Warning::new("shared_future", message));
+        }
         let time = table.require(&schema.time, "data.time")?;
         let mut rows = Rows::new(table, time, &present, history.config, history.threads)?;
         let calendar = &schema.calendar;
@@ -47,16 +54,14 @@ impl<'a> Future<'a> {
         };
         let matches: Vec<Option<usize>> = past.key_rows.iter().map(|&row| group_of(row)).collect();
 
-        // A forecast needs an unbroken run of steps, so rows far past a series' end cannot matter. Some are kept all
-        // the same, for the error that lists what is lacking to be exact.
         let mut reach = memory::filled(rows.groups.count, 0, "the series")?;
-        everything.iter().for_each(|&(group, extent)| reach[group] = 2 * i64::from(extent.rows) + 64);
+        everything.iter().for_each(|&(group, extent)| reach[group] = steps_within_reach(extent.rows as usize));
         let mut wanted = memory::filled(rows.groups.count, (i64::MAX, i64::MIN), "the series")?;
         for (span, group) in past.spans.iter().zip(&matches).filter_map(|(span, group)| Some((span, (*group)?))) {
             let (first, last) = &mut wanted[group];
             (*first, *last) = (span.end().min(*first), span.end().saturating_add(reach[group]).max(*last));
         }
-        let locator = Locator::new(calendar, &rows.clock, &rows.range);
+        let locator = rows.locator(calendar)?;
         let extents = Extent::of_groups(&rows, |row| {
             let ((first, last), tick) = (wanted[rows.groups.of(row)], rows.ticks[row]);
             let is_wanted = |step: &i64| (first..=last).contains(step);
@@ -78,8 +83,8 @@ impl<'a> Future<'a> {
         let mut offsets = vec![0];
         for (at, (span, ahead)) in past.spans.iter().zip(&self.continuations).enumerate() {
             // One far-off start must not stretch a series whose own future is lacking.
-            let steps =
-                ahead.map_or(0, |ahead| ahead.end().saturating_sub(span.end()).clamp(0, 2 * ahead.rows as i64 + 64));
+            let steps = ahead
+                .map_or(0, |ahead| ahead.end().saturating_sub(span.end()).clamp(0, steps_within_reach(ahead.rows)));
             offsets.push(offsets[at] + span.len + steps as usize);
         }
         offsets
@@ -100,6 +105,12 @@ impl<'a> Future<'a> {
         }
         Ok(values)
     }
+}
+
+/// A forecast needs an unbroken run of steps, so with this many future rows none far past a series' end can matter.
+/// Some are kept all the same, for the error that lists what is lacking to be exact.
+fn steps_within_reach(rows: usize) -> i64 {
+    2 * rows as i64 + 64
 }
 
 impl Dataset {
@@ -145,7 +156,7 @@ impl Dataset {
 }
 
 /// A step that is spelled only if it is shown.
-struct Time<'a>(&'a crate::calendar::Calendar, i64);
+struct Time<'a>(&'a Calendar, i64);
 
 impl std::fmt::Display for Time<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::parts::Parts;
-use super::rows::{MAX_ROWS, Rows};
+use super::rows::Rows;
 use super::timeline::refuse_outliers;
 use crate::calendar::{Calendar, Locator};
 use crate::config::Duplicates;
@@ -17,6 +17,8 @@ use crate::memory;
 /// A grid may have this many steps for each row, and [`SPARE_STEPS`] more, which keeps memory proportional to rows.
 const MAX_STEPS_PER_ROW: usize = 100;
 const SPARE_STEPS: usize = 1_000_000;
+/// Cells are indexed by `u32`, as rows are.
+const MAX_STEPS: usize = 4_000_000_000;
 
 /// The cell of a row that has none.
 const NOWHERE: u32 = u32::MAX;
@@ -119,7 +121,7 @@ pub(super) struct Grid {
 impl Grid {
     /// The grid on which each series runs from its first row to its last.
     pub(super) fn new(rows: &Rows, calendar: &Calendar) -> Result<Self> {
-        let locator = Locator::new(calendar, &rows.clock, &rows.range);
+        let locator = rows.locator(calendar)?;
         let step = |row: usize| locator.step(rows.ticks[row]);
         let extents = Extent::of_groups(rows, |row| step(row).map(Some).ok_or_else(|| rows.off_grid(row, calendar)))?;
         if extents.iter().any(|(_, extent)| extent.steps() / 2 >= extent.rows as usize) {
@@ -257,13 +259,13 @@ fn is_set(bits: &[u64], at: usize) -> bool {
 /// The number of cells, if it is within the limits.
 fn checked_len(rows: &Rows, calendar: &Calendar, extents: &[(usize, Extent)]) -> Result<usize> {
     let len = extents.iter().fold(0usize, |len, (_, extent)| len.saturating_add(extent.steps()));
-    let limit = rows.count().saturating_mul(MAX_STEPS_PER_ROW).saturating_add(SPARE_STEPS).min(MAX_ROWS);
+    let limit = rows.count().saturating_mul(MAX_STEPS_PER_ROW).saturating_add(SPARE_STEPS).min(MAX_STEPS);
     let Some((_, longest)) = extents.iter().max_by_key(|(_, extent)| extent.steps()).filter(|_| len > limit) else {
         return Ok(len);
     };
     Err(Error::limit(format!(
         "the {} rows would spread over a grid of {len} steps of frequency {calendar}; the limit is {limit} \
-         ({MAX_STEPS_PER_ROW} steps a row and {SPARE_STEPS} more, {MAX_ROWS} at most). Column `{}`{} runs from {} to \
+         ({MAX_STEPS_PER_ROW} steps a row and {SPARE_STEPS} more, {MAX_STEPS} at most). Column `{}`{} runs from {} to \
          {}: look for a mistyped time, or round irregular times to a regular step",
         rows.count(),
         rows.time.name(),

@@ -7,14 +7,11 @@ use arrow_buffer::ScalarBuffer;
 
 use super::keys::{Groups, Keys};
 use super::parts::Parts;
-use crate::calendar::{Calendar, Clock, Zone};
+use crate::calendar::{Calendar, Clock, Lattice, Locator, Zone};
 use crate::config::DataConfig;
 use crate::error::{Error, Result};
-use crate::table::{Column, MISSING, Table, TimeUnit, Values, time_zone};
+use crate::table::{Column, MISSING, Table, Values, time_zone};
 use crate::threads::Threads;
-
-/// The most rows of a table, and the most steps of a dataset. Either is then indexed by 32 bits.
-pub(super) const MAX_ROWS: usize = 4_000_000_000;
 
 /// The rows of one table, each with its series and its time.
 pub(super) struct Rows<'a> {
@@ -41,9 +38,6 @@ impl<'a> Rows<'a> {
         threads: Threads,
     ) -> Result<Self> {
         let count = table.rows();
-        if count > MAX_ROWS {
-            return Err(Error::limit(format!("the table has {count} rows; the limit is {MAX_ROWS}")));
-        }
         let time = table.times(time, config)?;
         let (ticks, clock) = read(&time)?;
         let keys = Keys::new(series)?;
@@ -83,6 +77,26 @@ impl<'a> Rows<'a> {
 
     pub(super) fn parts(&self) -> Parts {
         Parts::new(self.count(), self.threads)
+    }
+
+    /// The widest lattice that holds every tick, and the index of the greatest on it.
+    pub(super) fn lattice(&self) -> Result<(Lattice, u64)> {
+        let origin = *self.range.start();
+        let parts = self.parts().map(|part| Ok(Lattice::spanning(origin, self.ticks[part].iter().copied())))?;
+        let lattice = Lattice::spanning(origin, parts.iter().map(|lattice| lattice.value(1)));
+        Ok((lattice, lattice.index(*self.range.end()).unwrap_or(u64::MAX)))
+    }
+
+    /// A locator that is worth using on every row.
+    pub(super) fn locator<'b>(&'b self, calendar: &'b Calendar) -> Result<Locator<'b>> {
+        let mut locator = Locator::new(calendar, &self.clock, &self.range);
+        if locator.is_slow() && self.groups.count > 4 {
+            let (lattice, last) = self.lattice()?;
+            if last < self.count() as u64 / 4 {
+                locator.list(lattice, last as usize + 1)?;
+            }
+        }
+        Ok(locator)
     }
 
     /// " of series `A`", or nothing for a lone series.
@@ -125,7 +139,7 @@ fn read(time: &Column) -> Result<(ScalarBuffer<i64>, Clock)> {
         Values::Integers(ticks) => Ok((ticks.clone(), Clock { tick_nanos: None, zone: None })),
         Values::Times(times) => {
             let zone = times.zone.as_deref().map(time_zone).transpose()?.map(Zone);
-            Ok((times.ticks.clone(), Clock { tick_nanos: Some(TimeUnit::nanos(times.unit)), zone }))
+            Ok((times.ticks.clone(), Clock { tick_nanos: Some(times.unit.nanos()), zone }))
         }
         _ => Err(Error::data(format!("column `{}` does not hold times", time.name()))),
     }

@@ -254,17 +254,10 @@ impl<'a> Cast<'a> {
         if let Some(y) = self.free_named("y") {
             return Ok(y);
         }
-        let mut found = self.free(Column::holds_numbers);
-        if found.len() > 1 {
-            // pandas saves its index as a column with no name, or with one of these.
-            let is_index =
-                |name: &str| name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_");
-            found.retain(|column| !is_index(column.name()));
-        }
         match self.free(|_| true)[..] {
             // Reading it as numbers will say what is wrong with it, and where.
             [only] => Ok(only),
-            _ => self.the_one(&found, "the values to forecast", "data.target"),
+            _ => self.the_one(&self.free(Column::holds_numbers), "the values to forecast", "data.target"),
         }
     }
 

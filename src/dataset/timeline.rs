@@ -7,7 +7,7 @@ use super::grid::Grid;
 use super::localize::localize;
 use super::parts::Parts;
 use super::rows::Rows;
-use crate::calendar::{Calendar, Contradiction, Frequency, Lattice, Locator, Observed, Zone};
+use crate::calendar::{Calendar, Contradiction, Frequency, Locator, Observed, Zone};
 use crate::error::{Error, Result, Warning};
 use crate::memory;
 use crate::table::{Column, time_zone};
@@ -122,13 +122,12 @@ fn contradiction(rows: &Rows, observed: Observed, frequency: &Frequency, why: Co
 /// by marking its points.
 fn distinct<'a>(rows: &'a Rows) -> Result<Cow<'a, [i64]>> {
     const WHAT: &str = "the distinct times";
-    let (ticks, origin) = (&rows.ticks[..], *rows.range.start());
+    let ticks = &rows.ticks[..];
     if ticks.is_sorted_by(|a, b| a < b) {
         return Ok(ticks.into());
     }
-    let lattices = rows.parts().map(|part| Ok(Lattice::spanning(origin, ticks[part].iter().copied())))?;
-    let lattice = Lattice::spanning(origin, lattices.iter().map(|lattice| lattice.value(1)));
-    let words = lattice.index(*rows.range.end()).unwrap_or(u64::MAX) / 64 + 1;
+    let (lattice, last) = rows.lattice()?;
+    let words = last / 64 + 1;
     if words > ticks.len() as u64 {
         let mut sorted = rows.parts().collect(WHAT, |row| ticks[row])?;
         sorted.sort_unstable();
