@@ -279,7 +279,7 @@ fn wild_ticks_give_errors_and_never_panics() {
         let (count, width) = (1 + random.below(7), random.below(64));
         let edges = [0, 0, i64::MAX, i64::MIN + 1, 1 << 62, -1 << 62];
         let ticks: Vec<i64> = (0..count)
-            .map(|_| edges[random.below(6) * (round & 1)] ^ (random.bits() as i64 >> width >> (round & 2) * 20))
+            .map(|_| edges[random.below(6) * (round & 1)] ^ (random.bits() as i64 >> width >> ((round & 2) * 20)))
             .collect();
         let zone = [None, None, Some("America/New_York")][random.below(3)];
         let time =
