@@ -32,6 +32,11 @@ impl Threads {
         self.0
     }
 
+    /// Like [`Self::install`], but one thread is the caller's own.
+    pub(crate) fn run<T: Send>(self, work: impl FnOnce() -> T + Send) -> Result<T> {
+        if self == Self::ONE { Ok(work()) } else { self.install(work) }
+    }
+
     /// Runs `work` on a pool of this many threads. Entering a pool costs some 25 µs, so small
     /// work is better done without.
     pub(crate) fn install<T: Send>(self, work: impl FnOnce() -> T + Send) -> Result<T> {

@@ -1,0 +1,62 @@
+//! The small kernels that join ops together.
+
+use super::Call;
+use crate::device::cpu::simd::{Routine, Simd, each_vector};
+
+pub(super) struct CopyValues;
+
+impl Routine<&mut Call<'_>> for CopyValues {
+    fn reference(&self, call: &mut Call) {
+        let input = call.inputs[0];
+        call.each(|row, col| input.row(row)[col]);
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
+        let (input, adds) = (&call.inputs[0].values[..call.out.len()], call.adds);
+        each_vector!(S, at in input.len(), {
+            simd.put(&mut call.out[at()], simd.load(&input[at()]), adds);
+        });
+    }
+}
+
+pub(super) struct ReluGradient;
+
+impl Routine<&mut Call<'_>> for ReluGradient {
+    fn reference(&self, call: &mut Call) {
+        for (gradient, &value) in call.out.iter_mut().zip(call.inputs[1].values) {
+            *gradient = if value > 0.0 { *gradient } else { 0.0 };
+        }
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
+        let (values, out) = (&call.inputs[1].values[..call.out.len()], &mut *call.out);
+        each_vector!(S, at in values.len(), {
+            let active = simd.less(simd.zero(), simd.load(&values[at()]));
+            let gradient = simd.select(active, simd.load(&out[at()]), simd.zero());
+            simd.store(&mut out[at()], gradient);
+        });
+    }
+}
+
+pub(super) struct ColumnSums;
+
+impl Routine<&mut Call<'_>> for ColumnSums {
+    fn reference(&self, call: &mut Call) {
+        let input = call.inputs[0];
+        call.each(|_, col| (0..input.rows).map(|row| input.row(row)[col]).sum());
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
+        let input = call.inputs[0];
+        each_vector!(S, at in input.cols, {
+            let mut sum = simd.zero();
+            for row in input.values.chunks_exact(input.cols) {
+                sum = simd.add(sum, simd.load(&row[at()]));
+            }
+            simd.put(&mut call.out[at()], sum, call.adds);
+        });
+    }
+}

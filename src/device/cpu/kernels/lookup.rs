@@ -1,0 +1,54 @@
+//! The effect of each row's category. Vectors do not help a scatter whose lanes collide, so the
+//! fast forms only walk whole rows.
+
+use super::{Call, Gradient, put};
+use crate::device::cpu::simd::{Routine, Simd};
+use crate::graph::Lookup;
+
+impl Routine<&mut Call<'_>> for Lookup {
+    fn reference(&self, call: &mut Call) {
+        let (codes, effects, origins) = (call.frame.column(self.codes), call.inputs[0], call.origins);
+        call.each(|window, step| {
+            let code = codes[self.span.first(origins[window]) + step];
+            if code.is_nan() { 0.0 } else { effects.weights(window)[code as usize] }
+        });
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, _: S, call: &mut Call) {
+        let codes = call.frame.column(self.codes);
+        for (window, (out, &origin)) in call.out.chunks_exact_mut(self.span.len).zip(call.origins).enumerate() {
+            let effects = call.inputs[0].weights(window);
+            for (out, &code) in out.iter_mut().zip(&codes[self.span.rows(origin)]) {
+                put(out, if code.is_nan() { 0.0 } else { effects[code as u32 as usize] }, call.adds);
+            }
+        }
+    }
+}
+
+impl Routine<&mut Call<'_>> for Gradient<Lookup> {
+    fn reference(&self, call: &mut Call) {
+        let (codes, origins) = (call.frame.column(self.0.codes), call.origins);
+        call.each_gradient(|effects, window, step, gradient| {
+            let code = codes[self.0.span.first(origins[window]) + step];
+            if !code.is_nan() {
+                effects[code as usize] += gradient;
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, _: S, call: &mut Call) {
+        call.start_from_zero();
+        let (codes, span, stride) = (call.frame.column(self.0.codes), self.0.span, call.gradient_stride());
+        for (window, (gradients, &origin)) in call.inputs[0].values.chunks_exact(span.len).zip(call.origins).enumerate()
+        {
+            let effects = &mut call.out[window * stride..][..call.cols];
+            for (&gradient, &code) in gradients.iter().zip(&codes[span.rows(origin)]) {
+                if !code.is_nan() {
+                    effects[code as u32 as usize] += gradient;
+                }
+            }
+        }
+    }
+}

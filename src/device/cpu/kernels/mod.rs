@@ -1,0 +1,136 @@
+//! The CPU's kernels: one file for each op, its value and gradient side by side, and the
+//! reference form of each above the fast one.
+
+mod basis;
+mod covariate;
+mod elementwise;
+mod embed;
+mod gather;
+mod lookup;
+mod loss;
+mod product;
+mod residual;
+mod transpose;
+mod trend;
+
+use super::isa::Isa;
+use crate::graph::Kernel;
+use crate::loader::Frame;
+
+/// An input: `rows` rows of `cols` values.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Matrix<'a> {
+    pub(super) values: &'a [f32],
+    pub(super) rows: usize,
+    pub(super) cols: usize,
+}
+
+impl<'a> Matrix<'a> {
+    #[inline(always)]
+    fn row(&self, row: usize) -> &'a [f32] {
+        &self.values[row * self.cols..][..self.cols]
+    }
+
+    /// The weights of one window: its own row, or the only one.
+    #[inline(always)]
+    fn weights(&self, window: usize) -> &'a [f32] {
+        self.row(if self.rows == 1 { 0 } else { window })
+    }
+}
+
+/// Everything that one run of a kernel reads and writes.
+pub(super) struct Call<'a> {
+    pub(super) frame: &'a Frame,
+    pub(super) origins: &'a [u32],
+    /// The windows of the whole step, of which `origins` may be a part.
+    pub(super) batch_size: usize,
+    pub(super) inputs: [Matrix<'a>; 3],
+    /// For a kernel that rewrites its first input, this holds that input on entry.
+    pub(super) out: &'a mut [f32],
+    pub(super) cols: usize,
+    pub(super) adds: bool,
+    /// At least as long as [`scratch_len`] asks.
+    pub(super) scratch: &'a mut [f32],
+}
+
+impl Call<'_> {
+    /// Readies the output for a kernel that can only add.
+    #[inline(always)]
+    fn start_from_zero(&mut self) {
+        if !self.adds {
+            self.out.fill(0.0);
+        }
+    }
+
+    /// How far apart the windows' weight gradients lie in the output: 0 if they share one row.
+    #[inline(always)]
+    fn gradient_stride(&self) -> usize {
+        if self.out.len() == self.cols { 0 } else { self.cols }
+    }
+
+    /// Writes `value(row, col)` all over the output. Reference kernels are built on this.
+    fn each(&mut self, value: impl Fn(usize, usize) -> f32) {
+        for (at, out) in self.out.iter_mut().enumerate() {
+            put(out, value(at / self.cols, at % self.cols), self.adds);
+        }
+    }
+
+    /// Calls `add(weight gradients, window, step of its span, gradient there)` all over the
+    /// first input. The reference gradients of ops with one row of weights are built on this.
+    fn each_gradient(&mut self, add: impl Fn(&mut [f32], usize, usize, f32)) {
+        self.start_from_zero();
+        let (gradient, stride) = (self.inputs[0], self.gradient_stride());
+        for window in 0..gradient.rows {
+            for (step, &value) in gradient.row(window).iter().enumerate() {
+                add(&mut self.out[window * stride..][..self.cols], window, step, value);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn put(out: &mut f32, value: f32, adds: bool) {
+    *out = if adds { *out + value } else { value };
+}
+
+#[inline(always)]
+fn or_zero(value: f32) -> f32 {
+    if value.is_nan() { 0.0 } else { value }
+}
+
+/// The gradient of an op with respect to its first input.
+struct Gradient<Op>(Op);
+
+/// The scratch space that `kernel` needs for `windows` windows.
+pub(super) fn scratch_len(kernel: &Kernel, windows: usize) -> usize {
+    match kernel {
+        Kernel::Basis(op) | Kernel::BasisGradient(op) => windows * op.span.len,
+        _ => 0,
+    }
+}
+
+#[inline]
+pub(super) fn run(isa: Isa, kernel: &Kernel, call: &mut Call) {
+    match *kernel {
+        Kernel::Gather(op) => isa.run(&op, call),
+        Kernel::Embed(op) => isa.run(&op, call),
+        Kernel::EmbedGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Trend(op) => isa.run(&op, call),
+        Kernel::TrendGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Basis(op) => isa.run(&op, call),
+        Kernel::BasisGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Covariate(op) => isa.run(&op, call),
+        Kernel::CovariateGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Lookup(op) => isa.run(&op, call),
+        Kernel::LookupGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Residual(op) => isa.run(&op, call),
+        Kernel::ResidualGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Product(op) => isa.run(&op, call),
+        Kernel::Transpose => isa.run(&transpose::Transpose, call),
+        Kernel::ReluGradient => isa.run(&elementwise::ReluGradient, call),
+        Kernel::ColumnSums => isa.run(&elementwise::ColumnSums, call),
+        Kernel::Copy => isa.run(&elementwise::CopyValues, call),
+        Kernel::Loss(op) => isa.run(&op, call),
+        Kernel::LossGradient(op) => isa.run(&Gradient(op), call),
+    }
+}

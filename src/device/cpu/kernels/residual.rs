@@ -1,0 +1,53 @@
+//! What a baseline leaves unexplained. Both kernels rewrite their input.
+
+use super::{Call, Gradient};
+use crate::device::cpu::simd::{Routine, Simd, each_vector};
+use crate::graph::Residual;
+
+/// Replaces each value with `column − value`, or with `−value` for the gradient.
+fn reference(op: &Residual, call: &mut Call, gradient: bool) {
+    let column = call.frame.column(op.column);
+    for (at, out) in call.out.iter_mut().enumerate() {
+        let observed = column[op.span.first(call.origins[at / call.cols]) + at % call.cols];
+        *out = match (observed.is_nan(), gradient) {
+            (true, _) => 0.0,
+            (false, false) => observed - *out,
+            (false, true) => -*out,
+        };
+    }
+}
+
+#[inline(always)]
+fn fast<S: Simd>(simd: S, op: &Residual, call: &mut Call, gradient: bool) {
+    let (column, span) = (call.frame.column(op.column), op.span);
+    for (out, &origin) in call.out.chunks_exact_mut(span.len).zip(call.origins) {
+        let values = &column[span.rows(origin)];
+        each_vector!(S, at in span.len, {
+            let observed = simd.load(&values[at()]);
+            let difference = simd.sub(if gradient { simd.zero() } else { observed }, simd.load(&out[at()]));
+            simd.store(&mut out[at()], simd.where_observed(observed, difference));
+        });
+    }
+}
+
+impl Routine<&mut Call<'_>> for Residual {
+    fn reference(&self, call: &mut Call) {
+        reference(self, call, false);
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
+        fast(simd, self, call, false);
+    }
+}
+
+impl Routine<&mut Call<'_>> for Gradient<Residual> {
+    fn reference(&self, call: &mut Call) {
+        reference(&self.0, call, true);
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
+        fast(simd, &self.0, call, true);
+    }
+}

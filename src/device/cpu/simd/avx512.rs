@@ -1,0 +1,75 @@
+//! AVX-512: 32 registers of 16 lanes, and masked loads and stores at full speed.
+
+use std::arch::x86_64::*;
+
+use super::{Avx2, Routine, Simd, intrinsics};
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::device::cpu) struct Avx512(Avx2);
+
+impl Avx512 {
+    pub(in crate::device::cpu) fn detect() -> Option<Self> {
+        let present = is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vl");
+        Avx2::detect().filter(|_| present).map(Self)
+    }
+}
+
+#[inline(always)]
+fn first_lanes(count: usize) -> __mmask16 {
+    ((1u32 << count.min(16)) - 1) as __mmask16
+}
+
+impl Simd for Avx512 {
+    type Vector = __m512;
+    type Mask = __mmask16;
+    const LANES: usize = 16;
+    const REGISTERS: usize = 32;
+    const BLOCK: usize = Avx2::BLOCK;
+
+    #[inline(always)]
+    fn enter<A, R: Routine<A>>(self, routine: &R, arguments: A) {
+        #[target_feature(enable = "avx512f,avx512dq,avx512vl,avx2,fma")]
+        #[inline(never)]
+        fn enter<A, R: Routine<A>>(simd: Avx512, routine: &R, arguments: A) {
+            routine.fast(simd, arguments)
+        }
+        // SAFETY: `self` proves that the CPU has these features.
+        unsafe { enter(self, routine, arguments) }
+    }
+
+    #[inline(always)]
+    fn load(self, from: &[f32]) -> __m512 {
+        // SAFETY: the mask keeps the load within `from`.
+        unsafe { _mm512_maskz_loadu_ps(first_lanes(from.len()), from.as_ptr()) }
+    }
+
+    #[inline(always)]
+    fn store(self, to: &mut [f32], value: __m512) {
+        // SAFETY: the mask keeps the store within `to`.
+        unsafe { _mm512_mask_storeu_ps(to.as_mut_ptr(), first_lanes(to.len()), value) }
+    }
+
+    intrinsics! {
+        fn splat(value: f32) -> __m512 = _mm512_set1_ps(value);
+        fn add(a: __m512, b: __m512) -> __m512 = _mm512_add_ps(a, b);
+        fn sub(a: __m512, b: __m512) -> __m512 = _mm512_sub_ps(a, b);
+        fn mul(a: __m512, b: __m512) -> __m512 = _mm512_mul_ps(a, b);
+        fn div(a: __m512, b: __m512) -> __m512 = _mm512_div_ps(a, b);
+        fn mul_add(a: __m512, b: __m512, c: __m512) -> __m512 = _mm512_fmadd_ps(a, b, c);
+        fn sqrt(a: __m512) -> __m512 = _mm512_sqrt_ps(a);
+        fn abs(a: __m512) -> __m512 = _mm512_abs_ps(a);
+        fn min(a: __m512, b: __m512) -> __m512 = _mm512_min_ps(a, b);
+        fn max(a: __m512, b: __m512) -> __m512 = _mm512_max_ps(a, b);
+        fn total(a: __m512) -> f32 = _mm512_reduce_add_ps(a);
+        fn less(a: __m512, b: __m512) -> __mmask16 = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(a, b);
+        fn equal(a: __m512, b: __m512) -> __mmask16 = _mm512_cmp_ps_mask::<_CMP_EQ_OQ>(a, b);
+        fn select(mask: __mmask16, yes: __m512, no: __m512) -> __m512 = _mm512_mask_blend_ps(mask, no, yes);
+    }
+
+    #[inline(always)]
+    fn transpose_block(self, from: &[f32], from_stride: usize, to: &mut [f32], to_stride: usize) {
+        self.0.transpose_block(from, from_stride, to, to_stride);
+    }
+}

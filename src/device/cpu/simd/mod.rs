@@ -1,0 +1,114 @@
+//! Vectors of f32, so that each fast kernel is written once, in safe code.
+//!
+//! A value of a [`Simd`] type proves that the CPU has its instructions. They are only inlined
+//! into code that [`Simd::enter`] reaches through `#[inline(always)]` functions, so kernels loop
+//! with [`each_vector`] and plain `for`, not with closures.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+
+#[cfg(target_arch = "aarch64")]
+pub(super) use neon::Neon;
+#[cfg(target_arch = "x86_64")]
+pub(super) use {avx2::Avx2, avx512::Avx512};
+
+/// A kernel: the plain form that defines it, and the vector form that must agree with it.
+pub(super) trait Routine<Arguments> {
+    fn reference(&self, arguments: Arguments);
+
+    /// Implementations are `#[inline(always)]`.
+    fn fast<S: Simd>(&self, simd: S, arguments: Arguments);
+}
+
+pub(super) trait Simd: Copy {
+    type Vector: Copy;
+    type Mask: Copy;
+    const LANES: usize;
+    const REGISTERS: usize;
+    /// The side of the square that [`Simd::transpose_block`] turns.
+    const BLOCK: usize;
+
+    /// Runs the fast form of `routine`, compiled for these instructions.
+    fn enter<A, R: Routine<A>>(self, routine: &R, arguments: A);
+
+    fn splat(self, value: f32) -> Self::Vector;
+    /// Loads up to a vector's worth. Lanes past the end of `from` are zero.
+    fn load(self, from: &[f32]) -> Self::Vector;
+    /// Stores as many lanes as `to` has room for.
+    fn store(self, to: &mut [f32], value: Self::Vector);
+
+    fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn mul(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn div(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// `a × b + c`, rounded once.
+    fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    fn sqrt(self, a: Self::Vector) -> Self::Vector;
+    fn abs(self, a: Self::Vector) -> Self::Vector;
+    /// A NaN in `b` comes through.
+    fn min(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// A NaN in `b` comes through.
+    fn max(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn total(self, a: Self::Vector) -> f32;
+
+    fn less(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
+    fn equal(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
+    fn select(self, mask: Self::Mask, yes: Self::Vector, no: Self::Vector) -> Self::Vector;
+
+    /// Writes the transpose of the square at the start of `from` to the start of `to`.
+    fn transpose_block(self, from: &[f32], from_stride: usize, to: &mut [f32], to_stride: usize);
+
+    #[inline(always)]
+    fn zero(self) -> Self::Vector {
+        self.splat(0.0)
+    }
+
+    /// `value`, and 0 in the lanes where `source` is missing.
+    #[inline(always)]
+    fn where_observed(self, source: Self::Vector, value: Self::Vector) -> Self::Vector {
+        self.select(self.equal(source, source), value, self.zero())
+    }
+
+    /// Sets `to` to `value`, or adds `value` to it.
+    #[inline(always)]
+    fn put(self, to: &mut [f32], value: Self::Vector, adds: bool) {
+        let value = if adds { self.add(self.load(to), value) } else { value };
+        self.store(to, value);
+    }
+}
+
+/// Runs `$body` on each vector's worth of `0..$len`, given as the range `$at`. The body is
+/// compiled twice: for whole vectors, where the length is a constant, and for the tail.
+macro_rules! each_vector {
+    ($simd:ident, $at:ident in $len:expr, $body:block) => {{
+        let len: usize = $len;
+        let whole = len - len % $simd::LANES;
+        let mut start = 0;
+        while start < whole {
+            let $at = || start..start + $simd::LANES;
+            $body
+            start += $simd::LANES;
+        }
+        if whole < len {
+            let $at = || whole..len;
+            $body
+        }
+    }};
+}
+pub(super) use each_vector;
+
+/// Implements methods of [`Simd`] that are one expression of intrinsics on registers.
+macro_rules! intrinsics {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: $type),*) -> $output {
+            // SAFETY: `self` proves that the CPU has the instructions, and they touch no memory.
+            unsafe { $body }
+        }
+    )*};
+}
+use intrinsics;

@@ -1,0 +1,79 @@
+//! The graph's meaning, evaluated in f64 straight from each op's definition. Tests hold lowering,
+//! the planner and the kernels against it.
+
+use super::{Graph, Op, Read, Rows, Tensor};
+use crate::loader::{Column, Frame, Span};
+
+/// Every tensor's value, one after the other.
+pub(crate) struct Values(Vec<Vec<f64>>);
+
+impl std::ops::Index<Tensor> for Values {
+    type Output = [f64];
+
+    fn index(&self, tensor: Tensor) -> &[f64] {
+        &self.0[tensor.0]
+    }
+}
+
+impl Graph {
+    /// With `frozen`, detached tensors keep the values they have there, as they do under a
+    /// gradient.
+    pub(crate) fn evaluate(&self, weights: &[f64], frame: &Frame, origins: &[u32], frozen: Option<&Values>) -> Values {
+        let mut values = Values(Vec::new());
+        for (index, node) in self.nodes.iter().enumerate() {
+            let cols = node.shape.cols;
+            let input = |which: usize, row: usize, col: usize| {
+                let shape = self.shape(node.inputs[which]);
+                values[node.inputs[which]][if shape.rows == Rows::Fixed(1) { col } else { row * shape.cols + col }]
+            };
+            let element = |row: usize, col: usize| -> f64 {
+                let cell = |column: Column, span: Span| {
+                    Some(f64::from(frame.column(column)[span.first(origins[row]) + col]))
+                        .filter(|value| !value.is_nan())
+                };
+                match &node.op {
+                    Op::Parameter { offset } => weights[offset + row * cols + col],
+                    Op::Constant(constants) => constants[row * cols + col].into(),
+                    Op::Gather(op) => cell(op.column, op.span).map_or(0.0, |value| match op.read {
+                        Read::Value => value,
+                        Read::Indicator(code) => f64::from(value == f64::from(code)),
+                    }),
+                    Op::Embed(op) => {
+                        let code = frame.column(op.codes)[origins[row] as usize];
+                        input(1, 0, col) + if code.is_nan() { 0.0 } else { input(0, code as usize, col) }
+                    }
+                    Op::Trend(op) => {
+                        let segment = cell(op.segment, op.span).unwrap() as usize;
+                        input(0, row, 2 * segment) + input(0, row, 2 * segment + 1) * cell(op.time, op.span).unwrap()
+                    }
+                    Op::Basis(op) => {
+                        let table = frame.table(op.table);
+                        let entry = table.slots[op.span.first(origins[row]) + col] as usize;
+                        (0..table.width)
+                            .map(|feature| input(0, row, feature) * f64::from(table.value(entry, feature)))
+                            .sum()
+                    }
+                    Op::Covariate(op) => cell(op.column, op.span).map_or(0.0, |value| value * input(0, row, 0)),
+                    Op::Lookup(op) => cell(op.codes, op.span).map_or(0.0, |code| input(0, row, code as usize)),
+                    Op::Residual(op) => cell(op.column, op.span).map_or(0.0, |value| value - input(0, row, col)),
+                    Op::Linear { relu } => {
+                        let product: f64 =
+                            (0..self.shape(node.inputs[0]).cols).map(|k| input(0, row, k) * input(1, k, col)).sum();
+                        let value = product + if node.inputs.len() == 3 { input(2, 0, col) } else { 0.0 };
+                        if *relu { value.max(0.0) } else { value }
+                    }
+                    Op::Sum => (0..node.inputs.len()).map(|term| input(term, row, col)).sum(),
+                    Op::Detach => frozen.map_or(input(0, row, col), |frozen| frozen.0[index][row * cols + col]),
+                    Op::Loss(loss) => {
+                        let [prediction, target, weight] = [0, 1, 2].map(|which| &values[node.inputs[which]]);
+                        let costs = (0..target.len()).map(|at| weight[at] * loss.cost(prediction[at] - target[at]));
+                        costs.sum::<f64>() / target.len() as f64
+                    }
+                }
+            };
+            let value = (0..node.shape.len(origins.len())).map(|at| element(at / cols, at % cols)).collect();
+            values.0.push(value);
+        }
+        values
+    }
+}

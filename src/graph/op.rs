@@ -1,0 +1,110 @@
+//! What each op computes. Below, `b` is a window of the batch, `r` a row of its span, and `w` the
+//! op's row of weights, which is either shared or the window's own.
+
+use crate::loader::{Column, Span, TableId};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Op {
+    Parameter {
+        offset: usize,
+    },
+    Constant(Vec<f32>),
+    Gather(Gather),
+    Embed(Embed),
+    Trend(Trend),
+    Basis(Basis),
+    Covariate(Covariate),
+    Lookup(Lookup),
+    Residual(Residual),
+    /// `input · weights`, plus a bias if there is a third input.
+    Linear {
+        relu: bool,
+    },
+    Sum,
+    Detach,
+    Loss(Loss),
+}
+
+/// `read(column[r])`, and 0 where that is missing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Gather {
+    pub(crate) column: Column,
+    pub(crate) span: Span,
+    pub(crate) read: Read,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Read {
+    Value,
+    /// 1 where the column holds this code.
+    Indicator(f32),
+}
+
+/// `shared + table[codes[origin]]`, and `shared` alone where the code is missing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Embed {
+    pub(crate) codes: Column,
+}
+
+/// `w[2s] + w[2s + 1] × time[r]`, where `s = segment[r]` never falls along a span.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Trend {
+    pub(crate) time: Column,
+    pub(crate) segment: Column,
+    pub(crate) span: Span,
+}
+
+/// `Σ_f w[f] × features[r][f]`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Basis {
+    pub(crate) table: TableId,
+    pub(crate) span: Span,
+}
+
+/// `w[0] × column[r]`, and 0 where that is missing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Covariate {
+    pub(crate) column: Column,
+    pub(crate) span: Span,
+}
+
+/// `w[codes[r]]`, and 0 where the code is missing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Lookup {
+    pub(crate) codes: Column,
+    pub(crate) span: Span,
+}
+
+/// `column[r] − baseline[b][r]`, and 0 where the column is missing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Residual {
+    pub(crate) column: Column,
+    pub(crate) span: Span,
+}
+
+/// The cost of an error `e = prediction − target`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Loss {
+    Squared,
+    Absolute,
+    /// `e² / 2δ` within δ and `|e| − δ/2` beyond: Huber's loss over δ, PyTorch's `SmoothL1Loss`.
+    Huber {
+        delta: f32,
+    },
+    /// `q × |e|` below the target and `(1 − q) × |e|` above it.
+    Pinball {
+        quantile: f32,
+    },
+}
+
+impl Loss {
+    pub(crate) fn cost(self, error: f64) -> f64 {
+        match self {
+            Self::Squared => error * error,
+            Self::Absolute => error.abs(),
+            Self::Huber { delta } if error.abs() < delta.into() => error * error / (2.0 * f64::from(delta)),
+            Self::Huber { delta } => error.abs() - f64::from(delta) / 2.0,
+            Self::Pinball { quantile } => (-error * f64::from(quantile)).max(error * (1.0 - f64::from(quantile))),
+        }
+    }
+}

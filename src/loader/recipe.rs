@@ -1,0 +1,173 @@
+//! What a model asks of the data, and the frame that answers it.
+
+use std::f64::consts::PI;
+
+use super::encoding::observed_rows;
+use super::layout::Extent;
+use super::seasons::{Phases, Season};
+use super::{Coding, Column, Encoding, Frame, Identity, Layout, TableId};
+use crate::dataset::{Dataset, Role};
+use crate::error::Result;
+
+/// Time on a scale from 0 to 1 over the training rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Axis {
+    /// From the panel's first observation to its last.
+    Panel,
+    /// Ends at each series' own last observation, and is as long as the longest series. So series
+    /// of different eras line up, and a short one does not extrapolate wildly.
+    Series,
+}
+
+/// What a column of the frame holds.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Source {
+    Target,
+    /// The row's weight in the loss, 0 where the target is missing. It rises along half a cosine
+    /// to 1, from `1 / recent` at the series' start.
+    Weight {
+        recent: f64,
+    },
+    SeriesCode,
+    Covariate(usize),
+    Time(Axis),
+    /// How many of `knots` the time has reached.
+    Segment {
+        time: Column,
+        knots: Vec<f32>,
+    },
+}
+
+/// The rows to put in a frame.
+pub(crate) struct Rows<'a> {
+    pub(crate) dataset: &'a Dataset,
+    pub(crate) encoding: &'a Encoding,
+    /// One for each series of the dataset.
+    pub(crate) identities: &'a [Identity],
+    pub(crate) layout: &'a Layout,
+    /// The rows that are trained on. A frame for forecasting has none, and needs no weights.
+    pub(crate) trained: Option<&'a Dataset>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Recipe {
+    columns: Vec<Source>,
+    tables: Vec<Vec<Season>>,
+}
+
+impl Recipe {
+    pub(crate) fn column(&mut self, source: Source) -> Column {
+        Column(self.columns.iter().position(|known| *known == source).unwrap_or_else(|| {
+            self.columns.push(source);
+            self.columns.len() - 1
+        }))
+    }
+
+    /// The Fourier terms of `seasons`, whose periods all divide the first one's.
+    pub(crate) fn fourier(&mut self, seasons: &[Season]) -> TableId {
+        TableId(self.tables.iter().position(|known| known == seasons).unwrap_or_else(|| {
+            self.tables.push(seasons.to_vec());
+            self.tables.len() - 1
+        }))
+    }
+
+    pub(crate) fn frame(&self, rows: &Rows) -> Result<Frame> {
+        let mut frame = Frame::default();
+        for source in &self.columns {
+            frame.columns.push(rows.column(source, &frame)?);
+        }
+        let Layout { extents, reach, rows: count } = rows.layout;
+        let run = reach.lags.max(reach.horizon);
+        let mut phases: Vec<Phases> =
+            self.tables.iter().map(|seasons| Phases::new(seasons, run, *count)).collect::<Result<_>>()?;
+        let (mut steps, mut times) = (0..0, Vec::new());
+        for extent in extents.iter().filter(|_| !self.tables.is_empty()) {
+            let start = rows.dataset.series(extent.series).start();
+            let wanted = start + extent.rows.start..start + extent.rows.end;
+            if std::mem::replace(&mut steps, wanted.clone()) == wanted {
+                phases.iter_mut().for_each(|phases| phases.repeat_series(extent.len()));
+            } else {
+                times.clear();
+                rows.dataset.schema().calendar.local_nanos(wanted, &mut times);
+                phases.iter_mut().for_each(|phases| phases.add_series(&times));
+            }
+        }
+        frame.tables = phases.into_iter().map(Phases::into_table).collect::<Result<_>>()?;
+        Ok(frame)
+    }
+}
+
+impl Rows<'_> {
+    fn column(&self, source: &Source, frame: &Frame) -> Result<Vec<f32>> {
+        let Self { dataset, encoding, identities, layout, trained } = *self;
+        match source {
+            Source::Target => layout.column(|extent, out| {
+                let scale = identities[extent.series].scale;
+                extent.copy(dataset.series(extent.series).target(), out, |value| scale.apply(value));
+            }),
+            Source::Weight { recent } => trained.map_or(Ok(Vec::new()), |trained| self.weights(trained, *recent)),
+            Source::SeriesCode => layout
+                .column(|extent, out| out.fill(identities[extent.series].code.map_or(f32::NAN, |code| code as f32))),
+            Source::Covariate(index) => match &encoding.covariates[*index] {
+                Coding::Scaled(scale) => self.covariate(*index, |value| scale.apply(value)),
+                Coding::Levels(levels) => {
+                    let codes = Encoding::recode(levels, dataset.categories(*index));
+                    self.covariate(*index, |code| if code.is_nan() { f32::NAN } else { codes[code as usize] })
+                }
+            },
+            Source::Time(axis) => layout.column(|extent, out| {
+                let (last, length) = match axis {
+                    Axis::Panel => (encoding.steps.end - 1, encoding.steps.end - encoding.steps.start),
+                    Axis::Series => (identities[extent.series].last, encoding.longest as i64),
+                };
+                let first = (dataset.series(extent.series).start() + extent.rows.start - last) as f64;
+                let pace = 1.0 / (length - 1).max(1) as f64;
+                for (row, out) in out.iter_mut().enumerate() {
+                    *out = (1.0 + (first + row as f64) * pace) as f32;
+                }
+            }),
+            Source::Segment { time, knots } => {
+                let mut times = frame.column(*time).iter();
+                layout.column(|_, out| {
+                    let mut passed = 0;
+                    for (out, time) in out.iter_mut().zip(&mut times) {
+                        passed += knots[passed..].iter().take_while(|&knot| knot <= time).count();
+                        *out = passed as f32;
+                    }
+                })
+            }
+        }
+    }
+
+    fn covariate(&self, index: usize, encode: impl Fn(f64) -> f32) -> Result<Vec<f32>> {
+        let constant = self.dataset.schema().covariates[index].role == Role::Static;
+        self.layout.column(|extent, out| match self.dataset.series(extent.series).covariate(index) {
+            [value] if constant => out.fill(encode(*value)),
+            values => extent.copy(values, out, &encode),
+        })
+    }
+
+    fn weights(&self, trained: &Dataset, recent: f64) -> Result<Vec<f32>> {
+        // Only the ratios of a weight column matter, so its positive values are brought to a mean of 1.
+        let given = (0..trained.series_count()).filter_map(|series| trained.series(series).weight()).flatten();
+        let mean = given.filter(|&&weight| weight > 0.0).zip(1u64..).fold(1.0, |mean, (weight, count)| match count {
+            1 => *weight,
+            _ => mean + (weight - mean) / count as f64,
+        });
+        self.layout.column(|extent: &Extent, out| {
+            let series = self.dataset.series(extent.series);
+            let span = observed_rows(trained.series(extent.series)).unwrap_or(0..1);
+            let pace = PI / (span.len() - 1).max(1) as f64;
+            for (row, out) in extent.rows.clone().zip(out) {
+                let observed = usize::try_from(row)
+                    .ok()
+                    .filter(|&row| series.target().get(row).is_some_and(|value| !value.is_nan()));
+                *out = observed.map_or(0.0, |row| {
+                    let age = ((span.end - 1).saturating_sub(row) as f64 * pace) as f32;
+                    let recency = (1.0 + (recent - 1.0) * f64::from(0.5 + 0.5 * age.cos())) / recent;
+                    (recency * series.weight().map_or(1.0, |weights| weights[row] / mean)) as f32
+                });
+            }
+        })
+    }
+}
