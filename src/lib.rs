@@ -3,14 +3,23 @@
 mod calendar;
 mod config;
 mod dataset;
+mod device;
 mod error;
 mod files;
+mod forecast;
+mod graph;
+mod loader;
 mod memory;
+mod models;
 mod random;
 mod table;
 mod threads;
+mod train;
 
 pub use config::Config;
 pub use dataset::Dataset;
+pub use device::devices;
 pub use error::{Error, ErrorKind, Result, Warning};
+pub use forecast::{Backtest, BacktestOptions, Forecast, Model, Predictor, Refit};
 pub use table::{Column, Table, TimeUnit};
+pub use train::{CancelToken, Comparison, Phase, Profile, Progress, Trainer};

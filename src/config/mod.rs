@@ -90,6 +90,20 @@ impl Config {
         serde_json::json!(self)
     }
 
+    /// Each key whose value here is not the one in `old`, as "`train.seed` was 0 and is now 1".
+    pub(crate) fn changes_from(&self, old: &Self) -> Vec<String> {
+        let (old, new) = (old.to_value(), self.to_value());
+        let mut changes = Vec::new();
+        for (section, keys) in new.as_object().into_iter().flatten() {
+            for (key, value) in
+                keys.as_object().into_iter().flatten().filter(|(key, value)| old[section][key] != **value)
+            {
+                changes.push(format!("`{section}.{key}` was {} and is now {value}", old[section][key]));
+            }
+        }
+        changes
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         self.data.check()?;
         self.model.check()?;

@@ -21,6 +21,8 @@ pub(crate) struct ModelConfig {
     pub(crate) lags: usize,
     /// Quantiles to forecast beside the point forecast, each between 0 and 1.
     pub(crate) quantiles: List<f64>,
+    /// Where quantiles come from: `quantile` trains them with the pinball loss, and `conformal` takes them from the errors on the validation steps.
+    pub(crate) intervals: Intervals,
     /// The shape of the trend. With `off` it is a constant level.
     pub(crate) growth: Growth,
     /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories.
@@ -33,6 +35,10 @@ pub(crate) struct ModelConfig {
     pub(crate) weekly_seasonality: Auto<Harmonics>,
     /// Harmonics of the daily season. `true` is 6. `auto` is that, given two days of history in steps shorter than a day.
     pub(crate) daily_seasonality: Auto<Harmonics>,
+    /// With many series, whether each has a trend of its own (`local`) or all share one (`global`).
+    pub(crate) trend_sharing: Sharing,
+    /// With many series, whether each has seasons of its own (`local`) or all share them (`global`).
+    pub(crate) season_sharing: Sharing,
     /// The widths of the auto-regression's hidden layers. With none it is linear.
     pub(crate) ar_layers: List<usize>,
 }
@@ -44,12 +50,15 @@ impl Default for ModelConfig {
             horizon: 1,
             lags: 0,
             quantiles: List::default(),
+            intervals: Intervals::Quantile,
             growth: Growth::Linear,
             changepoints: Auto::Auto,
             changepoints_range: 0.8,
             yearly_seasonality: Auto::Auto,
             weekly_seasonality: Auto::Auto,
             daily_seasonality: Auto::Auto,
+            trend_sharing: Sharing::Local,
+            season_sharing: Sharing::Local,
             ar_layers: List::default(),
         }
     }
@@ -68,6 +77,20 @@ pub(crate) enum Growth {
     Off,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Intervals {
+    Quantile,
+    Conformal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Sharing {
+    Local,
+    Global,
+}
+
 impl ModelConfig {
     pub(super) fn check(&self) -> Result<()> {
         within("model.horizon", self.horizon, 1..=MAX_WINDOW)?;
@@ -82,6 +105,9 @@ impl ModelConfig {
             if self.quantiles[..index].contains(quantile) {
                 return Err(Error::config(format!("model.quantiles lists {quantile} twice")));
             }
+        }
+        if self.intervals == Intervals::Conformal && self.quantiles.is_empty() {
+            return Err(Error::config("model.intervals is conformal, but model.quantiles is empty; try [0.1, 0.9]"));
         }
         if let Auto::Given(count) = self.changepoints {
             within("model.changepoints", count, 0..=1000)?;

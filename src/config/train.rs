@@ -16,18 +16,50 @@ pub(crate) struct TrainConfig {
     pub(crate) epochs: Auto<u64>,
     /// The number of gradient steps, in place of `epochs`.
     pub(crate) steps: Option<u64>,
+    /// Stops the fit after this many seconds, wherever the schedule has got to.
+    pub(crate) max_seconds: Option<f64>,
     /// Windows in a batch. `auto` grows with the data, from 8 to 2048.
     pub(crate) batch_size: Auto<usize>,
+    /// Batches whose gradients are averaged into one step.
+    pub(crate) accumulate: usize,
+    /// The rule that updates the weights.
+    pub(crate) optimizer: OptimiserKind,
     /// The peak learning rate. `auto` finds it with a range test.
     pub(crate) learning_rate: Auto<f64>,
+    /// How the learning rate changes during the fit.
+    pub(crate) schedule: ScheduleKind,
+    /// The steps over which the `cosine` schedule rises to its peak. `auto` is a twentieth of the fit.
+    pub(crate) warmup_steps: Auto<u64>,
+    /// What the learning rate is multiplied by: each epoch under `exponential` (`auto` ends at a hundredth), and at each plateau under `plateau` (`auto` is 0.1).
+    pub(crate) rate_decay: Auto<f64>,
+    /// Epochs without improvement that the `plateau` schedule lets pass. `auto` is 5.
+    pub(crate) plateau_patience: Auto<u64>,
+    /// SGD's momentum, or Adam's first beta. `auto` is 0.9, and under `one_cycle` swings between 0.95 and 0.85.
+    pub(crate) momentum: Auto<f64>,
     /// The strength of weight decay.
     pub(crate) weight_decay: f64,
+    /// The largest norm of the gradient. A larger one is scaled down.
+    pub(crate) clip_norm: Option<f64>,
+    /// The loss of the point forecast. With `pinball` it is the median's.
+    pub(crate) loss: LossKind,
     /// Where the Huber loss turns from squared to absolute error, in units of the scaled target.
     pub(crate) huber_delta: f64,
     /// How many times more the newest row weighs than the oldest.
     pub(crate) recent_weight: f64,
-    /// Steps at the end of each series that are held out to validate on. `auto` holds out none.
+    /// Steps at the end of each series that are held out to validate on. `auto` is a fifth of the typical series if `patience` or conformal intervals need them, and otherwise none.
     pub(crate) validation: Auto<usize>,
+    /// Stops after this many epochs without a better validation loss, and restores the best weights.
+    pub(crate) patience: Option<u64>,
+    /// The file that checkpoints are written to, during the fit and at its end.
+    pub(crate) checkpoint: Option<String>,
+    /// Steps between checkpoints.
+    pub(crate) checkpoint_steps: Option<u64>,
+    /// Seconds between checkpoints. If neither interval is given, it is 60.
+    pub(crate) checkpoint_seconds: Option<f64>,
+    /// A file that gets a line of JSON for each epoch.
+    pub(crate) log: Option<String>,
+    /// A folder that gets TensorBoard event files.
+    pub(crate) tensorboard: Option<String>,
     /// Whether each series gets a model of its own. Only `false` is supported.
     pub(crate) per_series: bool,
     /// Seeds the initial weights and the order of the windows.
@@ -40,12 +72,28 @@ impl Default for TrainConfig {
             solver: Solver::Auto,
             epochs: Auto::Auto,
             steps: None,
+            max_seconds: None,
             batch_size: Auto::Auto,
+            accumulate: 1,
+            optimizer: OptimiserKind::Adamw,
             learning_rate: Auto::Auto,
+            schedule: ScheduleKind::OneCycle,
+            warmup_steps: Auto::Auto,
+            rate_decay: Auto::Auto,
+            plateau_patience: Auto::Auto,
+            momentum: Auto::Auto,
             weight_decay: 1e-3,
+            clip_norm: None,
+            loss: LossKind::Huber,
             huber_delta: 0.3,
             recent_weight: 2.0,
             validation: Auto::Auto,
+            patience: None,
+            checkpoint: None,
+            checkpoint_steps: None,
+            checkpoint_seconds: None,
+            log: None,
+            tensorboard: None,
             per_series: false,
             seed: 0,
         }
@@ -59,7 +107,46 @@ pub(crate) enum Solver {
     Gradient,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum OptimiserKind {
+    Adamw,
+    Adam,
+    Sgd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ScheduleKind {
+    OneCycle,
+    Cosine,
+    Exponential,
+    Plateau,
+    Constant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LossKind {
+    Huber,
+    Mse,
+    Mae,
+    Pinball,
+}
+
 impl TrainConfig {
+    /// These settings without those that say where one run keeps its files.
+    pub(crate) fn without_files(&self) -> Self {
+        Self {
+            checkpoint: None,
+            checkpoint_steps: None,
+            checkpoint_seconds: None,
+            log: None,
+            tensorboard: None,
+            ..self.clone()
+        }
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         if let Auto::Given(epochs) = self.epochs {
             within("train.epochs", epochs, 1..=1_000_000_000)?;
@@ -73,8 +160,44 @@ impl TrainConfig {
         if let Auto::Given(size) = self.batch_size {
             within("train.batch_size", size, 1..=1 << 24)?;
         }
-        if self.learning_rate.given().is_some_and(|rate| rate <= 0.0) {
-            return Err(Error::config("train.learning_rate must be above 0"));
+        within("train.accumulate", self.accumulate, 1..=1 << 16)?;
+        for (key, value) in [
+            ("train.learning_rate", self.learning_rate.given()),
+            ("train.max_seconds", self.max_seconds),
+            ("train.clip_norm", self.clip_norm),
+            ("train.patience", self.patience.map(|epochs| epochs as f64)),
+            ("train.checkpoint_steps", self.checkpoint_steps.map(|steps| steps as f64)),
+            ("train.checkpoint_seconds", self.checkpoint_seconds),
+        ] {
+            if value.is_some_and(|value| value <= 0.0) {
+                return Err(Error::config(format!("{key} must be above 0")));
+            }
+        }
+        within("train.rate_decay", self.rate_decay.given().unwrap_or(1.0), 1e-9..=1.0)?;
+        within("train.momentum", self.momentum.given().unwrap_or(0.0), 0.0..=0.9999)?;
+        let decays = matches!(self.schedule, ScheduleKind::Exponential | ScheduleKind::Plateau);
+        for (key, idle, needs) in [
+            (
+                "warmup_steps",
+                self.warmup_steps != Auto::Auto && self.schedule != ScheduleKind::Cosine,
+                "train.schedule: cosine",
+            ),
+            ("rate_decay", self.rate_decay != Auto::Auto && !decays, "train.schedule: exponential or plateau"),
+            (
+                "plateau_patience",
+                self.plateau_patience != Auto::Auto && self.schedule != ScheduleKind::Plateau,
+                "train.schedule: plateau",
+            ),
+            (
+                "huber_delta",
+                self.huber_delta != Self::default().huber_delta && self.loss != LossKind::Huber,
+                "train.loss: huber",
+            ),
+            ("patience", self.patience.is_some() && self.validation == Auto::Given(0), "train.validation above 0"),
+        ] {
+            if idle {
+                return Err(Error::config(format!("train.{key} has no effect without {needs}")));
+            }
         }
         within("train.weight_decay", self.weight_decay, 0.0..=1000.0)?;
         within("train.huber_delta", self.huber_delta, 1e-6..=1e6)?;

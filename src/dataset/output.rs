@@ -74,6 +74,15 @@ impl Dataset {
     /// A row for each series: its keys, its `rows` in the table, its `missing` values (gaps included) and its `status`.
     /// That is `empty` if it has no value, `short` if it has fewer steps than lags and horizon together, else `ok`.
     pub fn status(&self) -> Table {
+        self.status_by(|series| self.status_of(self.series(series)))
+    }
+
+    /// The status table with a fit's or a forecast's own `note` on each series that is not empty.
+    pub(crate) fn status_with(&self, note: impl Fn(usize) -> Option<&'static str>) -> Table {
+        self.status_by(|series| if self.series(series).is_empty() { "empty" } else { note(series).unwrap_or("ok") })
+    }
+
+    fn status_by(&self, status: impl Fn(usize) -> &'static str) -> Table {
         let all = || (0..self.series_count()).map(|index| self.series(index));
         let table = self.key_columns(&(0..self.series_count() as u32).collect::<Vec<_>>()).and_then(|keys| {
             // A key may well be called `status` itself.
@@ -87,7 +96,7 @@ impl Dataset {
             let facts = [
                 Column::integers(&free("rows"), all().map(|series| series.span().rows as i64).collect()),
                 Column::integers(&free("missing"), all().map(|series| missing(series.target()) as i64).collect()),
-                Column::text(&free("status"), all().map(|series| self.status_of(series))),
+                Column::text(&free("status"), (0..self.series_count()).map(status)),
             ];
             Table::new(keys.into_iter().chain(facts).collect())
         });

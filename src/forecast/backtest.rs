@@ -1,0 +1,261 @@
+//! Backtests: train on the start of each series, and forecast the rest from rolling origins.
+
+use std::str::FromStr;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::Model;
+use super::engine::{Engine, Request};
+use super::results::Results;
+use crate::config::Config;
+use crate::dataset::Dataset;
+use crate::error::{Error, Result, Warning, listing};
+use crate::table::Table;
+use crate::train::{Budget, CancelToken, Phase, Profile, Progress, Trainer};
+
+/// What a backtest does before each origin after the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Refit {
+    /// Keeps the first model.
+    #[default]
+    None,
+    /// Continues the previous model on the rows before the origin.
+    Warm,
+    /// Fits a new model on the rows before the origin.
+    Full,
+}
+
+impl FromStr for Refit {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "none" => Ok(Self::None),
+            "warm" => Ok(Self::Warm),
+            "full" => Ok(Self::Full),
+            _ => Err(Error::argument(format!("refit must be none, warm or full, not `{name}`"))),
+        }
+    }
+}
+
+/// Which origins a backtest forecasts from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BacktestOptions {
+    /// The steps at the end of each series that the first fit does not see.
+    pub holdout: usize,
+    /// The steps from one origin to the next.
+    pub stride: usize,
+    /// What happens between origins.
+    pub refit: Refit,
+}
+
+/// A backtest in progress. The host advances it as it does a [`Trainer`].
+pub struct Backtest {
+    dataset: Dataset,
+    config: Config,
+    options: BacktestOptions,
+    /// The series that have observations before the holdout.
+    tested: Vec<usize>,
+    origins: usize,
+    trainer: Trainer,
+    /// The latest model, while the fit that follows it has not started.
+    pending: Option<Model>,
+    fits_done: usize,
+    /// The steps and time of the finished fits.
+    steps: u64,
+    fit_time: Duration,
+    profile: Option<Profile>,
+    results: Results,
+    cancel: Option<CancelToken>,
+    warnings: Vec<Warning>,
+}
+
+/// The dataset without the last `steps` of each series.
+fn without_last(dataset: &Dataset, steps: usize) -> Dataset {
+    let lens: Vec<usize> =
+        (0..dataset.series_count()).map(|series| dataset.series(series).target().len().saturating_sub(steps)).collect();
+    dataset.truncated(&lens)
+}
+
+impl Backtest {
+    /// Prepares a backtest. The work is done by [`Backtest::advance`].
+    pub fn new(dataset: &Dataset, config: &Config, options: BacktestOptions) -> Result<Self> {
+        let started = Instant::now();
+        let (BacktestOptions { holdout, stride, .. }, horizon) = (options, config.model.horizon);
+        if holdout < horizon {
+            return Err(Error::argument(format!("the holdout ({holdout}) must cover model.horizon ({horizon})")));
+        }
+        if stride == 0 {
+            return Err(Error::argument("the stride must be at least 1"));
+        }
+        let trained = without_last(dataset, holdout);
+        let trainer = Trainer::new(&trained, config).map_err(|error| match error.kind() {
+            crate::ErrorKind::Data => error.at(format_args!("without the holdout of {holdout} steps")),
+            _ => error,
+        })?;
+        let (tested, skipped): (Vec<usize>, Vec<usize>) = (0..dataset.series_count())
+            .partition(|&series| trained.series(series).target().iter().any(|value| !value.is_nan()));
+        let mut warnings = trainer.warnings().to_vec();
+        if !skipped.is_empty() {
+            let names = listing(skipped.iter().map(|&series| dataset.series(series).label()));
+            warnings.push(Warning::new(
+                "untested_series",
+                format!("{} series with no value before the holdout were left out: {names}", skipped.len()),
+            ));
+        }
+        let origins = (holdout - horizon) / stride + 1;
+        let requests = requests(dataset, &tested, holdout, origins, stride);
+        Ok(Self {
+            results: Results::new(dataset, config, requests)?,
+            dataset: dataset.clone(),
+            config: config.clone(),
+            options,
+            tested,
+            origins,
+            trainer,
+            pending: None,
+            fits_done: 0,
+            steps: 0,
+            fit_time: dataset.timings().precompute + started.elapsed(),
+            profile: None,
+            cancel: None,
+            warnings,
+        })
+    }
+
+    /// Sets the token that stops [`Backtest::advance`].
+    pub fn set_cancel_token(&mut self, token: Option<CancelToken>) {
+        self.cancel = token;
+    }
+
+    fn fits(&self) -> usize {
+        if self.options.refit == Refit::None { 1 } else { self.origins }
+    }
+
+    /// The steps at the end of each series that the fit in hand does not see.
+    fn unseen(&self) -> usize {
+        self.options.holdout - self.fits_done * self.options.stride
+    }
+
+    /// Works as [`Trainer::advance`] does. Steps count over all fits, and their total is an
+    /// estimate until the last fit starts.
+    pub fn advance(&mut self, max_steps: u64, max_ms: u64) -> Result<Progress> {
+        let mut budget = Budget::new(max_steps, max_ms, self.cancel.clone());
+        while self.fits_done < self.fits() {
+            let started = Instant::now();
+            let model = self.fit(&mut budget);
+            self.fit_time += started.elapsed();
+            let Some(model) = model? else { break };
+            self.forecast(model)?;
+            if budget.is_spent() {
+                break;
+            }
+        }
+        let mut progress = self.trainer.progress();
+        let left = (self.fits() - self.fits_done) as u64;
+        progress.step = self.steps + if progress.is_done() { 0 } else { progress.step };
+        progress.total_steps = self.steps.saturating_add(left.saturating_mul(progress.total_steps));
+        progress.seconds = self.fit_time.as_secs_f64();
+        if progress.is_done() && left > 0 {
+            progress.phase = Phase::Training;
+        }
+        Ok(progress)
+    }
+
+    /// Goes on with the fit in hand, and returns its model if that ends it.
+    fn fit(&mut self, budget: &mut Budget) -> Result<Option<Model>> {
+        if let Some(previous) = &self.pending {
+            let trained = without_last(&self.dataset, self.unseen());
+            // Checkpoints and logs are the first fit's.
+            let config = Config { train: self.config.train.without_files(), ..self.config.clone() };
+            self.trainer = match self.options.refit {
+                Refit::Warm => Trainer::warm(&trained, &config, previous)?,
+                Refit::Full | Refit::None => Trainer::new(&trained, &config)?,
+            };
+            self.pending = None;
+        }
+        self.trainer.spend(budget)?.is_done().then(|| self.trainer.model()).transpose()
+    }
+
+    fn forecast(&mut self, model: Model) -> Result<()> {
+        let identities = model.0.blueprint.encoding.identify(&without_last(&self.dataset, self.unseen()));
+        let requests =
+            requests(&self.dataset, &self.tested, self.unseen(), self.origins / self.fits(), self.options.stride);
+        let outputs = Engine::new(&model, &self.config)?.run(&self.dataset, &identities, &requests)?;
+        self.results.record(self.fits_done, &outputs);
+
+        self.profile = Some(match self.profile.take() {
+            None => self.trainer.profile(),
+            Some(earlier) => earlier.then(self.trainer.profile_after(Duration::ZERO, Duration::ZERO)),
+        });
+        for warning in self.trainer.warnings() {
+            if self.warnings.iter().all(|known| known.code != warning.code) {
+                self.warnings.push(warning.clone());
+            }
+        }
+        (self.steps, self.fits_done, self.pending) =
+            (self.steps + self.trainer.progress().step, self.fits_done + 1, Some(model));
+        Ok(())
+    }
+
+    /// What the user should know about the data and the fits.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// Where the fits' time went.
+    pub fn profile(&self) -> Profile {
+        self.profile.clone().unwrap_or_else(|| self.trainer.profile())
+    }
+
+    fn results(&self) -> Result<&Results> {
+        (self.fits_done == self.fits())
+            .then_some(&self.results)
+            .ok_or_else(|| Error::argument("the backtest is not done; advance it first"))
+    }
+
+    /// The errors over all series and steps, beside those of the seasonal naive `baseline` and of
+    /// the `naive` last value, and the size and time of the work. A JSON object.
+    pub fn summary(&self) -> Result<Value> {
+        let (mut summary, fit) = (self.results()?.overall(), self.trainer.summary());
+        let work = json!({
+            "fit_seconds": self.fit_time.as_secs_f64(),
+            "steps": self.steps,
+            "batch_size": fit["batch_size"],
+            "learning_rate": fit["learning_rate"],
+            "parameters": fit["parameters"],
+            "device": fit["device"],
+            "series": self.tested.len(),
+            "origins": self.origins,
+            "fits": self.fits(),
+        });
+        summary.extend(work.as_object().cloned().unwrap_or_default());
+        Ok(summary.into())
+    }
+
+    /// Every forecast: the series' keys, `origin` (the last time that it could see), the time,
+    /// `step`, `actual`, `forecast` and the quantiles.
+    pub fn forecasts(&self) -> Result<Table> {
+        self.results()?.forecasts()
+    }
+
+    /// The errors of each series.
+    pub fn by_series(&self) -> Result<Table> {
+        self.results()?.by_series()
+    }
+
+    /// The errors at each step ahead.
+    pub fn by_step(&self) -> Result<Table> {
+        self.results()?.by_step()
+    }
+}
+
+/// `count` origins in each of the `tested` series, from `unseen` steps before its end on.
+fn requests(dataset: &Dataset, tested: &[usize], unseen: usize, count: usize, stride: usize) -> Vec<Request> {
+    let request = |&series: &usize| {
+        let first = dataset.series(series).target().len() - unseen;
+        Request { series, origins: first..first + (count - 1) * stride + 1, stride }
+    };
+    tested.iter().map(request).collect()
+}

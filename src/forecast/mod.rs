@@ -1,0 +1,12 @@
+//! The fitted model, its file, and what is done with it: forecasts and backtests.
+
+mod backtest;
+mod engine;
+mod metrics;
+mod model;
+mod predictor;
+mod results;
+
+pub use backtest::{Backtest, BacktestOptions, Refit};
+pub use model::Model;
+pub use predictor::{Forecast, Predictor};

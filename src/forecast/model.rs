@@ -1,0 +1,154 @@
+//! A fitted model, and its file.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Forecast, Predictor};
+use crate::config::{Config, Intervals};
+use crate::dataset::Dataset;
+use crate::error::Result;
+use crate::files;
+use crate::models::{self, Blueprint};
+use crate::table::Table;
+use crate::train::archive::{self, Archive, Format, Matrix};
+use crate::train::{Fitted, Start, Summary, Trainer};
+
+const FORMAT: Format = Format { name: "model", version: 1 };
+const OFFSETS: &str = "conformal_offsets";
+
+#[derive(Serialize, Deserialize)]
+struct Contents<'a> {
+    blueprint: Cow<'a, Blueprint>,
+    training: Cow<'a, Summary>,
+}
+
+/// A fitted model. It never changes, is cheap to clone, and serves any number of threads. It
+/// holds no history: each forecast is given the rows to continue.
+#[derive(Clone)]
+pub struct Model(pub(super) Arc<Fitted>);
+
+impl Model {
+    /// Reads a model file.
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::from_bytes(&files::read(path)?).map_err(|error| error.at(path.display()))
+    }
+
+    /// Reads the contents of a model file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (contents, archive): (Contents, _) = Archive::open(FORMAT, bytes)?;
+        let blueprint = contents.blueprint.into_owned();
+        blueprint.check().map_err(|cause| archive::damaged(FORMAT, cause))?;
+        let graph = blueprint.network().graph;
+        if graph.parameter_count() > bytes.len() {
+            return Err(archive::damaged(FORMAT, "it is too small for its parameters"));
+        }
+        let mut weights = graph.zero_weights()?;
+        for parameter in graph.parameters() {
+            archive.read(&parameter.name, &mut weights[parameter.range()])?;
+        }
+        let mut offsets = Vec::new();
+        if blueprint.config.model.intervals == Intervals::Conformal {
+            let len = blueprint.config.model.quantiles.len() * models::reach(&blueprint.config).horizon;
+            offsets = crate::memory::filled(len, 0.0, "the conformal offsets")?;
+            archive.read(OFFSETS, &mut offsets)?;
+        }
+        Ok(Self(Arc::new(Fitted {
+            blueprint: Arc::new(blueprint),
+            weights,
+            offsets,
+            summary: contents.training.into_owned(),
+        })))
+    }
+
+    /// Whether the file at `path` starts as model files and checkpoints do.
+    pub fn is_model_file(path: &Path) -> bool {
+        let mut start = [0; 64];
+        // Reading a pipe would take its bytes from whoever reads it next.
+        path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && archive::looks_like_ours(&start)
+    }
+
+    /// Writes the model file. A failure leaves the old file whole.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let bytes = self.to_bytes()?;
+        files::replace(path, |out| out.write_all(&bytes))
+    }
+
+    /// The contents of the model file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let Fitted { blueprint, weights, offsets, summary } = &*self.0;
+        let graph = blueprint.network().graph;
+        let parameters = graph.parameters().iter();
+        let mut matrices: Vec<Matrix> = parameters
+            .map(|parameter| Matrix {
+                name: &parameter.name,
+                shape: [parameter.rows, parameter.cols],
+                values: &weights[parameter.range()],
+            })
+            .collect();
+        if !offsets.is_empty() {
+            let quantiles = blueprint.config.model.quantiles.len();
+            matrices.push(Matrix { name: OFFSETS, shape: [quantiles, offsets.len() / quantiles], values: offsets });
+        }
+        archive::write(
+            FORMAT,
+            &Contents { blueprint: Cow::Borrowed(blueprint), training: Cow::Borrowed(summary) },
+            &matrices,
+        )
+    }
+
+    /// The settings that the model was fitted with, with its columns named. Read newer history
+    /// with them.
+    pub fn config(&self) -> &Config {
+        &self.0.blueprint.config
+    }
+
+    /// What the model is and how it was trained, as a JSON object.
+    pub fn describe(&self) -> Value {
+        let Fitted { blueprint, summary, .. } = &*self.0;
+        let (model, calendar, steps) = (&blueprint.config.model, &blueprint.schema.calendar, &blueprint.encoding.steps);
+        json!({
+            "kind": model.kind,
+            "format_version": FORMAT.version,
+            "horizon": model.horizon,
+            "lags": model.lags,
+            "quantiles": model.quantiles,
+            "parameters": summary.parameters,
+            "series": summary.series,
+            "frequency": calendar.to_string(),
+            "trained_from": calendar.describe(steps.start),
+            "trained_to": calendar.describe(steps.end - 1),
+            "architecture": blueprint.architecture,
+            "training": summary,
+            "config": blueprint.config,
+        })
+    }
+
+    /// Forecasts from the end of each series in `history`. `future` gives the covariates that are
+    /// known ahead. To forecast often, keep a [`Predictor`].
+    pub fn predict(&self, history: &Table, future: Option<&Table>) -> Result<Forecast> {
+        Predictor::new(self, "")?.predict(history, future)
+    }
+}
+
+impl Trainer {
+    /// Prepares a fit that goes on from `model`, on newer rows or new series. The `model` section
+    /// of `config` must be the model's own.
+    pub fn warm(dataset: &Dataset, config: &Config, model: &Model) -> Result<Self> {
+        let Fitted { blueprint, weights, summary, .. } = &*model.0;
+        Self::starting(dataset, config, Start::Warm { blueprint, weights, rate: summary.learning_rate })
+    }
+
+    /// The model as it stands. With early stopping it has the best weights so far, and after a
+    /// divergence the last that gave a finite loss.
+    pub fn model(&self) -> Result<Model> {
+        Ok(Model(Arc::new(self.fitted()?)))
+    }
+}

@@ -1,0 +1,162 @@
+//! Checkpoints: a fit's whole state, from which it goes on to the same bits.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::archive::{self, Archive, Format, Matrix};
+use super::course::Course;
+use super::setup::Start;
+use super::trainer::{Position, Trainer};
+use crate::config::Config;
+use crate::dataset::Dataset;
+use crate::device::State;
+use crate::error::{Error, Result};
+use crate::models::{self, Blueprint};
+use crate::{files, memory};
+
+const FORMAT: Format = Format { name: "checkpoint", version: 1 };
+const MOMENTS: [(&str, State); 2] = [("first_moment", State::FirstMoment), ("second_moment", State::SecondMoment)];
+
+#[derive(Serialize, Deserialize)]
+struct Contents<'a> {
+    blueprint: Cow<'a, Blueprint>,
+    data: Fingerprint,
+    course: Course,
+    position: Cow<'a, Position>,
+    seconds: f64,
+}
+
+/// Enough about a dataset to tell it from another, and to say how they differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Fingerprint {
+    series: usize,
+    rows: usize,
+    keys_and_times: u32,
+    targets: u32,
+    covariates_and_weights: u32,
+}
+
+impl Fingerprint {
+    fn of(dataset: &Dataset) -> Self {
+        let [mut keys, mut targets, mut rest] = [(); 3].map(|()| crc32fast::Hasher::new());
+        let covariates = dataset.schema().covariates.len();
+        let mut rows = 0;
+        for series in (0..dataset.series_count()).map(|index| dataset.series(index)) {
+            let len = series.target().len();
+            rows += len;
+            keys.update(format!("{} {} {len}\n", series.id(), series.start()).as_bytes());
+            hash(&mut targets, series.target());
+            hash(&mut rest, series.weight().unwrap_or_default());
+            (0..covariates)
+                .map(|index| series.covariate(index))
+                .for_each(|values| hash(&mut rest, &values[..len.min(values.len())]));
+        }
+        (0..covariates).for_each(|index| rest.update(format!("{:?}", dataset.categories(index)).as_bytes()));
+        let series = dataset.series_count();
+        Self {
+            series,
+            rows,
+            keys_and_times: keys.finalize(),
+            targets: targets.finalize(),
+            covariates_and_weights: rest.finalize(),
+        }
+    }
+
+    fn change_from(&self, old: &Self) -> Option<String> {
+        [
+            (self.series != old.series, format!("it had {} series and there are now {}", old.series, self.series)),
+            (self.rows != old.rows, format!("it had {} rows and there are now {}", old.rows, self.rows)),
+            (self.keys_and_times != old.keys_and_times, "the series' keys or times differ".into()),
+            (self.targets != old.targets, "the target's values differ".into()),
+            (
+                self.covariates_and_weights != old.covariates_and_weights,
+                "the covariates' or weights' values differ".into(),
+            ),
+        ]
+        .into_iter()
+        .find_map(|(differs, how)| differs.then_some(how))
+    }
+}
+
+fn hash(hasher: &mut crc32fast::Hasher, values: &[f64]) {
+    for values in values.chunks(512) {
+        let mut bytes = [[0; 8]; 512];
+        for (bytes, value) in bytes.iter_mut().zip(values) {
+            // NaN has many spellings.
+            *bytes = if value.is_nan() { [0xff; 8] } else { value.to_le_bytes() };
+        }
+        hasher.update(bytes[..values.len()].as_flattened());
+    }
+}
+
+impl Trainer {
+    /// Writes the fit's state to `path`. A failure leaves the old file whole.
+    pub fn save_checkpoint(&self, path: &Path) -> Result<()> {
+        if let Some(Err(divergence)) = &self.ending {
+            return Err(divergence.clone().at("no checkpoint was written"));
+        }
+        let mut position = Cow::Borrowed(&self.position);
+        let mut moments = [self.weights.len(); 2]
+            .map(|len| memory::filled(len, 0.0, "the checkpoint"))
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?;
+        match self.position.rate {
+            // An unfinished range test starts again, and ends the same.
+            None => position.to_mut().range_test.losses.clear(),
+            Some(_) => MOMENTS.iter().zip(&mut moments).for_each(|((_, state), values)| self.plan.read(*state, values)),
+        }
+        let buffers = [
+            ("weights", &self.weights),
+            ("best_weights", &self.best),
+            (MOMENTS[0].0, &moments[0]),
+            (MOMENTS[1].0, &moments[1]),
+        ];
+        let matrices = buffers.map(|(name, values)| Matrix { name, shape: [1, values.len()], values });
+        let (blueprint, data) = (Cow::Borrowed(&*self.blueprint), Fingerprint::of(&self.dataset));
+        let bytes = archive::write(
+            FORMAT,
+            &Contents { blueprint, data, course: self.course, position, seconds: self.seconds() },
+            &matrices,
+        )?;
+        files::replace(path, |out| out.write_all(&bytes))
+    }
+
+    /// Goes on from the checkpoint at `path`, which must come from the same data and settings.
+    /// Only `run`, `train.max_seconds` and the checkpoint and log settings may differ.
+    pub fn resume(dataset: &Dataset, config: &Config, path: &Path) -> Result<Self> {
+        let bytes = files::read(path)?;
+        let at_path = |error: Error| error.at(path.display());
+        let (saved, archive): (Contents, _) = Archive::open(FORMAT, &bytes).map_err(at_path)?;
+        let (mut blueprint, position) = (saved.blueprint.into_owned(), saved.position.into_owned());
+        blueprint.config.train.max_seconds = config.train.max_seconds;
+        let changes = models::lasting_config(config, dataset).changes_from(&blueprint.config);
+        if !changes.is_empty() {
+            return Err(at_path(Error::config(format!(
+                "the checkpoint comes from another configuration: {}",
+                changes.join("; ")
+            ))));
+        }
+        let calendar =
+            (dataset.schema().calendar != blueprint.schema.calendar).then(|| "the calendar differs".to_owned());
+        if let Some(change) = Fingerprint::of(dataset).change_from(&saved.data).or(calendar) {
+            return Err(at_path(Error::data(format!("the checkpoint comes from other data: {change}"))));
+        }
+
+        let mut trainer = Self::starting(dataset, config, Start::Resumed { blueprint, step: position.step })?;
+        if (Course { total_steps: saved.course.total_steps, ..trainer.course }) != saved.course
+            || position.step > saved.course.total_steps
+        {
+            return Err(at_path(archive::damaged(FORMAT, "its position does not fit the data")));
+        }
+        for (name, state) in MOMENTS.into_iter().chain([("weights", State::Weights)]) {
+            archive.read(name, &mut trainer.weights).map_err(at_path)?;
+            trainer.plan.write(state, &trainer.weights);
+        }
+        archive.read("best_weights", &mut trainer.best).map_err(at_path)?;
+        trainer.last_good.copy_from_slice(&trainer.weights);
+        (trainer.earlier, trainer.course, trainer.position) = ((position.step, saved.seconds), saved.course, position);
+        Ok(trainer)
+    }
+}

@@ -1,0 +1,46 @@
+//! The losses of each epoch, and the best of them.
+
+use serde::{Deserialize, Serialize};
+
+use super::scorer::Score;
+use crate::error::Result;
+use crate::table::{Column, Table};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Epoch {
+    /// Counted from 1.
+    pub(super) number: u64,
+    pub(super) step: u64,
+    pub(super) seconds: f64,
+    pub(super) learning_rate: f64,
+    pub(super) loss: f64,
+    pub(super) validation: Option<Score>,
+}
+
+impl Epoch {
+    const MEASURES: [&str; 6] =
+        ["seconds", "learning_rate", "loss", "validation_loss", "validation_mae", "validation_rmse"];
+
+    /// NaN stands for what was not measured.
+    pub(super) fn measures(&self) -> [(&'static str, f64); 6] {
+        let [loss, mae, rmse] = self.validation.map_or([f64::NAN; 3], |score| [score.loss, score.mae, score.rmse]);
+        let values = [self.seconds, self.learning_rate, self.loss, loss, mae, rmse];
+        std::array::from_fn(|index| (Self::MEASURES[index], values[index]))
+    }
+
+    /// The loss that schedules and early stopping watch.
+    pub(super) fn watched(&self) -> f64 {
+        self.validation.map_or(self.loss, |score| score.loss)
+    }
+}
+
+pub(super) fn table(epochs: &[Epoch]) -> Result<Table> {
+    let mut columns = vec![
+        Column::integers("epoch", epochs.iter().map(|epoch| epoch.number as i64).collect()),
+        Column::integers("step", epochs.iter().map(|epoch| epoch.step as i64).collect()),
+    ];
+    for (index, name) in Epoch::MEASURES.into_iter().enumerate() {
+        columns.push(Column::floats(name, epochs.iter().map(|epoch| epoch.measures()[index].1).collect()));
+    }
+    Table::new(columns)
+}

@@ -1,0 +1,29 @@
+//! Training: the loop that the host advances, and all that surrounds it.
+
+pub(crate) mod archive;
+mod checkpoint;
+mod clock;
+mod compare;
+mod course;
+mod history;
+mod logs;
+mod profile;
+mod progress;
+mod range_test;
+mod report;
+mod schedule;
+mod scorer;
+mod setup;
+#[cfg(test)]
+mod tests;
+mod trainer;
+mod windows;
+
+pub use compare::Comparison;
+pub(crate) use course::Summary;
+pub use profile::Profile;
+pub(crate) use progress::Budget;
+pub use progress::{CancelToken, Phase, Progress};
+pub(crate) use report::Fitted;
+pub(crate) use setup::Start;
+pub use trainer::Trainer;

@@ -1,0 +1,50 @@
+//! The learning-rate range test (Smith, "Cyclical Learning Rates for Training Neural Networks",
+//! 2017): a short fit at an ever higher rate, whose loss shows where training turns unstable.
+
+use serde::{Deserialize, Serialize};
+
+pub(super) const STEPS: u64 = 200;
+const LOWEST: f64 = 1e-5;
+const HIGHEST: f64 = 10.0;
+
+/// Each smoothed loss is the mean of this many steps on either side.
+const SMOOTHING: usize = 8;
+
+/// The losses so far. It ends early at the first that is not finite.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct RangeTest {
+    pub(super) losses: Vec<f32>,
+}
+
+pub(super) fn rate(step: u64) -> f64 {
+    LOWEST * (HIGHEST / LOWEST).powf(step as f64 / (STEPS - 1) as f64)
+}
+
+impl RangeTest {
+    /// A geometric mean, so that one batch with a spike does not decide.
+    pub(super) fn smoothed(&self) -> impl Iterator<Item = f64> {
+        (0..self.losses.len()).map(|step| {
+            let near = &self.losses[step.saturating_sub(SMOOTHING)..self.losses.len().min(step + SMOOTHING + 1)];
+            (near.iter().map(|&loss| f64::from(loss).max(1e-30).ln()).sum::<f64>() / near.len() as f64).exp()
+        })
+    }
+
+    /// The rate of the lowest loss is the edge of stability, so the peak stays below it.
+    pub(super) fn suggestion(&self) -> f64 {
+        let lowest = self.smoothed().zip(0..).min_by(|a, b| a.0.total_cmp(&b.0));
+        (rate(lowest.map_or(0, |(_, step)| step)) / 3.0).clamp(1e-3, 0.1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_suggestion_lies_just_below_the_bottom_of_the_valley() {
+        let mut losses: Vec<f32> = (0..STEPS).map(|step| (0.1 + (rate(step) / 0.03).ln().powi(2)) as f32).collect();
+        losses[20] = 1e-3;
+        let suggestion = RangeTest { losses }.suggestion();
+        assert!((0.009..0.011).contains(&suggestion), "{suggestion}");
+    }
+}

@@ -1,0 +1,218 @@
+//! What a trainer tells its host.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::clock::Action;
+use super::course::Summary;
+use super::profile::{self, Entry, Profile};
+use super::progress::{Phase, Progress};
+use super::trainer::Trainer;
+use super::{history, range_test};
+use crate::config::Intervals;
+use crate::error::{Result, Warning};
+use crate::graph::{Instruction, Kernel, Stage};
+use crate::models::Blueprint;
+use crate::table::{Column, Table};
+
+/// What a fit has learnt.
+pub(crate) struct Fitted {
+    pub(crate) blueprint: Arc<Blueprint>,
+    pub(crate) weights: Vec<f32>,
+    /// For conformal intervals: `[quantiles, steps ahead]` to add to the scaled point forecast.
+    pub(crate) offsets: Vec<f32>,
+    pub(crate) summary: Summary,
+}
+
+impl Trainer {
+    /// Where the fit stands.
+    pub fn progress(&self) -> Progress {
+        let (position, latest) = (&self.position, self.position.epochs.last());
+        Progress {
+            phase: match (&self.ending, position.rate) {
+                (Some(_), _) => Phase::Done,
+                (None, Some(_)) => Phase::Training,
+                (None, None) => Phase::RangeTest,
+            },
+            step: position.step,
+            total_steps: self.course.total_steps,
+            epoch: position.epochs.len() as u64,
+            total_epochs: self.course.total_epochs(),
+            loss: match position.epoch_loss {
+                (_, 0) => latest.map_or(f64::NAN, |epoch| epoch.loss),
+                (sum, windows) => sum / windows as f64,
+            },
+            validation_loss: latest.and_then(|epoch| epoch.validation).map_or(f64::NAN, |score| score.loss),
+            learning_rate: if position.step == 0 { f64::NAN } else { position.latest_rate },
+            seconds: self.seconds(),
+        }
+    }
+
+    /// What the user should know about the data and the fit.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// A row for each series: its keys, its size, and whether it was usable as it is.
+    pub fn status(&self) -> Result<Table> {
+        Ok(self.dataset.status_with(|series| self.short.binary_search(&series).is_ok().then_some("short")))
+    }
+
+    /// A row for each epoch so far.
+    pub fn history(&self) -> Result<Table> {
+        history::table(&self.position.epochs)
+    }
+
+    /// The range test's curve. It has no rows if the learning rate was given.
+    pub fn range_test(&self) -> Result<Table> {
+        let test = &self.position.range_test;
+        Table::new(vec![
+            Column::floats("learning_rate", (0..test.losses.len() as u64).map(range_test::rate).collect()),
+            Column::floats("loss", test.losses.iter().map(|&loss| loss.into()).collect()),
+            Column::floats("smoothed", test.smoothed().collect()),
+        ])
+    }
+
+    /// The fit's size, its settled choices, its losses and `fit_seconds`, as a JSON object.
+    pub fn summary(&self) -> Value {
+        let mut summary = json!(self.record());
+        summary["fit_seconds"] = json!(self.dataset.timings().precompute.as_secs_f64() + self.seconds());
+        summary
+    }
+
+    fn record(&self) -> Summary {
+        let (progress, best) = (self.progress(), self.position.best);
+        let known = |loss: f64| loss.is_finite().then_some(loss);
+        Summary {
+            parameters: self.graph.parameter_count(),
+            series: self.blueprint.encoding.series.len(),
+            windows: self.sampler.windows(),
+            batch_size: self.course.batch_size,
+            steps: progress.step,
+            epochs: progress.epoch,
+            learning_rate: self.position.rate,
+            loss: known(best.map_or(progress.loss, |best| best.loss)),
+            validation_loss: known(best.map_or(progress.validation_loss, |best| best.watched())),
+            best_epoch: best.map(|best| best.number),
+            device: self.device.name.to_owned(),
+        }
+    }
+
+    /// The current weights or, with early stopping, the best so far.
+    pub(crate) fn fitted(&self) -> Result<Fitted> {
+        let mut weights = if self.position.best.is_some() { self.best.clone() } else { self.weights.clone() };
+        self.graph.centre_embeddings(&mut weights);
+        let offsets = match self.config.model.intervals {
+            Intervals::Quantile => Vec::new(),
+            Intervals::Conformal => self.scorer.borrow_mut().calibrate(&weights, &self.config.model.quantiles)?,
+        };
+        Ok(Fitted { blueprint: self.blueprint.clone(), weights, offsets, summary: self.record() })
+    }
+
+    /// Where the time went, from reading the table to the end of the latest `advance`.
+    pub fn profile(&self) -> Profile {
+        let timings = self.dataset.timings();
+        self.profile_after(timings.read, timings.precompute)
+    }
+
+    pub(crate) fn profile_after(&self, read: Duration, precompute: Duration) -> Profile {
+        let steps = self.position.step - self.earlier.0;
+        // The steps' time is measured whole, and divided as the device's timed steps were.
+        let shares = self.plan.shares();
+        let sampled = shares.instructions.iter().sum::<f64>() + shares.optimiser;
+        let stretch = self.clock.total(Action::Steps).time.as_secs_f64() / sampled.max(f64::MIN_POSITIVE);
+        let instructions =
+            || self.program.instructions.iter().zip(shares.instructions.iter().map(|share| share * stretch));
+        let stage = |stage: Stage| {
+            instructions().filter(|(step, _)| step.stage == stage).fold(0.0, |sum, (_, seconds)| sum + seconds)
+        };
+        let timed = |action: Action| {
+            let total = self.clock.total(action);
+            Entry::new(name(action), total.calls, total.time.as_secs_f64(), None)
+        };
+        let actions = vec![
+            Entry::new("read", u64::from(!read.is_zero()), read.as_secs_f64(), None),
+            Entry::new("precompute", 1, precompute.as_secs_f64() + timed(Action::Precompute).seconds, None),
+            timed(Action::RangeTest),
+            Entry::new("gather", steps, stage(Stage::Gather) + timed(Action::Sample).seconds, None),
+            // The CPU works on the host's own memory.
+            Entry::new("transfer", 0, 0.0, None),
+            Entry::new("forward", steps, stage(Stage::Forward), None),
+            Entry::new("backward", steps, stage(Stage::Backward), None),
+            Entry::new("optimiser", steps, shares.optimiser * stretch, None),
+            timed(Action::Validation),
+            timed(Action::Callbacks),
+            timed(Action::Checkpoint),
+            timed(Action::Logs),
+        ];
+        let step_size = self.course.windows.div_ceil(self.course.epoch_steps() as usize);
+        let mut ops = Vec::new();
+        for (instruction, seconds) in instructions() {
+            let flops = instruction.flops(step_size) as f64 * steps as f64;
+            Entry::merge(
+                &mut ops,
+                Entry::new(op_name(instruction, self.course.step_size), steps, seconds, Some(flops)),
+            );
+        }
+
+        let lead = read + precompute;
+        let stretches =
+            self.clock.trace.iter().map(|stretch| (name(stretch.action), lead + stretch.start, stretch.length));
+        let stretches = [("read", Duration::ZERO, read), ("precompute", read, precompute)].into_iter().chain(stretches);
+        let micros = |time: Duration| time.as_nanos() as f64 / 1e3;
+        let event = |(name, start, length)| json!({"name": name, "ph": "X", "pid": 1, "tid": 1, "ts": micros(start), "dur": micros(length)});
+        Profile {
+            format: profile::FORMAT.to_owned(),
+            version: profile::VERSION,
+            wall_seconds: (lead + self.clock.elapsed).as_secs_f64(),
+            actions,
+            ops,
+            work: json!({
+                "rows": (0..self.dataset.series_count()).map(|series| self.dataset.series(series).target().len()).sum::<usize>(),
+                "series": self.dataset.series_count(),
+                "windows": self.course.windows,
+                "parameters": self.graph.parameter_count(),
+                "steps": steps,
+                "batch_size": self.course.batch_size,
+                "flops_per_step": self.program.flops(self.course.step_size),
+            }),
+            machine: json!({
+                "ferrocast": env!("CARGO_PKG_VERSION"),
+                "os": std::env::consts::OS,
+                "arch": std::env::consts::ARCH,
+                "cpu": self.device.description,
+                "instruction_set": self.device.instruction_set,
+                "threads": self.plan.threads(self.course.batch_size).count(),
+                "device": self.device.name,
+            }),
+            config: self.config.to_value(),
+            trace_events: stretches.map(event).collect(),
+        }
+        .with_shares()
+    }
+}
+
+fn name(action: Action) -> &'static str {
+    match action {
+        Action::Precompute => "precompute",
+        Action::RangeTest => "range test",
+        Action::Sample | Action::Steps => "steps",
+        Action::Validation => "validation",
+        Action::Callbacks => "callbacks",
+        Action::Checkpoint => "checkpoint",
+        Action::Logs => "logs",
+    }
+}
+
+/// Products are told apart by their rows, depth and columns.
+fn op_name(instruction: &Instruction, windows: usize) -> String {
+    let (name, output) = (instruction.kernel.name(), instruction.output.shape);
+    match instruction.kernel {
+        Kernel::Product(_) => {
+            format!("{name} {}×{}×{}", output.rows(windows), instruction.inputs[1].shape.rows(windows), output.cols)
+        }
+        _ => name.to_owned(),
+    }
+}

@@ -1,0 +1,215 @@
+//! Readies a trainer: the split, the scalers, the frame, the plans and the first weights.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::clock::{Action, Clock};
+use super::course::Course;
+use super::logs::Logs;
+use super::scorer::Scorer;
+use super::trainer::{Position, Trainer};
+use super::windows::Split;
+use crate::config::{Config, DataConfig, Intervals, OptimiserKind};
+use crate::dataset::Dataset;
+use crate::device::{self, Optimiser, Rule, State};
+use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::graph::Graph;
+use crate::loader::{Rows, Sampler};
+use crate::memory;
+use crate::models::{self, Blueprint};
+
+/// The arithmetic between two looks at the clock and the cancel token: about a millisecond.
+const FLOPS_PER_RUN: u64 = 100_000_000;
+const MAX_RUN: u64 = 256;
+
+/// Windows on which a finished fit is checked for divergence.
+const SANITY_WINDOWS: usize = 256;
+
+/// Where a fit's weights come from.
+pub(crate) enum Start<'a> {
+    Fresh,
+    /// A fitted model, and the peak rate that it was trained at.
+    Warm {
+        blueprint: &'a Blueprint,
+        weights: &'a [f32],
+        rate: Option<f64>,
+    },
+    /// A checkpoint, whose state the caller then restores.
+    Resumed {
+        blueprint: Blueprint,
+        step: u64,
+    },
+}
+
+impl Trainer {
+    /// Prepares a fit. The work is done by [`Trainer::advance`].
+    pub fn new(dataset: &Dataset, config: &Config) -> Result<Self> {
+        Self::starting(dataset, config, Start::Fresh)
+    }
+
+    pub(crate) fn starting(dataset: &Dataset, config: &Config, start: Start) -> Result<Self> {
+        let mut clock = Clock::start();
+        check_settings(dataset, config)?;
+        let device = device::open(&config.run)?;
+        let split = Split::new(dataset, config, models::reach(config))?;
+        let (blueprint, warm, resumed_at) = match start {
+            Start::Fresh => (Blueprint::fit(&split.trained, config)?, None, None),
+            Start::Warm { blueprint, weights, rate } => {
+                (continued(blueprint, &split.trained, config)?, Some((blueprint, weights, rate)), None)
+            }
+            Start::Resumed { blueprint, step } => (blueprint, None, Some(step)),
+        };
+        let network = blueprint.network();
+        let mut weights = network.graph.initial_weights(config.train.seed)?;
+        if let Some((old, old_weights, _)) = warm {
+            carry_over(&old.network().graph, old_weights, &network.graph, &mut weights);
+        }
+
+        let (encoding, trained) = (&blueprint.encoding, Some(&split.trained));
+        let identities = encoding.identify(&split.trained);
+        let frame = Arc::new(network.recipe.frame(&Rows {
+            dataset,
+            encoding,
+            identities: &identities,
+            layout: &split.layout,
+            trained,
+        })?);
+        let course = Course::new(&config.train, split.training.len(), warm.is_some());
+        let program = network.graph.forward_and_backward(network.objective.total);
+        let mut plan = device.compile(&program, course.batch_size)?;
+        plan.bind(frame.clone());
+        plan.write(State::Weights, &weights);
+        let scorer = Scorer::new(&*device, &network, &frame, &split.validation, &identities)?;
+
+        let mut warnings = [dataset.warnings(), &split.warnings].concat();
+        warnings.extend(thin_calibration(config, split.validation.len()));
+        let run =
+            (FLOPS_PER_RUN / (program.flops(course.step_size) + 16 * weights.len() as u64)).clamp(1, MAX_RUN) as usize;
+        let mut position = Position {
+            rate: config.train.learning_rate.given().or(warm.and_then(|(.., rate)| rate)),
+            ..Position::default()
+        };
+        position.epochs.reserve(course.total_epochs().min(4096) as usize);
+        let train = &config.train;
+        let logs =
+            Logs::open(train.log.as_deref().map(Path::new), train.tensorboard.as_deref().map(Path::new), resumed_at)?;
+        let copy = || {
+            memory::reserved(weights.len(), "the parameters").map(|mut copy: Vec<f32>| {
+                copy.extend(&weights);
+                copy
+            })
+        };
+        let (last_good, best) = (copy()?, if train.patience.is_some() { copy()? } else { Vec::new() });
+        let sanity_origins =
+            split.training.iter().copied().step_by(split.training.len().div_ceil(SANITY_WINDOWS)).collect();
+        let sampler = Sampler::new(split.training, train.seed)?;
+        let rule = match train.optimizer {
+            OptimiserKind::Adamw => Rule::Adam { decoupled: true },
+            OptimiserKind::Adam => Rule::Adam { decoupled: false },
+            OptimiserKind::Sgd => Rule::Sgd,
+        };
+        clock.lap(Action::Precompute);
+        Ok(Self {
+            config: config.clone(),
+            dataset: dataset.clone(),
+            blueprint: Arc::new(blueprint),
+            graph: network.graph,
+            program,
+            device: device.describe(),
+            plan,
+            scorer: RefCell::new(scorer),
+            sampler,
+            sanity_origins,
+            course,
+            optimiser: Optimiser { rule, weight_decay: train.weight_decay, clip_norm: train.clip_norm },
+            position,
+            ending: None,
+            steps: Vec::with_capacity(run),
+            losses: vec![0.0; run],
+            weights,
+            last_good,
+            best,
+            clock,
+            earlier: (0, 0.0),
+            saved: (resumed_at.unwrap_or(0), 0.0),
+            logs,
+            cancel: None,
+            short: split.short,
+            warnings,
+        })
+    }
+}
+
+fn check_settings(dataset: &Dataset, config: &Config) -> Result<()> {
+    config.check()?;
+    let resolved = |data: &DataConfig| Config { data: dataset.schema().resolve(data), ..Config::default() };
+    let (data, built_with) = (|data: &DataConfig| Config { data: data.clone(), ..Config::default() }, dataset.config());
+    if config.data != DataConfig::default() && config.data != *built_with && data(&config.data) != resolved(built_with)
+    {
+        let changes = data(&config.data).changes_from(&data(built_with)).join("; ");
+        return Err(Error::config(format!("the dataset was built with other settings: {changes}")));
+    }
+    let train = &config.train;
+    match train.checkpoint.as_deref().map(Path::new) {
+        None if train.checkpoint_steps.is_some() || train.checkpoint_seconds.is_some() => {
+            Err(Error::config("a checkpoint interval is set, but train.checkpoint names no file"))
+        }
+        Some(path) if path.is_dir() || path.parent().is_none_or(|folder| !folder.join(".").is_dir()) => {
+            Err(Error::new(
+                ErrorKind::NotFound,
+                format!("train.checkpoint: {} is not a file in a folder that exists", path.display()),
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The blueprint of a warm start: the old one, with room for new series and categories.
+fn continued(old: &Blueprint, trained: &Dataset, config: &Config) -> Result<Blueprint> {
+    let model = |config: &Config| Config { model: config.model.clone(), ..Config::default() };
+    let mut before = model(&old.config);
+    if models::reach(config) == models::reach(&before) {
+        before.model.horizon = config.model.horizon;
+    }
+    let changes = model(config).changes_from(&before);
+    if !changes.is_empty() {
+        return Err(Error::config(format!("a warm start keeps the model's settings, but {}", changes.join("; "))));
+    }
+    let (was, is) = (&old.schema, trained.schema());
+    if was.calendar != is.calendar {
+        let calendars = format!("the model's frequency is {} and the data's is {}", was.calendar, is.calendar);
+        return Err(Error::data(format!("a warm start needs the model's calendar, zone and grid: {calendars}")));
+    }
+    if was.covariates != is.covariates {
+        let names = crate::error::listing(was.covariates.iter().map(|covariate| &covariate.name));
+        return Err(Error::data(format!(
+            "a warm start needs the model's covariates, in the same roles and types: [{names}]"
+        )));
+    }
+    let mut blueprint =
+        Blueprint { config: models::lasting_config(config, trained), schema: is.clone(), ..old.clone() };
+    blueprint.encoding.extend(trained)?;
+    Ok(blueprint)
+}
+
+/// Copies each old parameter into the corner of its namesake, which may have grown.
+fn carry_over(old: &Graph, old_weights: &[f32], new: &Graph, weights: &mut [f32]) {
+    for parameter in new.parameters() {
+        let Some(known) = old.parameters().iter().find(|known| known.name == parameter.name) else { continue };
+        for (row, known_row) in
+            weights[parameter.range()].chunks_mut(parameter.cols).zip(old_weights[known.range()].chunks(known.cols))
+        {
+            row[..known.cols].copy_from_slice(known_row);
+        }
+    }
+}
+
+fn thin_calibration(config: &Config, windows: usize) -> Option<Warning> {
+    let tail = config.model.quantiles.iter().map(|quantile| quantile.min(1.0 - quantile)).reduce(f64::min)?;
+    let needed = (1.0 / tail - 1.0).round() as usize;
+    (config.model.intervals == Intervals::Conformal && windows < needed).then(|| {
+        let message = format!("conformal intervals rest on {windows} validation windows, but these quantiles need {needed}; raise train.validation");
+        Warning::new("thin_calibration", message)
+    })
+}

@@ -1,0 +1,304 @@
+//! The training loop. The host advances it by a number of steps or milliseconds at a time, and
+//! where it pauses changes nothing about the result.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::clock::{Action, Clock};
+use super::course::Course;
+use super::history::Epoch;
+use super::logs::Logs;
+use super::progress::{Budget, CancelToken, Progress};
+use super::range_test::{self, RangeTest};
+use super::schedule::{self, Plateau, USUAL_MOMENTUM};
+use super::scorer::Scorer;
+use crate::config::Config;
+use crate::dataset::Dataset;
+use crate::device::{Description, Optimiser, Plan, State, Step};
+use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::graph::{Graph, Program};
+use crate::loader::Sampler;
+use crate::models::Blueprint;
+
+const USUAL_CHECKPOINT_SECONDS: f64 = 60.0;
+
+/// Everything about a fit in progress that is not a flat buffer. A checkpoint stores it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Position {
+    /// Steps taken.
+    pub(super) step: u64,
+    /// The peak learning rate, once it is known.
+    pub(super) rate: Option<f64>,
+    pub(super) latest_rate: f64,
+    pub(super) range_test: RangeTest,
+    /// The sum of the losses of the current epoch's windows, and their number.
+    pub(super) epoch_loss: (f64, usize),
+    pub(super) epochs: Vec<Epoch>,
+    pub(super) plateau: Plateau,
+    /// The epoch with the lowest validation loss, if early stopping is on.
+    pub(super) best: Option<Epoch>,
+}
+
+/// A fit in progress.
+pub struct Trainer {
+    pub(super) config: Config,
+    pub(super) dataset: Dataset,
+    pub(super) blueprint: Arc<Blueprint>,
+    pub(super) graph: Graph,
+    pub(super) program: Program,
+    pub(super) device: Description,
+    pub(super) plan: Box<dyn Plan>,
+    pub(super) scorer: RefCell<Scorer>,
+    pub(super) sampler: Sampler,
+    pub(super) sanity_origins: Vec<u32>,
+    pub(super) course: Course,
+    pub(super) optimiser: Optimiser,
+    pub(super) position: Position,
+    /// Set once the fit is over, well or badly.
+    pub(super) ending: Option<Result<()>>,
+    /// The run of steps in hand, and their losses.
+    pub(super) steps: Vec<Step>,
+    pub(super) losses: Vec<f32>,
+    /// The weights as they were after the latest run of steps.
+    pub(super) weights: Vec<f32>,
+    /// The latest weights known to give a finite loss.
+    pub(super) last_good: Vec<f32>,
+    pub(super) best: Vec<f32>,
+    pub(super) clock: Clock,
+    /// The steps and seconds that came before a resume.
+    pub(super) earlier: (u64, f64),
+    /// The step and seconds of the latest checkpoint.
+    pub(super) saved: (u64, f64),
+    pub(super) logs: Logs,
+    pub(super) cancel: Option<CancelToken>,
+    pub(super) short: Vec<usize>,
+    pub(super) warnings: Vec<Warning>,
+}
+
+impl Trainer {
+    /// Sets the token that stops [`Trainer::advance`].
+    pub fn set_cancel_token(&mut self, token: Option<CancelToken>) {
+        self.cancel = token;
+    }
+
+    /// Takes at most `max_steps` steps, for about `max_ms` milliseconds at most. Zero is no
+    /// limit. The range test's steps count against both. After a cancellation or a failed write,
+    /// the fit can be advanced again.
+    pub fn advance(&mut self, max_steps: u64, max_ms: u64) -> Result<Progress> {
+        self.spend(&mut Budget::new(max_steps, max_ms, self.cancel.clone()))
+    }
+
+    pub(crate) fn spend(&mut self, budget: &mut Budget) -> Result<Progress> {
+        if self.ending.is_none() {
+            self.clock.lap(Action::Callbacks);
+            let outcome = self.plan.threads(self.course.batch_size).run(|| self.work(budget));
+            let flushed = self.flush_logs();
+            outcome.and_then(|outcome| outcome).and(flushed)?;
+        }
+        self.ending.clone().unwrap_or(Ok(())).map(|()| self.progress())
+    }
+
+    fn work(&mut self, budget: &mut Budget) -> Result<()> {
+        while self.ending.is_none() {
+            budget.check_cancelled()?;
+            if !self.is_over() {
+                match self.position.rate {
+                    None => self.test_rates(budget),
+                    Some(rate) => self.take_steps(rate, budget)?,
+                }
+            }
+            if self.ending.is_some() {
+                break;
+            } else if self.is_over() {
+                self.finish()?;
+            } else if self.checkpoint_is_due() {
+                self.checkpoint()?;
+            }
+            if budget.is_spent() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a run of steps from number `first` on, within one epoch. Returns how many had a
+    /// finite loss.
+    fn run(
+        &mut self,
+        epoch: u64,
+        first: u64,
+        most: u64,
+        budget: &mut Budget,
+        rates: impl Fn(&Self, u64) -> (f64, f64),
+    ) -> usize {
+        let epoch_steps = self.course.epoch_steps();
+        let count = most.min(budget.steps).min(self.losses.len() as u64).min(epoch_steps - first % epoch_steps);
+        self.steps.clear();
+        for step in first..first + count {
+            let (rate, momentum) = rates(self, step);
+            self.steps.push(Step { number: step + 1, windows: self.course.positions(step, 1).len(), rate, momentum });
+        }
+        budget.steps -= count;
+        let origins = self.sampler.draw(epoch, self.course.positions(first, count));
+        if self.position.rate.is_some() {
+            self.clock.lap(Action::Sample);
+        }
+        self.plan.train(&self.optimiser, &self.steps, origins, &mut self.losses)
+    }
+
+    fn test_rates(&mut self, budget: &mut Budget) {
+        let first = self.position.range_test.losses.len() as u64;
+        // Epochs counted down from the top give the test its own order of windows.
+        let epoch = u64::MAX - 1 - first / self.course.epoch_steps();
+        let taken = self
+            .run(epoch, first, range_test::STEPS - first, budget, |_, step| (range_test::rate(step), USUAL_MOMENTUM));
+        let test = &mut self.position.range_test;
+        test.losses.extend(&self.losses[..taken]);
+        if taken < self.steps.len() || test.losses.len() as u64 == range_test::STEPS {
+            self.position.rate = Some(test.suggestion());
+            self.last_good.fill(0.0);
+            self.plan.write(State::FirstMoment, &self.last_good);
+            self.plan.write(State::SecondMoment, &self.last_good);
+            self.plan.write(State::Weights, &self.weights);
+            self.last_good.copy_from_slice(&self.weights);
+        }
+        self.clock.lap(Action::RangeTest);
+    }
+
+    fn take_steps(&mut self, peak: f64, budget: &mut Budget) -> Result<()> {
+        let first = self.position.step;
+        let to_checkpoint = self.config.train.checkpoint_steps.map_or(u64::MAX, |every| every - first % every);
+        let most = to_checkpoint.min(self.course.total_steps - first);
+        let taken = self.run(first / self.course.epoch_steps(), first, most, budget, |this, step| {
+            let (share, momentum) = schedule::at(&this.config.train, &this.course, &this.position.plateau, step);
+            (peak * share, momentum)
+        });
+        let position = &mut self.position;
+        for (step, &loss) in self.steps.iter().zip(&self.losses[..taken]) {
+            position.epoch_loss =
+                (position.epoch_loss.0 + f64::from(loss) * step.windows as f64, position.epoch_loss.1 + step.windows);
+            (position.step, position.latest_rate) = (step.number, step.rate);
+        }
+        if taken > 0 {
+            std::mem::swap(&mut self.weights, &mut self.last_good);
+        }
+        self.plan.read(State::Weights, &mut self.weights);
+        self.clock.lap(Action::Steps);
+        if taken < self.steps.len() {
+            self.diverge(&format!("the loss became {}", self.losses[taken]));
+        } else if self.weights.iter().fold(false, |broken, weight| broken | !weight.is_finite()) {
+            self.diverge("a weight overflowed");
+        } else if self.position.step.is_multiple_of(self.course.epoch_steps())
+            || self.position.step == self.course.total_steps
+        {
+            self.end_epoch()?;
+        }
+        Ok(())
+    }
+
+    fn end_epoch(&mut self) -> Result<()> {
+        let mut validation = None;
+        if self.scorer.get_mut().validation_windows() > 0 {
+            let score = self.scorer.get_mut().validate(&self.weights)?;
+            self.clock.lap(Action::Validation);
+            if !score.loss.is_finite() {
+                self.diverge(&format!("the validation loss became {}", score.loss));
+                return Ok(());
+            }
+            validation = Some(score);
+        }
+        let (seconds, position) = (self.seconds(), &mut self.position);
+        let (sum, windows) = std::mem::take(&mut position.epoch_loss);
+        let (number, step, learning_rate) = (position.epochs.len() as u64 + 1, position.step, position.latest_rate);
+        let epoch = Epoch { number, step, seconds, learning_rate, loss: sum / windows as f64, validation };
+        position.epochs.push(epoch);
+        position.plateau.observe(&self.config.train, epoch.watched());
+        if self.config.train.patience.is_some() && position.best.is_none_or(|best| epoch.watched() < best.watched()) {
+            position.best = Some(epoch);
+            self.best.copy_from_slice(&self.weights);
+        }
+        if self.keeps_logs() {
+            self.logs.record(step, number, &epoch.measures())?;
+            self.clock.lap(Action::Logs);
+        }
+        Ok(())
+    }
+
+    fn keeps_logs(&self) -> bool {
+        self.config.train.log.is_some() || self.config.train.tensorboard.is_some()
+    }
+
+    fn flush_logs(&mut self) -> Result<()> {
+        if self.keeps_logs() {
+            self.logs.flush()?;
+            self.clock.lap(Action::Logs);
+        }
+        Ok(())
+    }
+
+    pub(super) fn seconds(&self) -> f64 {
+        self.earlier.1 + self.clock.working_seconds()
+    }
+
+    fn is_out_of_patience(&self) -> bool {
+        let waited = self.position.best.map(|best| self.position.epochs.len() as u64 - best.number);
+        waited.zip(self.config.train.patience).is_some_and(|(waited, patience)| waited >= patience)
+    }
+
+    fn is_over(&self) -> bool {
+        let out_of_time = self.config.train.max_seconds.is_some_and(|limit| self.clock.working_seconds() >= limit);
+        self.position.step == self.course.total_steps
+            || self.is_out_of_patience()
+            || (out_of_time && self.position.step > self.earlier.0)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let (step, total) = (self.position.step, self.course.total_steps);
+        let weights = if self.position.best.is_some() { &self.best } else { &self.weights };
+        let sane = self.scorer.get_mut().is_sane(weights, &self.sanity_origins)?;
+        self.clock.lap(Action::Validation);
+        if !sane {
+            self.diverge("its errors are larger than an untrained model's");
+            return Ok(());
+        }
+        self.checkpoint()?;
+        if step < total && !self.is_out_of_patience() {
+            self.warnings.push(Warning::new(
+                "time_limit",
+                format!("train.max_seconds stopped the fit at step {step} of {total}"),
+            ));
+        }
+        self.ending = Some(Ok(()));
+        Ok(())
+    }
+
+    fn diverge(&mut self, cause: &str) {
+        self.weights.copy_from_slice(&self.last_good);
+        let (step, peak) = (self.position.step, self.position.rate.unwrap_or(0.0));
+        let message = format!(
+            "the fit diverged at step {step}: {cause}. Lower train.learning_rate (now {peak:e}), or set train.clip_norm"
+        );
+        self.ending = Some(Err(Error::new(ErrorKind::Diverged, message)));
+    }
+
+    fn checkpoint_is_due(&self) -> bool {
+        let (train, step) = (&self.config.train, self.position.step);
+        let interval =
+            train.checkpoint_seconds.or(train.checkpoint_steps.is_none().then_some(USUAL_CHECKPOINT_SECONDS));
+        step > self.saved.0
+            && (train.checkpoint_steps.is_some_and(|every| step / every > self.saved.0 / every)
+                || interval.is_some_and(|interval| self.clock.elapsed.as_secs_f64() - self.saved.1 >= interval))
+    }
+
+    fn checkpoint(&mut self) -> Result<()> {
+        let Some(path) = self.config.train.checkpoint.clone() else { return Ok(()) };
+        // The logs must reach as far as the checkpoint, or a resume would leave a hole in them.
+        self.flush_logs()?;
+        let outcome = self.save_checkpoint(Path::new(&path));
+        self.clock.lap(Action::Checkpoint);
+        outcome.map(|()| self.saved = (self.position.step, self.clock.elapsed.as_secs_f64()))
+    }
+}

@@ -1,0 +1,123 @@
+//! Splits each series in time, and lists the windows to train and to validate on.
+
+use std::ops::Range;
+
+use crate::config::{Auto, Config, Intervals};
+use crate::dataset::{Dataset, Series};
+use crate::error::{Error, Result, Warning, listing};
+use crate::loader::{Layout, Reach};
+use crate::memory;
+
+/// A trend through fewer points than this says nothing.
+const MIN_OBSERVATIONS: usize = 3;
+
+/// An origin in the frame, and the series that it belongs to.
+pub(super) type Window = (u32, usize);
+
+pub(super) struct Split {
+    /// The dataset without its validation steps.
+    pub(super) trained: Dataset,
+    pub(super) layout: Layout,
+    pub(super) training: Vec<u32>,
+    pub(super) validation: Vec<Window>,
+    /// The series that are shorter than one window, and so are padded.
+    pub(super) short: Vec<usize>,
+    pub(super) warnings: Vec<Warning>,
+}
+
+impl Split {
+    pub(super) fn new(dataset: &Dataset, config: &Config, reach: Reach) -> Result<Self> {
+        let all = || (0..dataset.series_count()).map(|index| dataset.series(index));
+        let needed = reach.rows().max(MIN_OBSERVATIONS);
+        let longest = all().map(|series| series.target().len()).max().unwrap_or(0);
+        let held_out = held_out_steps(dataset, config, reach)?;
+        if longest < needed.saturating_add(held_out) {
+            let mut reasons = match reach.lags {
+                0 => format!("a fit needs {needed}"),
+                lags => format!("model.lags ({lags}) and model.horizon ({}) need {needed}", reach.horizon),
+            };
+            if held_out > 0 {
+                reasons += &format!(", and train.validation holds out {held_out} more");
+            }
+            return Err(Error::data(format!(
+                "too few rows: the longest series has {longest} to train on, but {reasons}"
+            )));
+        }
+        // A series that cannot spare the validation steps keeps them to train on.
+        let cuts: Vec<usize> = all()
+            .map(|series| series.target().len())
+            .map(|len| if len >= needed + held_out { len - held_out } else { len })
+            .collect();
+        let trained = dataset.truncated(&cuts);
+        let observed = |series: usize| {
+            trained.series(series).target().iter().filter(|value| !value.is_nan()).take(MIN_OBSERVATIONS).count()
+        };
+        if (0..cuts.len()).all(|series| observed(series) < MIN_OBSERVATIONS) {
+            return Err(Error::data(format!(
+                "too few rows: no series has the {MIN_OBSERVATIONS} observed values that a fit needs"
+            )));
+        }
+
+        let origins = |len: usize| if len >= reach.rows() { reach.lags..len - reach.horizon + 1 } else { 0..len };
+        let layout = Layout::new(reach, all().map(|series| origins(series.target().len())).enumerate())?;
+        let mut training = memory::reserved(cuts.iter().map(|&cut| origins(cut).len()).sum(), "the list of windows")?;
+        let mut validation = Vec::new();
+        for extent in &layout.extents {
+            let (series, cut) = (dataset.series(extent.series), cuts[extent.series]);
+            training.extend(with_targets(series, origins(cut), reach.horizon).map(|origin| extent.frame_row(origin)));
+            let held = with_targets(series, cut..origins(series.target().len()).end, reach.horizon);
+            validation.extend(held.map(|origin| (extent.frame_row(origin), extent.series)));
+        }
+        if training.is_empty() {
+            return Err(Error::data("no window has an observed target with a weight above 0 to train on"));
+        }
+        if held_out > 0 && validation.is_empty() {
+            return Err(Error::data(format!("train.validation: the last {held_out} steps hold no observed target")));
+        }
+
+        let short: Vec<usize> = (0..cuts.len()).filter(|&series| (1..reach.rows()).contains(&cuts[series])).collect();
+        let warnings = (!short.is_empty()).then(|| {
+            let names = listing(short.iter().map(|&series| dataset.series(series).label()));
+            Warning::new(
+                "short_series",
+                format!(
+                    "{} series with fewer than the {} rows of one window were padded: {names}",
+                    short.len(),
+                    reach.rows()
+                ),
+            )
+        });
+        Ok(Self { trained, layout, training, validation, short, warnings: warnings.into_iter().collect() })
+    }
+}
+
+fn held_out_steps(dataset: &Dataset, config: &Config, reach: Reach) -> Result<usize> {
+    let conformal = config.model.intervals == Intervals::Conformal;
+    match config.train.validation {
+        Auto::Given(0) if conformal => Err(Error::config("model.intervals: conformal needs train.validation above 0")),
+        Auto::Given(steps) if (1..reach.horizon).contains(&steps) => {
+            Err(Error::config(format!("train.validation ({steps}) must cover model.horizon ({})", reach.horizon)))
+        }
+        Auto::Given(steps) => Ok(steps),
+        Auto::Auto if conformal || config.train.patience.is_some() => {
+            let mut lengths: Vec<usize> =
+                (0..dataset.series_count()).map(|series| dataset.series(series).target().len()).collect();
+            lengths.sort_unstable();
+            Ok((lengths.get(lengths.len() / 2).unwrap_or(&0) / 5).max(reach.horizon))
+        }
+        Auto::Auto => Ok(0),
+    }
+}
+
+/// The `origins` whose horizon holds something to learn from.
+fn with_targets(series: Series<'_>, origins: Range<usize>, horizon: usize) -> impl Iterator<Item = usize> {
+    let (target, weight) = (series.target(), series.weight());
+    let mut next = origins.start;
+    origins.filter(move |&origin| {
+        next = next.max(origin);
+        while next < target.len() && (target[next].is_nan() || weight.is_some_and(|weight| weight[next] == 0.0)) {
+            next += 1;
+        }
+        next < target.len().min(origin + horizon)
+    })
+}
