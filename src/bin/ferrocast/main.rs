@@ -1,3 +1,37 @@
-//! The command line.
+//! The command line. It turns arguments into library calls and results into text, files and plots.
 
-fn main() {}
+mod arguments;
+mod commands;
+mod console;
+mod files;
+mod layout;
+mod plot;
+mod progress;
+mod settings;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use ferrocast::ErrorKind;
+
+use arguments::Command;
+use console::Console;
+
+fn main() -> ExitCode {
+    let console = &mut Console::default();
+    let succeed = |()| ExitCode::SUCCESS;
+    let outcome = match Command::parse() {
+        Command::Forecast(arguments) => commands::forecast(&arguments, console).map(succeed),
+        Command::Fit(arguments) => commands::fit(&arguments, console).map(succeed),
+        Command::Predict(arguments) => commands::predict(&arguments, console).map(succeed),
+        Command::Backtest(arguments) => commands::backtest(&arguments, console).map(succeed),
+        Command::Inspect(arguments) => commands::inspect(&arguments, console).map(succeed),
+        Command::Compare(arguments) => commands::compare(&arguments, console),
+        Command::Devices { json } => commands::devices(json, console).map(succeed),
+    };
+    outcome.unwrap_or_else(|error| {
+        console.note(format_args!("error: {error}"));
+        use ErrorKind::{Argument, Config, Data, Format, Limit, NotFound};
+        ExitCode::from(if matches!(error.kind(), Argument | Config | Data | Format | Limit | NotFound) { 2 } else { 1 })
+    })
+}

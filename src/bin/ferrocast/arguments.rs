@@ -1,0 +1,186 @@
+//! The commands and their flags. The doc comments here are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser};
+use ferrocast::Refit;
+
+const EXAMPLES: &str = "\
+Examples:
+  ferrocast forecast sales.csv --horizon 28 --plot sales.png
+  ferrocast fit load.csv --output load.ferrocast --horizon 24 --set model.lags=72
+  ferrocast predict load.ferrocast today.csv
+  ferrocast backtest load.csv --config load.yaml --holdout 720
+
+Exit status: 0, 2 for a fault in the arguments, configuration or data, 1 for anything else.";
+
+/// Trains forecasting models, and forecasts with them
+#[derive(Parser)]
+#[command(name = "ferrocast", version, after_help = EXAMPLES, arg_required_else_help = true)]
+pub(crate) enum Command {
+    /// Fit a model, then forecast past the end of each series
+    Forecast(Forecast),
+    /// Fit a model and save it
+    Fit(Fit),
+    /// Forecast with a saved model, without training
+    Predict(Predict),
+    /// Score forecasts of the last steps of each series, beside seasonal naive
+    Backtest(Backtest),
+    /// Show what a table, model or profile holds, and how it was understood
+    Inspect(Inspect),
+    /// Show where two runs' time differs, and what changed between them
+    Compare(Compare),
+    /// List the devices that can train
+    Devices {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Forecast {
+    /// The history: CSV, Parquet or Arrow, or - for standard input
+    pub(crate) data: PathBuf,
+    #[command(flatten)]
+    pub(crate) forecasting: Forecasting,
+    #[command(flatten)]
+    pub(crate) profiling: Profiling,
+    #[command(flatten)]
+    pub(crate) settings: Settings,
+}
+
+#[derive(Args)]
+pub(crate) struct Fit {
+    /// The history: CSV, Parquet or Arrow, or - for standard input
+    pub(crate) data: PathBuf,
+    /// Where to save the model
+    #[arg(long, value_name = "MODEL")]
+    pub(crate) output: PathBuf,
+    /// Start from this model's weights and settings
+    #[arg(long, value_name = "MODEL")]
+    pub(crate) from: Option<PathBuf>,
+    /// Keep a checkpoint here while training; short for --set train.checkpoint=FILE
+    #[arg(long, value_name = "FILE")]
+    pub(crate) checkpoint: Option<String>,
+    /// Continue from the checkpoint, or start afresh if there is none yet
+    #[arg(long)]
+    pub(crate) resume: bool,
+    /// Draw the loss curve and the range test (.svg or .png)
+    #[arg(long, value_name = "FILE")]
+    pub(crate) plot: Option<PathBuf>,
+    /// Print the summary of the fit as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) profiling: Profiling,
+    #[command(flatten)]
+    pub(crate) settings: Settings,
+}
+
+#[derive(Args)]
+pub(crate) struct Predict {
+    /// A model saved by `ferrocast fit` or by any binding
+    pub(crate) model: PathBuf,
+    /// The history to continue: CSV, Parquet or Arrow, or - for standard input
+    pub(crate) data: PathBuf,
+    #[command(flatten)]
+    pub(crate) forecasting: Forecasting,
+    #[command(flatten)]
+    pub(crate) settings: Settings,
+}
+
+#[derive(Args)]
+pub(crate) struct Backtest {
+    /// The history: CSV, Parquet or Arrow, or - for standard input
+    pub(crate) data: PathBuf,
+    /// Train on all but the last N steps of each series, and forecast those
+    #[arg(long, value_name = "N")]
+    pub(crate) holdout: usize,
+    /// Steps from one forecast origin to the next
+    #[arg(long, value_name = "K", default_value_t = 1)]
+    pub(crate) stride: usize,
+    /// Training at each later origin: none, warm (continue the model) or full (start again)
+    #[arg(long, value_name = "HOW", default_value = "none")]
+    pub(crate) refit: Refit,
+    /// Write every forecast beside its actual value (.csv, .parquet or .arrow)
+    #[arg(long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    /// Draw the forecasts over the actual values (.svg or .png)
+    #[arg(long, value_name = "FILE")]
+    pub(crate) plot: Option<PathBuf>,
+    /// Print the scores as one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) profiling: Profiling,
+    #[command(flatten)]
+    pub(crate) settings: Settings,
+}
+
+#[derive(Args)]
+pub(crate) struct Inspect {
+    /// A table, a model or a profile, or - for a table on standard input
+    pub(crate) file: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) settings: Settings,
+}
+
+#[derive(Args)]
+pub(crate) struct Compare {
+    /// The earlier run's profile, saved by --profile FILE
+    pub(crate) before: PathBuf,
+    /// The later run's profile
+    pub(crate) after: PathBuf,
+    /// Exit with status 1 if the later run is slower by more than this, such as 10%
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub(crate) threshold: Option<f64>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Forecasting {
+    /// The future covariates over the horizon, by series and time
+    #[arg(long, value_name = "FILE")]
+    pub(crate) future: Option<PathBuf>,
+    /// Write the forecast here (.csv, .parquet or .arrow), not as CSV on standard output
+    #[arg(long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    /// Draw the forecast after the recent history (.svg or .png)
+    #[arg(long, value_name = "FILE")]
+    pub(crate) plot: Option<PathBuf>,
+    /// Print the forecast as a JSON array of rows
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Profiling {
+    /// Show where the time went, or save that in FILE for `compare` and Perfetto
+    #[arg(long, value_name = "FILE")]
+    pub(crate) profile: Option<Option<PathBuf>>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+pub(crate) struct Settings {
+    /// A YAML or JSON file with the sections data, model, train and run
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+    /// Change one setting, as in model.lags=72; the value is YAML; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub(crate) set: Vec<String>,
+    /// Steps ahead to forecast; short for --set model.horizon=N
+    #[arg(long, value_name = "N")]
+    pub(crate) horizon: Option<u64>,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number.filter(|number: &f64| number.is_finite() && *number >= 0.0).ok_or("expected a percentage from 0 up")
+}

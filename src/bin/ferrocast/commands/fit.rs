@@ -1,0 +1,78 @@
+//! `ferrocast fit`.
+
+use std::path::Path;
+
+use ferrocast::{Config, Dataset, Error, ErrorKind, Model, Result, Trainer};
+use serde_json::json;
+
+use super::report_profile;
+use crate::arguments::Fit;
+use crate::console::Console;
+use crate::files::{self, Claims};
+use crate::settings::{Changes, setting};
+use crate::{layout, plot, progress};
+
+pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
+    let Fit { data, output, from, plot, profiling, settings, .. } = arguments;
+    let mut claims = Claims::reading(&[
+        ("DATA", Some(data)),
+        ("--from", from.as_deref()),
+        ("--config", settings.config.as_deref()),
+    ])?;
+    let mut changes = Changes::gather(settings)?;
+    if let Some(path) = &arguments.checkpoint {
+        changes.set("train.checkpoint", json!(path))?;
+    }
+    let start = from.as_deref().map(Model::load).transpose()?;
+    let config = match &start {
+        Some(model) => model.config().with_json(&changes.to_json())?,
+        None => changes.over_defaults()?,
+    };
+    claims.output("--output", Some(output))?;
+    claims.plot(plot.as_deref())?;
+    claims.training(&config, &profiling.profile)?;
+    let checkpoint = if arguments.resume { checkpoint_to_resume(&config, console)? } else { None };
+
+    let dataset = Dataset::new(&files::read_table(data, &config)?, &config)?;
+    let mut trainer = match (&checkpoint, &start) {
+        (Some(path), _) => Trainer::resume(&dataset, &config, Path::new(path))?,
+        (None, Some(model)) => Trainer::warm(&dataset, &config, model)?,
+        (None, None) => Trainer::new(&dataset, &config)?,
+    };
+    if let Some(path) = checkpoint {
+        console.note(format_args!("resuming from {path} at step {}", trainer.progress().step));
+    }
+    train(&mut trainer, console)?;
+    trainer.model()?.save(output)?;
+
+    report_profile(profiling, || trainer.profile(), console)?;
+    let mut summary = trainer.summary();
+    if let Some(path) = plot {
+        plot::training(&trainer.history()?, &trainer.range_test()?, summary["learning_rate"].as_f64()).save(path)?;
+    }
+    if arguments.json {
+        summary["warnings"] = json!(trainer.warnings());
+        console.print_json(&summary)
+    } else {
+        console.print(layout::fields(&summary))
+    }
+}
+
+/// Trains to the end. What is known of the data is said first, so that nobody waits for a fit they would not want.
+pub(super) fn train(trainer: &mut Trainer, console: &mut Console) -> Result<()> {
+    console.warn(trainer.warnings());
+    let outcome = progress::run(|max_ms| trainer.advance(0, max_ms));
+    console.warn(trainer.warnings());
+    outcome
+}
+
+fn checkpoint_to_resume(config: &Config, console: &Console) -> Result<Option<String>> {
+    let Some(path) = setting(config, "train", "checkpoint").as_str().map(str::to_owned) else {
+        return Err(Error::new(ErrorKind::Argument, "--resume needs --checkpoint FILE or train.checkpoint"));
+    };
+    let exists = Path::new(&path).try_exists().map_err(|cause| Error::io("read", Path::new(&path), &cause))?;
+    if !exists {
+        console.note(format_args!("there is no checkpoint at {path} yet; starting afresh"));
+    }
+    Ok(exists.then_some(path))
+}

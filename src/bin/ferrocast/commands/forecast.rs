@@ -1,0 +1,88 @@
+//! `ferrocast forecast` and `ferrocast predict`, which differ in where the model comes from.
+
+use std::path::Path;
+
+use ferrocast::{Config, Dataset, Forecast, Model, Predictor, Result, Table, Trainer};
+
+use super::fit::train;
+use super::report_profile;
+use crate::arguments::{self, Forecasting};
+use crate::console::Console;
+use crate::files::{self, Claims};
+use crate::plot;
+use crate::settings::{Changes, setting};
+
+pub(crate) fn forecast(arguments: &arguments::Forecast, console: &mut Console) -> Result<()> {
+    let arguments::Forecast { data, forecasting, profiling, settings } = arguments;
+    let mut claims = Claims::reading(&[
+        ("DATA", Some(data)),
+        ("--future", forecasting.future.as_deref()),
+        ("--config", settings.config.as_deref()),
+    ])?;
+    let config = Changes::gather(settings)?.over_defaults()?;
+    forecasting.claim(&mut claims)?;
+    claims.training(&config, &profiling.profile)?;
+
+    let history = files::read_table(data, &config)?;
+    let future = forecasting.read_future(&config)?;
+    let model = {
+        let mut trainer = Trainer::new(&Dataset::new(&history, &config)?, &config)?;
+        if future.is_some() || setting(&config, "data", "future")[0].is_string() {
+            // The untrained model finds a fault in the future table before the fit, not after it.
+            trainer.model()?.predict(&history, future.as_ref())?;
+        }
+        train(&mut trainer, console)?;
+        report_profile(profiling, || trainer.profile(), console)?;
+        trainer.model()?
+    };
+    forecasting.deliver(&model.predict(&history, future.as_ref())?, data, console)
+}
+
+pub(crate) fn predict(arguments: &arguments::Predict, console: &mut Console) -> Result<()> {
+    let arguments::Predict { model, data, forecasting, settings } = arguments;
+    let mut claims = Claims::reading(&[
+        ("MODEL", Some(model)),
+        ("DATA", Some(data)),
+        ("--future", forecasting.future.as_deref()),
+        ("--config", settings.config.as_deref()),
+    ])?;
+    let changes = Changes::gather(settings)?;
+    forecasting.claim(&mut claims)?;
+
+    let mut predictor = Predictor::new(&Model::load(model)?, &changes.to_json())?;
+    let history = files::read_table(data, predictor.config())?;
+    let future = forecasting.read_future(predictor.config())?;
+    forecasting.deliver(&predictor.predict(&history, future.as_ref())?, data, console)
+}
+
+impl Forecasting {
+    fn output_file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| !files::is_stream(path))
+    }
+
+    fn claim(&self, claims: &mut Claims) -> Result<()> {
+        claims.table(self.output_file())?;
+        claims.plot(self.plot.as_deref())
+    }
+
+    fn read_future(&self, config: &Config) -> Result<Option<Table>> {
+        self.future.as_deref().map(|path| files::read_table(path, config)).transpose()
+    }
+
+    fn deliver(&self, forecast: &Forecast, data: &Path, console: &mut Console) -> Result<()> {
+        console.warn(forecast.warnings());
+        let table = forecast.table();
+        if let Some(path) = self.output_file() {
+            table.write(path)?;
+        }
+        if self.json {
+            console.print_json(table.to_json())?;
+        } else if self.output_file().is_none() {
+            console.print_csv(table)?;
+        }
+        match &self.plot {
+            Some(path) => plot::forecast(data, &forecast.history()?, table).save(path),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! `ferrocast inspect`.
+
+use ferrocast::{Config, Dataset, Model, Result, Table, Trainer, Warning};
+use serde_json::{Value, json};
+
+use crate::arguments::Inspect;
+use crate::console::Console;
+use crate::files::{self, Claims};
+use crate::layout;
+use crate::settings::Changes;
+
+pub(crate) fn inspect(arguments: &Inspect, console: &mut Console) -> Result<()> {
+    let Inspect { file, json, settings } = arguments;
+    Claims::reading(&[("FILE", Some(file)), ("--config", settings.config.as_deref())])?;
+    let config = Changes::gather(settings)?.over_defaults()?;
+    // Looking at the start of a pipe would take it from the table's reader.
+    if !files::is_stream(file) && file.is_file() && Model::is_model_file(file) {
+        let model = Model::load(file)?.describe();
+        return if *json { console.print_json(&model) } else { console.print(layout::fields(&model)) };
+    }
+    if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+        let profile = files::read_profile(file)?;
+        return if *json { console.print_json(profile.to_json()) } else { console.print(profile) };
+    }
+
+    let table = files::read_table(file, &config)?;
+    let mut report = json!({ "table": table.describe() });
+    let mut warnings = table.warnings().to_vec();
+    let outcome = understand(&table, &config, &mut report, &mut warnings);
+    if *json {
+        report["warnings"] = json!(warnings);
+        report["error"] = json!(outcome.as_ref().err().map(|error| error.message()));
+        console.print_json(&report)?;
+    } else {
+        console.print(for_people(report))?;
+    }
+    console.warn(&warnings);
+    outcome
+}
+
+/// Takes the table as far towards a fit as it will go, and reports each stage that it passes.
+fn understand(table: &Table, config: &Config, report: &mut Value, warnings: &mut Vec<Warning>) -> Result<()> {
+    let dataset = Dataset::new(table, config)?;
+    report["dataset"] = dataset.describe();
+    report["series"] = dataset.status().to_json();
+    *warnings = dataset.warnings().to_vec();
+
+    // Only a trainer knows which series are too short for the model. This one must not start the user's logs anew.
+    let silent = config.with_json(r#"{"train": {"log": null, "tensorboard": null}}"#)?;
+    let trainer = Trainer::new(&dataset, &silent)?;
+    report["series"] = trainer.status()?.to_json();
+    *warnings = trainer.warnings().to_vec();
+    Ok(())
+}
+
+/// Says each thing once, and puts the series that need attention where a shortened table still shows them.
+fn for_people(mut report: Value) -> String {
+    if let Some(Value::Object(dataset)) = report.get_mut("dataset") {
+        dataset.retain(|key, _| !["short", "empty", "warnings"].contains(&key.as_str()));
+    }
+    if let Some(Value::Array(series)) = report.get_mut("series") {
+        series.sort_by_key(|series| series["status"] == "ok");
+    }
+    layout::fields(&report)
+}

@@ -1,0 +1,214 @@
+//! What each plot shows of the library's tables.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use ferrocast::{Column, Table, TimeUnit};
+use jiff::fmt::temporal::DateTimeParser;
+use jiff::tz::TimeZone;
+use plotters::prelude::RGBAColor;
+
+use super::axis::{DAY, Scale};
+use super::{Figure, Layer, Panel, Shape};
+use crate::layout::number;
+
+const MAX_SERIES: usize = 12;
+const MAX_BANDS: usize = 4;
+/// The steps of a backtest that can be told apart across the figure.
+const MAX_BACKTEST_STEPS: usize = 1000;
+
+const DARK: RGBAColor = RGBAColor(0x3b, 0x43, 0x4d, 1.0);
+const GREY: RGBAColor = RGBAColor(0xa9, 0xb1, 0xbb, 1.0);
+const BLUE: RGBAColor = RGBAColor(0x1b, 0x6e, 0xd1, 1.0);
+const ORANGE: RGBAColor = RGBAColor(0xe0, 0x7b, 0x14, 1.0);
+
+/// Each series' forecast and intervals, after its recent history.
+pub(crate) fn forecast(data: &Path, history: &Table, forecast: &Table) -> Figure {
+    // The columns are the keys, the time, then `actual` in the history and the forecasts in the forecast.
+    let time = history.columns().len() - 2;
+    let (past, ahead) = (history.columns(), forecast.columns());
+    let (series, count) = first_series(&ahead[..time], forecast.rows());
+    let (known, _) = first_series(&past[..time], history.rows());
+    let (scale, x_ahead) = time_axis(&ahead[time], None);
+    let (_, x_past) = time_axis(&past[time], Some(&scale));
+
+    let panel = |Series { label, rows }: Series| {
+        let known = known.iter().find(|series| series.label == label).map_or(&[][..], |series| &series.rows);
+        let recent = &known[known.len().saturating_sub((3 * rows.len()).max(60))..];
+        let mut layers = intervals(&ahead[time + 2..], &rows, &x_ahead);
+        layers.push(line("history", DARK, 2, points(recent, &x_past, &past[time + 1])));
+        layers.push(line("forecast", BLUE, 3, points(&rows, &x_ahead, &ahead[time + 1])));
+        Panel { title: label, x: scale.clone(), y: Scale::Linear, layers }
+    };
+    Figure { title: title("Forecast", data, count), panels: series.into_iter().map(panel).collect() }
+}
+
+/// Each series' actual values, under the forecasts from those origins whose horizons do not overlap.
+pub(crate) fn backtest(data: &Path, forecasts: &Table) -> Figure {
+    // The columns are the keys, origin, the time, step, actual, forecast, then the quantiles.
+    let columns = forecasts.columns();
+    let point = columns.iter().rposition(|column| column.name().starts_with("forecast")).unwrap_or(4);
+    let (series, count) = first_series(&columns[..point - 4], forecasts.rows());
+    let (scale, time) = time_axis(&columns[point - 3], None);
+    let (_, origin) = time_axis(&columns[point - 4], Some(&scale));
+
+    let mut is_cut = false;
+    let panel = |Series { label, mut rows }: Series| {
+        rows.sort_by(|&a, &b| origin(a).total_cmp(&origin(b)).then(time(a).total_cmp(&time(b))));
+        // From the last origin back, so that it is the oldest forecasts that a long holdout loses.
+        let mut shown: Vec<&[usize]> = Vec::new();
+        for window in rows.chunk_by(|&a, &b| origin(a) == origin(b)).rev() {
+            if shown.last().is_none_or(|later| time(window[window.len() - 1]) < time(later[0])) {
+                if shown.len() * window.len() >= MAX_BACKTEST_STEPS {
+                    is_cut = true;
+                    break;
+                }
+                shown.push(window);
+            }
+        }
+        shown.reverse();
+        let joined = shown.concat();
+        // Forecasts of one step read best as one line.
+        let windows = if joined.len() == shown.len() { vec![&joined[..]] } else { shown };
+
+        let mut layers: Vec<Layer> =
+            windows.iter().flat_map(|window| intervals(&columns[point + 1..], window, &time)).collect();
+        layers.push(line("actual", DARK, 2, points(&joined, &time, &columns[point - 1])));
+        layers.extend(windows.iter().map(|window| line("forecast", BLUE, 2, points(window, &time, &columns[point]))));
+        Panel { title: label, x: scale.clone(), y: Scale::Linear, layers }
+    };
+    let panels = series.into_iter().map(panel).collect();
+    Figure { title: title(if is_cut { "End of the backtest" } else { "Backtest" }, data, count), panels }
+}
+
+/// The losses by epoch, and the range test if there was one.
+pub(crate) fn training(history: &Table, range_test: &Table, learning_rate: Option<f64>) -> Figure {
+    let curve = |table: &Table, x: &str, y: &str| -> Vec<(f64, f64)> {
+        let Some((x, y)) = table.column(x).zip(table.column(y)) else { return Vec::new() };
+        (0..table.rows()).map(|row| (value(x, row), value(y, row))).filter(|(_, y)| y.is_finite()).collect()
+    };
+    let panel = |title: &str, x: Scale, mut layers: Vec<Layer>| {
+        layers.retain(|layer| !matches!(&layer.shape, Shape::Line { points, .. } if points.is_empty()));
+        let has_log = |layer: &Layer| match &layer.shape {
+            Shape::Line { points, .. } => points.iter().all(|&(_, loss)| loss > 0.0),
+            _ => true,
+        };
+        Panel { title: title.into(), x, y: if layers.iter().all(has_log) { Scale::Log } else { Scale::Linear }, layers }
+    };
+
+    let losses = vec![
+        line("training", BLUE, 3, curve(history, "epoch", "loss")),
+        line("validation", ORANGE, 3, curve(history, "epoch", "validation_loss")),
+    ];
+    let mut panels = vec![panel("Loss by epoch", Scale::Whole, losses)];
+    if range_test.rows() > 0 {
+        let [mut raw, mut smoothed] = ["loss", "smoothed"].map(|name| curve(range_test, "learning_rate", name));
+        // The test ends in an explosion, beside which its useful part would be flat.
+        let ceiling = smoothed.first().map_or(f64::INFINITY, |&(_, first)| 10.0 * first.abs());
+        let end = raw.iter().find(|&&(_, loss)| loss > ceiling).map_or(f64::INFINITY, |&(rate, _)| rate);
+        [&mut raw, &mut smoothed].into_iter().for_each(|points| points.retain(|&(rate, _)| rate < end));
+        let mut layers = vec![line("range test", GREY, 2, raw), line("smoothed", DARK, 3, smoothed)];
+        layers.extend(learning_rate.map(|rate| Layer {
+            name: format!("chosen rate, {}", number(rate)),
+            colour: BLUE,
+            shape: Shape::Rule(rate),
+        }));
+        panels.push(panel("Loss by learning rate", Scale::Log, layers));
+    }
+    Figure { title: "Training".into(), panels }
+}
+
+fn title(subject: &str, data: &Path, series: usize) -> String {
+    let source = data.file_name().filter(|name| *name != "-").map(|name| format!(" of {}", name.display()));
+    let part = (series > MAX_SERIES).then(|| format!(": the first {MAX_SERIES} of {series} series"));
+    format!("{subject}{}{}", source.unwrap_or_default(), part.unwrap_or_default())
+}
+
+fn line(name: &str, colour: RGBAColor, width: u32, points: Vec<(f64, f64)>) -> Layer {
+    Layer { name: name.into(), colour, shape: Shape::Line { points, width } }
+}
+
+fn points(rows: &[usize], x: impl Fn(usize) -> f64, y: &Column) -> Vec<(f64, f64)> {
+    rows.iter().map(|&row| (x(row), value(y, row))).collect()
+}
+
+/// Bands between the outermost quantiles, then the next, and a line for one that is left without a partner.
+fn intervals(quantiles: &[Column], rows: &[usize], x: impl Fn(usize) -> f64) -> Vec<Layer> {
+    let level = |column: &Column| column.name().trim_start_matches('q').parse().unwrap_or(0.5f64);
+    let mut sorted: Vec<&Column> = quantiles.iter().collect();
+    sorted.sort_by(|a, b| level(a).total_cmp(&level(b)));
+    let pairs = sorted.len() / 2;
+    let band = |pair: usize| {
+        let (low, high) = (sorted[pair], sorted[sorted.len() - 1 - pair]);
+        Layer {
+            name: format!("{} to {}", low.name(), high.name()),
+            colour: RGBAColor(BLUE.0, BLUE.1, BLUE.2, 0.2),
+            shape: Shape::Band(rows.iter().map(|&row| (x(row), [value(low, row), value(high, row)])).collect()),
+        }
+    };
+    let bands = (0..pairs).step_by(pairs.div_ceil(MAX_BANDS).max(1)).map(band);
+    let single =
+        (sorted.len() % 2 == 1).then(|| line(sorted[pairs].name(), ORANGE, 2, points(rows, &x, sorted[pairs])));
+    bands.chain(single).collect()
+}
+
+fn value(column: &Column, row: usize) -> f64 {
+    let whole = || column.as_integers().map(|values| values[row] as f64);
+    column.as_floats().map(|values| values[row]).or_else(whole).unwrap_or(f64::NAN)
+}
+
+/// The scale of a time column, and each row's x on it. Columns that share an axis pass its scale as `like`.
+fn time_axis<'a>(column: &'a Column, like: Option<&Scale>) -> (Scale, Box<dyn Fn(usize) -> f64 + 'a>) {
+    let Some((ticks, unit, zone)) = column.as_times() else {
+        return (Scale::Whole, Box::new(|row| value(column, row)));
+    };
+    let resolution = match unit {
+        TimeUnit::Days => DAY,
+        TimeUnit::Seconds => 1_000_000_000,
+        TimeUnit::Milliseconds => 1_000_000,
+        TimeUnit::Microseconds => 1_000,
+        TimeUnit::Nanoseconds => 1,
+    };
+    let zero = match like {
+        Some(&Scale::Time { zero, .. }) => zero,
+        _ => ticks.first().map_or(0, |&tick| i128::from(tick) * resolution),
+    };
+    let zone = zone.and_then(|name| DateTimeParser::new().parse_time_zone(name).ok()).unwrap_or(TimeZone::UTC);
+    (Scale::Time { zero, zone, resolution }, Box::new(move |row| (i128::from(ticks[row]) * resolution - zero) as f64))
+}
+
+struct Series {
+    label: String,
+    rows: Vec<usize>,
+}
+
+/// The series that a figure has room for, in order of appearance, and how many there are in all.
+fn first_series(keys: &[Column], rows: usize) -> (Vec<Series>, usize) {
+    let mut cells: Vec<_> = keys.iter().map(cells).collect();
+    let mut numbers: HashMap<Vec<String>, usize> = HashMap::new();
+    let mut series = Vec::new();
+    for row in 0..rows {
+        let key: Vec<String> = cells.iter_mut().filter_map(Iterator::next).collect();
+        let count = numbers.len();
+        let number = *numbers.entry(key).or_insert_with_key(|key| {
+            if count < MAX_SERIES {
+                series.push(Series { label: key.join(" / "), rows: Vec::new() });
+            }
+            count
+        });
+        if let Some(series) = series.get_mut(number) {
+            series.rows.push(row);
+        }
+    }
+    (series, numbers.len())
+}
+
+fn cells(column: &Column) -> Box<dyn Iterator<Item = String> + '_> {
+    if let Some(text) = column.as_text() {
+        return Box::new(text.map(|label| label.unwrap_or_default().to_owned()));
+    }
+    if let Some(values) = column.as_integers().or(column.as_times().map(|(ticks, ..)| ticks)) {
+        return Box::new(values.iter().map(i64::to_string));
+    }
+    Box::new(column.as_floats().unwrap_or_default().iter().map(f64::to_string))
+}

@@ -1,0 +1,135 @@
+//! Killed processes, full disks and scarce memory.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde_json::Value;
+
+use crate::{FERROCAST, Folder, Run, csv, daily};
+
+const LONG_FIT: &str = "fit stores.csv --output model --checkpoint checkpoint --resume --horizon 3 \
+    --set model.lags=14 --set model.ar_layers=[16] --set model.quantiles=[0.1,0.9] --set train.validation=20 \
+    --set train.steps=30000 --set train.checkpoint_steps=97 --set train.log=log";
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+impl Folder {
+    /// Runs a command after the shell has run `limits`.
+    fn run_within(&self, limits: &str, arguments: &str) -> Run {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("{limits} && exec \"$0\" {arguments}"), FERROCAST]).current_dir(self.0.path());
+        command.output().unwrap().into()
+    }
+
+    /// Starts the long fit, and kills it `delay` after it writes a new checkpoint.
+    fn kill_after_a_checkpoint(&self, delay: Duration) {
+        let checkpoint = || fs::read(self.path("checkpoint")).ok();
+        let old = checkpoint();
+        let mut child = self.command(LONG_FIT).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while checkpoint() == old && child.try_wait().unwrap().is_none() {
+            sleep(Duration::from_micros(200));
+        }
+        sleep(delay);
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+
+    /// The log, less the clock's readings.
+    fn losses(&self) -> Vec<Value> {
+        let mut records: Vec<Value> = self.text("log").lines().map(|line| line.parse().unwrap()).collect();
+        records.iter_mut().for_each(|record| record["seconds"] = Value::Null);
+        records
+    }
+}
+
+#[test]
+fn a_fit_killed_at_random_moments_ends_with_the_bits_of_an_unbroken_one() {
+    let (unbroken, killed) = (Folder::new(), Folder::new());
+    unbroken.output(LONG_FIT);
+    let mut random = 0x5eed_u64;
+    for _ in 0..12 {
+        random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        killed.kill_after_a_checkpoint(Duration::from_micros((random >> 33) % 8000));
+    }
+    killed.run(LONG_FIT).ends_with(0, &["resuming from checkpoint at step"]);
+    assert!(killed.read("model") == unbroken.read("model"), "the models differ");
+    assert!(killed.losses() == unbroken.losses(), "the logs differ");
+}
+
+#[test]
+fn a_full_disk_is_an_error_and_leaves_the_last_checkpoint_whole() {
+    let (unbroken, full) = (Folder::new(), Folder::new());
+    let fit =
+        "fit daily.csv --output model --checkpoint checkpoint --set model.lags=30 --set train.checkpoint_steps=50";
+    unbroken.output(fit);
+    full.output(fit);
+    let before = (full.names(), full.read("checkpoint"));
+    // With the signal ignored, a write past the first 512 bytes fails as it would on a full disk.
+    full.run_within("trap '' XFSZ && ulimit -f 1", fit).ends_with(1, &["cannot write checkpoint", "too large"]);
+    assert!((full.names(), full.read("checkpoint")) == before);
+    full.run(&format!("{fit} --resume")).ends_with(0, &["resuming"]);
+    assert!(full.read("model") == unbroken.read("model"));
+}
+
+#[test]
+fn every_output_reports_a_full_disk() {
+    let folder = Folder::new();
+    for flag in ["--output /dev/full", "--output model --profile /dev/full", "--output model --set train.log=/dev/full"]
+    {
+        folder.run(&format!("fit daily.csv {flag}")).ends_with(1, &["cannot write /dev/full", "No space left"]);
+    }
+    let output = folder.command("forecast daily.csv").stdout(File::create("/dev/full").unwrap()).output();
+    Run::from(output.unwrap()).ends_with(1, &["cannot write", "No space left"]);
+}
+
+#[test]
+fn input_past_a_limit_is_refused_in_little_memory_with_the_limit_named() {
+    let folder = Folder::new();
+    folder.write("long.yaml", "# padding\n".repeat(110_000));
+    folder.write("deep.yaml", format!("model: {}{}", "[".repeat(100_000), "]".repeat(100_000)));
+    let level = |n: usize| format!("a{n}: &a{n} [{}]", vec![format!("*a{}", n - 1); 9].join(","));
+    folder.write("aliases.yaml", csv("a0: &a0 x", (1..12).map(level)));
+    folder.write("echo.yaml", format!("a: &a {}\nb: [{}]", "x".repeat(900_000), "*a,".repeat(50)));
+    folder.write("grid.csv", "ds,y\n1,1\n2,1\n3,1\n4,1\n900000000000,1\n");
+    let columns = |cell: fn(usize) -> String| (0..200_000).map(cell).collect::<Vec<_>>().join(",");
+    folder.write("wide.csv", csv(&columns(|n| format!("c{n}")), [columns(|_| "1".into())]));
+    let sparse = |series: u64| [0, 1, 2, 3, 1 + 997 * (series + 1)].map(|time| format!("{series},{time},1"));
+    folder.write("row.csv", daily(5) + &"9".repeat(17 << 20));
+    folder.write("sparse.csv", csv("unique_id,ds,y", (0..3000).flat_map(sparse)));
+    folder.write("bomb.csv.gz", [gzip(&daily(5)), gzip(&"2024-01-06,1\n".repeat(100_000)).repeat(2000)].concat());
+    for (arguments, words) in [
+        ("forecast daily.csv --config long.yaml", "limit of 1048576 bytes"),
+        ("forecast daily.csv --config /dev/zero", "limit of 1048576 bytes"),
+        ("forecast daily.csv --config deep.yaml", "limit of 32 levels"),
+        ("forecast daily.csv --config aliases.yaml", "limit of 100000 values"),
+        ("forecast daily.csv --config echo.yaml", "limit of 1048576 bytes"),
+        ("compare /dev/zero /dev/zero", "limit of 67108864 bytes"),
+        ("forecast daily.csv --horizon 1000001", "1000000"),
+        ("forecast daily.csv --set model.lags=1000001", "1000000"),
+        ("forecast daily.csv --set model.lags=7 --set model.ar_layers=[65536,65536,65536]", "limit"),
+        ("forecast grid.csv", "line 6"),
+        ("forecast sparse.csv", "100 steps a row"),
+        ("forecast wide.csv", "limit of 100000"),
+        ("forecast row.csv", "limit of 16 MiB"),
+        ("forecast bomb.csv.gz", "300"),
+    ] {
+        folder.run_within("ulimit -v 1000000", arguments).ends_with(2, &[words]);
+    }
+}
+
+#[test]
+fn a_truncated_gzip_file_is_an_error_not_a_shorter_history() {
+    let folder = Folder::new();
+    let bytes = gzip(&daily(3000));
+    folder.write("cut.csv.gz", &bytes[..bytes.len() / 2]);
+    folder.run("forecast cut.csv.gz").ends_with(2, &["cut.csv.gz"]);
+}
