@@ -1,0 +1,332 @@
+# Generated from src/config by `make options`.
+"""Every setting, as a keyword argument."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from typing import Literal, NoReturn
+
+SECTIONS = {
+    "time": "data",
+    "target": "data",
+    "series": "data",
+    "static": "data",
+    "past": "data",
+    "future": "data",
+    "categorical": "data",
+    "weight": "data",
+    "frequency": "data",
+    "timezone": "data",
+    "duplicates": "data",
+    "date_format": "data",
+    "separator": "data",
+    "decimal": "data",
+    "horizon": "model",
+    "lags": "model",
+    "quantiles": "model",
+    "intervals": "model",
+    "growth": "model",
+    "changepoints": "model",
+    "changepoints_range": "model",
+    "yearly_seasonality": "model",
+    "weekly_seasonality": "model",
+    "daily_seasonality": "model",
+    "trend_sharing": "model",
+    "season_sharing": "model",
+    "ar_layers": "model",
+    "solver": "train",
+    "epochs": "train",
+    "steps": "train",
+    "max_seconds": "train",
+    "batch_size": "train",
+    "accumulate": "train",
+    "optimizer": "train",
+    "learning_rate": "train",
+    "schedule": "train",
+    "warmup_steps": "train",
+    "rate_decay": "train",
+    "plateau_patience": "train",
+    "momentum": "train",
+    "weight_decay": "train",
+    "clip_norm": "train",
+    "loss": "train",
+    "huber_delta": "train",
+    "recent_weight": "train",
+    "validation": "train",
+    "patience": "train",
+    "checkpoint": "train",
+    "checkpoint_steps": "train",
+    "checkpoint_seconds": "train",
+    "log": "train",
+    "tensorboard": "train",
+    "per_series": "train",
+    "seed": "train",
+    "device": "run",
+    "threads": "run",
+    "precision": "run",
+}
+
+
+class Options:
+    """The settings of a forecaster, each kept as it was given."""
+
+    def __init__(
+        self,
+        *,
+        time: str | None = None,
+        target: str | Sequence[str] = (),
+        series: str | Sequence[str] | None = None,
+        static: str | Sequence[str] = (),
+        past: str | Sequence[str] = (),
+        future: str | Sequence[str] = (),
+        categorical: str | Sequence[str] = (),
+        weight: str | None = None,
+        frequency: str = "auto",
+        timezone: str | None = None,
+        duplicates: Literal["error", "sum", "mean"] = "error",
+        date_format: str = "auto",
+        separator: str = "auto",
+        decimal: str = "auto",
+        horizon: int = 1,
+        lags: int = 0,
+        quantiles: float | Sequence[float] = (),
+        intervals: Literal["quantile", "conformal"] = "quantile",
+        growth: Literal["linear", "off"] = "linear",
+        changepoints: int | Literal["auto"] = "auto",
+        changepoints_range: float = 0.8,
+        yearly_seasonality: bool | int | Literal["auto"] = "auto",
+        weekly_seasonality: bool | int | Literal["auto"] = "auto",
+        daily_seasonality: bool | int | Literal["auto"] = "auto",
+        trend_sharing: Literal["local", "global"] = "local",
+        season_sharing: Literal["local", "global"] = "local",
+        ar_layers: int | Sequence[int] = (),
+        solver: Literal["auto", "gradient"] = "auto",
+        epochs: int | Literal["auto"] = "auto",
+        steps: int | None = None,
+        max_seconds: float | None = None,
+        batch_size: int | Literal["auto"] = "auto",
+        accumulate: int = 1,
+        optimizer: Literal["adamw", "adam", "sgd"] = "adamw",
+        learning_rate: float | Literal["auto"] = "auto",
+        schedule: Literal["one_cycle", "cosine", "exponential", "plateau", "constant"] = "one_cycle",
+        warmup_steps: int | Literal["auto"] = "auto",
+        rate_decay: float | Literal["auto"] = "auto",
+        plateau_patience: int | Literal["auto"] = "auto",
+        momentum: float | Literal["auto"] = "auto",
+        weight_decay: float = 0.001,
+        clip_norm: float | None = None,
+        loss: Literal["huber", "mse", "mae", "pinball"] = "huber",
+        huber_delta: float = 0.3,
+        recent_weight: float = 2.0,
+        validation: int | Literal["auto"] = "auto",
+        patience: int | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+        checkpoint_steps: int | None = None,
+        checkpoint_seconds: float | None = None,
+        log: str | PathLike[str] | None = None,
+        tensorboard: str | PathLike[str] | None = None,
+        per_series: bool = False,
+        seed: int = 0,
+        device: str = "auto",
+        threads: int | Literal["auto"] = "auto",
+        precision: Literal["f32"] = "f32",
+        **unknown: NoReturn,
+    ) -> None:
+        """Choose the settings. Nothing is trained until `fit`.
+
+        Parameters
+        ----------
+        time
+            The column of times. By default `ds`, else the one column of dates.
+        target
+            The column to forecast. By default `y`, else the one numeric column left. A list makes
+            each column a series.
+        series
+            The columns that tell series apart. By default `unique_id` or `ID` if present, else
+            there is one series.
+        static
+            Covariates that are constant within a series.
+        past
+            Covariates known up to the forecast origin.
+        future
+            Covariates known ahead.
+        categorical
+            Which covariates are categories. Text always is.
+        weight
+            The column of each row's weight in the loss.
+        frequency
+            The step between rows, such as `15min`, `h`, `D`, `B`, `W`, `MS`, `ME`, `QS` or `YS`.
+        timezone
+            The IANA time zone of the calendar. By default the time column's own.
+        duplicates
+            What to do with rows of one series that have the same time.
+        date_format
+            How dates are spelled: strftime notation such as `%d/%m/%Y`, or `excel` for a
+            spreadsheet's serial numbers.
+        separator
+            The character between a CSV file's fields.
+        decimal
+            The decimal mark of a CSV file's numbers: `.` or `,`.
+        horizon
+            How many steps ahead to forecast.
+        lags
+            How many past steps the model looks at. With 0 the forecast comes from trend, seasons
+            and future covariates alone.
+        quantiles
+            Quantiles to forecast beside the point forecast, each between 0 and 1.
+        intervals
+            Where quantiles come from: `quantile` trains them with the pinball loss, and `conformal`
+            takes them from the errors on the validation steps.
+        growth
+            The shape of the trend. With `off` it is a constant level.
+        changepoints
+            How many times the trend may change its slope. `auto` is 10, and fewer on short
+            histories.
+        changepoints_range
+            The share of the history, from its start, over which changepoints are spread.
+        yearly_seasonality
+            Harmonics of the yearly season. `true` is 6. `auto` is that, given two years of history.
+        weekly_seasonality
+            Harmonics of the weekly season. `true` is 3. `auto` is that, given two weeks of history
+            in steps shorter than a week.
+        daily_seasonality
+            Harmonics of the daily season. `true` is 6. `auto` is that, given two days of history in
+            steps shorter than a day.
+        trend_sharing
+            With many series, whether each has a trend of its own (`local`) or all share one
+            (`global`).
+        season_sharing
+            With many series, whether each has seasons of its own (`local`) or all share them
+            (`global`).
+        ar_layers
+            The widths of the auto-regression's hidden layers. With none it is linear.
+        solver
+            How the parameters are found. Both choices mean gradient descent.
+        epochs
+            Passes over the training windows. `auto` gives small data more of them.
+        steps
+            The number of gradient steps, in place of `epochs`.
+        max_seconds
+            Stops the fit after this many seconds, wherever the schedule has got to.
+        batch_size
+            Windows in a batch. `auto` grows with the data, from 8 to 2048.
+        accumulate
+            Batches whose gradients are averaged into one step.
+        optimizer
+            The rule that updates the weights.
+        learning_rate
+            The peak learning rate. `auto` finds it with a range test.
+        schedule
+            How the learning rate changes during the fit.
+        warmup_steps
+            The steps over which the `cosine` schedule rises to its peak. `auto` is a twentieth of
+            the fit.
+        rate_decay
+            What the learning rate is multiplied by: each epoch under `exponential` (`auto` ends at
+            a hundredth), and at each plateau under `plateau` (`auto` is 0.1).
+        plateau_patience
+            Epochs without improvement that the `plateau` schedule lets pass. `auto` is 5.
+        momentum
+            SGD's momentum, or Adam's first beta. `auto` is 0.9, and under `one_cycle` swings
+            between 0.95 and 0.85.
+        weight_decay
+            The strength of weight decay.
+        clip_norm
+            The largest norm of the gradient. A larger one is scaled down.
+        loss
+            The loss of the point forecast. With `pinball` it is the median's.
+        huber_delta
+            Where the Huber loss turns from squared to absolute error, in units of the scaled
+            target.
+        recent_weight
+            How many times more the newest row weighs than the oldest.
+        validation
+            Steps at the end of each series that are held out to validate on. `auto` is a fifth of
+            the typical series if `patience` or conformal intervals need them, and otherwise none.
+        patience
+            Stops after this many epochs without a better validation loss, and restores the best
+            weights.
+        checkpoint
+            The file that checkpoints are written to, during the fit and at its end.
+        checkpoint_steps
+            Steps between checkpoints.
+        checkpoint_seconds
+            Seconds between checkpoints. If neither interval is given, it is 60.
+        log
+            A file that gets a line of JSON for each epoch.
+        tensorboard
+            A folder that gets TensorBoard event files.
+        per_series
+            Whether each series gets a model of its own. Only `false` is supported.
+        seed
+            Seeds the initial weights and the order of the windows.
+        device
+            The device that trains and forecasts: `auto` or `cpu`.
+        threads
+            The most CPU threads to use. `auto` allows one for each core. Small models use one,
+            which is quicker.
+        precision
+            The precision of the arithmetic.
+        """
+        self.time = time
+        self.target = target
+        self.series = series
+        self.static = static
+        self.past = past
+        self.future = future
+        self.categorical = categorical
+        self.weight = weight
+        self.frequency = frequency
+        self.timezone = timezone
+        self.duplicates = duplicates
+        self.date_format = date_format
+        self.separator = separator
+        self.decimal = decimal
+        self.horizon = horizon
+        self.lags = lags
+        self.quantiles = quantiles
+        self.intervals = intervals
+        self.growth = growth
+        self.changepoints = changepoints
+        self.changepoints_range = changepoints_range
+        self.yearly_seasonality = yearly_seasonality
+        self.weekly_seasonality = weekly_seasonality
+        self.daily_seasonality = daily_seasonality
+        self.trend_sharing = trend_sharing
+        self.season_sharing = season_sharing
+        self.ar_layers = ar_layers
+        self.solver = solver
+        self.epochs = epochs
+        self.steps = steps
+        self.max_seconds = max_seconds
+        self.batch_size = batch_size
+        self.accumulate = accumulate
+        self.optimizer = optimizer
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.warmup_steps = warmup_steps
+        self.rate_decay = rate_decay
+        self.plateau_patience = plateau_patience
+        self.momentum = momentum
+        self.weight_decay = weight_decay
+        self.clip_norm = clip_norm
+        self.loss = loss
+        self.huber_delta = huber_delta
+        self.recent_weight = recent_weight
+        self.validation = validation
+        self.patience = patience
+        self.checkpoint = checkpoint
+        self.checkpoint_steps = checkpoint_steps
+        self.checkpoint_seconds = checkpoint_seconds
+        self.log = log
+        self.tensorboard = tensorboard
+        self.per_series = per_series
+        self.seed = seed
+        self.device = device
+        self.threads = threads
+        self.precision = precision
+        self._check(unknown)
+
+    def _check(self, names: Iterable[str]) -> None:
+        raise NotImplementedError

@@ -1,0 +1,47 @@
+//! Keeps the options reference, the JSON Schema and the bindings' typed options equal to what
+//! src/config says. `make options` rewrites them.
+
+mod python;
+mod reference;
+mod schema;
+
+use std::path::Path;
+use std::{env, fs};
+
+use ferrocast::Config;
+
+#[test]
+fn the_committed_files_match_the_configuration() {
+    let json_schema = Config::json_schema();
+    let sections = schema::sections(&serde_json::from_str(&json_schema).unwrap());
+    let files = [
+        ("docs/config.schema.json", json_schema + "\n"),
+        ("docs/options.md", reference::emit(&sections)),
+        ("bindings/python/ferrocast/_options.py", python::emit(&sections)),
+    ];
+
+    let mut stale = Vec::new();
+    for (name, text) in files {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
+        if fs::read_to_string(&path).is_ok_and(|committed| committed == text) {
+            continue;
+        }
+        match env::var_os("FERROCAST_WRITE_HEADER") {
+            Some(_) => fs::write(&path, text).unwrap(),
+            None => stale.push(name),
+        }
+    }
+    assert!(stale.is_empty(), "out of date: {}; run `make options`", stale.join(", "));
+}
+
+/// Breaks `text` at spaces into lines of at most `width` characters, each starting with `prefix`.
+fn wrap(text: &str, prefix: &str, width: usize) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + 1 + word.chars().count() <= width => *line += &format!(" {word}"),
+            _ => lines.push(format!("{prefix}{word}")),
+        }
+    }
+    lines.join("\n") + "\n"
+}

@@ -1,0 +1,44 @@
+//! docs/options.md.
+
+use serde_json::Value;
+
+use crate::schema::{Item, Key, Section};
+
+const INTRODUCTION: &str = "\
+<!-- Generated from src/config by `make options`. -->
+# Options
+
+Every interface takes the same settings: YAML or JSON on the command line, JSON in C, keyword arguments in Python and
+typed options in C++ and Go. Each has a default, and an unknown key is an error. No key stands in two sections, so
+`model.horizon` is `horizon=` in Python. A list of one item may be written as that item, and `null` puts a key back to
+its default. [config.schema.json](config.schema.json) is the JSON Schema, for editors and validators.
+";
+
+pub(crate) fn emit(sections: &[Section]) -> String {
+    let mut page = INTRODUCTION.to_owned();
+    for Section { name, description, keys } in sections {
+        page += &format!("\n## {name}\n\n{description}\n\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n");
+        for key in keys {
+            let default = match &key.default {
+                Value::Null => "unset".to_owned(),
+                Value::String(word) => format!("`{word}`"),
+                value => format!("`{value}`"),
+            };
+            let meaning = key.description.replace('|', "\\|");
+            page += &format!("| `{}` | {} | {default} | {meaning} |\n", key.name, values(key));
+        }
+    }
+    page
+}
+
+fn values(key: &Key) -> String {
+    let item = match &key.item {
+        Item::Boolean => "`true`, `false`".to_owned(),
+        Item::Integer => "integer".to_owned(),
+        Item::BooleanOrInteger => "`true`, `false`, integer".to_owned(),
+        Item::Number => "number".to_owned(),
+        Item::Text => "text".to_owned(),
+        Item::Choice(words) => format!("`{}`", words.join("`, `")),
+    };
+    format!("{}{item}{}", if key.auto { "`auto`, " } else { "" }, if key.list { " list" } else { "" })
+}

@@ -1,0 +1,87 @@
+//! The JSON Schema of a configuration, reduced to what an emitter needs.
+
+use serde_json::Value;
+
+/// `data`, `model`, `train` or `run`.
+pub(crate) struct Section {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) keys: Vec<Key>,
+}
+
+/// One setting. Its name is unique across sections.
+pub(crate) struct Key {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) default: Value,
+    pub(crate) item: Item,
+    /// It takes a list of items, or one item alone.
+    pub(crate) list: bool,
+    /// It also takes the word `auto`. A `Choice` lists `auto` itself, if it has it.
+    pub(crate) auto: bool,
+    /// It may be unset.
+    pub(crate) optional: bool,
+}
+
+/// The type of a key's value, or of each value in its list.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Item {
+    Boolean,
+    /// From 0 up.
+    Integer,
+    BooleanOrInteger,
+    Number,
+    Text,
+    Choice(Vec<String>),
+}
+
+pub(crate) fn sections(schema: &Value) -> Vec<Section> {
+    let section = |(name, schema): (&String, &Value)| Section {
+        name: name.clone(),
+        description: description(name, schema),
+        keys: properties(schema).map(|(name, schema)| key(name, schema)).collect(),
+    };
+    properties(schema).map(section).collect()
+}
+
+fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    schema["properties"].as_object().expect("an object's schema has properties").iter()
+}
+
+fn description(name: &str, schema: &Value) -> String {
+    let text = schema["description"].as_str().unwrap_or_else(|| panic!("`{name}` needs a doc comment"));
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Gathers the JSON types and the fixed words that `schema` allows, through all its alternatives.
+fn gather<'a>(schema: &'a Value, types: &mut Vec<&'a str>, words: &mut Vec<&'a str>) {
+    let each = |field: &str| match &schema[field] {
+        Value::Array(values) => values.as_slice(),
+        Value::Null => &[],
+        value => std::slice::from_ref(value),
+    };
+    let fixed = each("enum").iter().chain(each("const"));
+    let is_open = fixed.clone().next().is_none();
+    words.extend(fixed.filter_map(Value::as_str));
+    types.extend(each("type").iter().filter_map(Value::as_str).filter(|&name| is_open || name == "null"));
+    each("anyOf").iter().chain(each("oneOf")).for_each(|alternative| gather(alternative, types, words));
+}
+
+fn key(name: &str, schema: &Value) -> Key {
+    let (mut types, mut words) = (Vec::new(), Vec::new());
+    gather(schema, &mut types, &mut words);
+    let (list, optional) = (types.contains(&"array"), types.contains(&"null"));
+    types.retain(|name| !["array", "null"].contains(name));
+    let item = match (types.as_slice(), words.as_slice()) {
+        ([], [_, ..]) => Item::Choice(words.iter().map(|&word| word.to_owned()).collect()),
+        (["boolean"], [] | ["auto"]) => Item::Boolean,
+        (["integer"], [] | ["auto"]) => Item::Integer,
+        (["boolean", "integer"], [] | ["auto"]) => Item::BooleanOrInteger,
+        (["number"], [] | ["auto"]) => Item::Number,
+        (["string"], [] | ["auto"]) => Item::Text,
+        _ => panic!("`{name}` has a type that the emitters do not know: {schema}"),
+    };
+    let auto = !types.is_empty() && !words.is_empty();
+    let default = schema["default"].clone();
+    Key { name: name.to_owned(), description: description(name, schema), default, item, list, auto, optional }
+}
