@@ -79,7 +79,8 @@ fn infer(rows: &Rows, observed: Observed) -> Result<Calendar> {
         let (name, first) = (rows.time.name(), rows.clock.describe(observed.ticks[0]));
         return Err(Error::data(match observed.ticks.len() {
             1 => format!(
-                "too few rows to infer a frequency: the only time in column `{name}` is {first}; add rows, or set data.frequency"
+                "too few rows to infer a frequency: the only time in column `{name}` is {first}; add rows, or set \
+                 data.frequency"
             ),
             _ => format!("the times in column `{name}`, from {first} on, are centuries apart and follow no calendar"),
         }));
