@@ -6,7 +6,10 @@ use foldhash::HashMap;
 
 use super::cells::Cells;
 use super::labels::{Interner, NO_LABEL, Text};
-use super::spelling::{Habit, Mark, Misread, is_date, is_missing, is_number, quoted, read_numbers, read_times};
+use super::spelling::{
+    Habit, Mark, Misread, SERIAL_HINT, are_serial_months, is_date, is_missing, is_number, quoted, read_numbers,
+    read_times,
+};
 use super::{Column, Format, MISSING, Table, Times, Values};
 use crate::config::{Auto, DataConfig};
 use crate::error::{Error, Result};
@@ -54,7 +57,7 @@ impl Table {
             Values::Floats(_) | Values::Unusable { .. } => None,
         };
         let text = match whole {
-            Some(values) if automatic && !are_compact_dates(&values, 6) => {
+            Some(values) if automatic && !are_compact_dates(&values, 6) && !are_serial_months(&values) => {
                 return Ok(column.with_values(Values::Integers(values)));
             }
             Some(values) if automatic => Column::new("", Values::Integers(values)).labels()?,
@@ -66,6 +69,7 @@ impl Table {
             let is_whole =
                 |label: &str| is_missing(label) || label.trim().parse().ok().and_then(whole_number).is_some();
             if automatic
+                && misread.reason != SERIAL_HINT
                 && is_whole(labels[misread.index])
                 && let Some(index) = labels.iter().position(|label| !is_whole(label))
             {

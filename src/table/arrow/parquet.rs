@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
 
-use arrow_schema::{DataType, Field, Schema};
+use arrow_schema::{DataType, Field, Fields, Schema};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
@@ -15,7 +15,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::reader::{ChunkReader, Length};
 use rayon::prelude::*;
 
-use super::import::{Coder, Storage, floats, integers};
+use super::import::{Coder, Decoded, Storage, floats, integers};
 use super::{export, guarded};
 use crate::error::{Error, Result};
 use crate::memory;
@@ -26,7 +26,9 @@ use crate::table::{Column, Contents, Format, MISSING, NO_LABEL, Table, TimeUnit,
 use crate::threads::Threads;
 
 /// Small enough for a batch to be in the cache still when it is copied.
-const BATCH_ROWS: usize = 16_384;
+const BATCH_CELLS: usize = 16_384;
+/// Starting a task walks the whole schema, so the columns of a very wide table are decoded several at a time.
+const MAX_TASKS_PER_GROUP: usize = 32;
 const PARALLEL_CELLS: usize = 100_000;
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -49,9 +51,7 @@ pub(in crate::table) fn read_parquet(source: impl ChunkReader + Clone + 'static,
         let threads = if rows * schema.fields().len() < PARALLEL_CELLS { Threads::ONE } else { threads };
         let reader = Reader { source, metadata: with_dictionaries(metadata), sizes, threads };
 
-        let mut storages = map(threads, schema.fields().iter().enumerate().collect(), |(index, field)| {
-            reader.storage(index, field, rows)
-        })?;
+        let mut storages = reader.storages(schema.fields(), rows)?;
         let labels = reader.decode(&mut storages)?;
         let columns = schema.fields().iter().zip(storages).zip(labels);
         let columns = columns.map(|((field, storage), labels)| storage.finish(field, rows, labels));
@@ -89,7 +89,14 @@ struct Reader<S> {
     threads: Threads,
 }
 
-/// Where one column of one row group goes.
+/// One column of one row group.
+struct Chunk<'a> {
+    column: usize,
+    place: Place<'a>,
+    coder: Coder,
+    outcome: Decoded,
+}
+
 enum Place<'a> {
     Floats(&'a mut [f64]),
     Integers(&'a mut [i64]),
@@ -97,32 +104,30 @@ enum Place<'a> {
 }
 
 impl<S: ChunkReader + Clone + 'static> Reader<S> {
-    fn storage(&self, index: usize, field: &Field, rows: usize) -> Result<Storage> {
-        let what = format!("column `{}`", field.name());
-        Ok(match Storage::of(field.data_type()) {
-            Storage::Unusable(reason) => Storage::Unusable(reason),
-            _ if self.lacks_codec(index) => {
-                Storage::Unusable("it is compressed with Brotli or LZO; save it with snappy, zstd, lz4 or gzip".into())
-            }
-            Storage::Floats(_) => Storage::Floats(memory::filled(rows, 0.0, &what)?),
-            Storage::Integers(_) => Storage::Integers(memory::filled(rows, 0, &what)?),
-            Storage::Codes(_) => Storage::Codes(memory::filled(rows, 0, &what)?),
+    /// Room for each column's values.
+    fn storages(&self, fields: &Fields, rows: usize) -> Result<Vec<Storage>> {
+        let mut storages: Vec<Storage> = fields.iter().map(|field| Storage::of(field.data_type())).collect();
+        let chunks = self.metadata.metadata().row_groups().iter().flat_map(|group| group.columns().iter().enumerate());
+        for (leaf, _) in
+            chunks.filter(|(_, chunk)| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO))
+        {
+            let reason = "it is compressed with Brotli or LZO; save it with snappy, zstd, lz4 or gzip";
+            storages[self.metadata.parquet_schema().get_column_root_idx(leaf)] = Storage::Unusable(reason.into());
+        }
+        map(self.threads, storages, |storage| {
+            Ok(match storage {
+                Storage::Floats(_) => Storage::Floats(memory::filled(rows, 0.0, "a column")?),
+                Storage::Integers(_) => Storage::Integers(memory::filled(rows, 0, "a column")?),
+                Storage::Codes(_) => Storage::Codes(memory::filled(rows, 0, "a column")?),
+                unusable @ Storage::Unusable(_) => unusable,
+            })
         })
-    }
-
-    fn lacks_codec(&self, index: usize) -> bool {
-        let leaves = self.metadata.parquet_schema();
-        self.metadata.metadata().row_groups().iter().take(1).flat_map(|group| group.columns().iter().enumerate()).any(
-            |(leaf, chunk)| {
-                matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)
-                    && leaves.get_column_root_idx(leaf) == index
-            },
-        )
     }
 
     /// Fills the storages, and gives each column's labels.
     fn decode(&self, storages: &mut [Storage]) -> Result<Vec<Interner>> {
-        let mut tasks = Vec::new();
+        let width = storages.len();
+        let mut groups: Vec<Vec<Chunk>> = self.sizes.iter().map(|_| Vec::new()).collect();
         for (column, storage) in storages.iter_mut().enumerate() {
             let places: Vec<Place> = match storage {
                 Storage::Floats(values) => self.split(values).map(Place::Floats).collect(),
@@ -130,21 +135,22 @@ impl<S: ChunkReader + Clone + 'static> Reader<S> {
                 Storage::Codes(codes) => self.split(codes).map(Place::Codes).collect(),
                 Storage::Unusable(_) => Vec::new(),
             };
-            tasks.extend(places.into_iter().enumerate().map(|(group, place)| (column, group, place)));
+            for (chunks, place) in groups.iter_mut().zip(places) {
+                chunks.push(Chunk { column, place, coder: Coder::default(), outcome: Ok(()) });
+            }
         }
-        let done = map(self.threads, tasks, |(column, group, mut place)| {
-            self.decode_chunk(column, group, &mut place).map(|outcome| (column, place, outcome))
-        })?;
+        let together = width.div_ceil(MAX_TASKS_PER_GROUP).max(1);
+        let tasks = groups.iter_mut().enumerate();
+        let tasks = tasks.flat_map(|(group, chunks)| chunks.chunks_mut(together).map(move |chunks| (group, chunks)));
+        map(self.threads, tasks.collect(), |(group, chunks)| self.decode_chunks(group, chunks))?;
 
         // Each row group has coded its text in its own way.
-        let mut labels: Vec<Interner> = Vec::new();
-        labels.resize_with(self.metadata.schema().fields().len(), Interner::default);
+        let mut labels: Vec<Interner> = (0..width).map(|_| Interner::default()).collect();
         let (mut recodings, mut refusals) = (Vec::new(), Vec::new());
-        for (column, place, outcome) in done {
-            match (place, outcome) {
-                (_, Err(reason)) => refusals.push((column, reason)),
-                (Place::Codes(codes), Ok(own)) => recodings.push((codes, labels[column].merge(&own)?)),
-                _ => {}
+        for Chunk { column, place, coder, outcome } in groups.into_iter().flatten() {
+            refusals.extend(outcome.err().map(|reason| (column, reason)));
+            if let Place::Codes(codes) = place {
+                recodings.push((codes, labels[column].merge(&coder.labels)?));
             }
         }
         map(self.threads, recodings, |(codes, recoded)| {
@@ -161,34 +167,33 @@ impl<S: ChunkReader + Clone + 'static> Reader<S> {
         self.sizes.iter().filter_map(move |&size| values.split_off_mut(..size))
     }
 
-    /// Gives the chunk's labels, or the reason why its column cannot be used.
-    fn decode_chunk(&self, column: usize, group: usize, place: &mut Place) -> Result<Result<Interner, &'static str>> {
+    fn decode_chunks(&self, group: usize, chunks: &mut [Chunk]) -> Result<()> {
+        let columns = chunks.iter().map(|chunk| chunk.column);
         let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(self.source.clone(), self.metadata.clone())
-            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), [column]))
+            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), columns))
             .with_row_groups(vec![group])
-            .with_batch_size(BATCH_ROWS)
+            .with_batch_size((BATCH_CELLS / chunks.len()).max(1024))
             .build();
-        let (mut coder, mut start) = (Coder::default(), 0);
+        let mut start = 0;
         for batch in batches.map_err(damaged)? {
             let batch = batch.map_err(damaged)?;
-            let (array, rows) = (batch.column(0), start..start + batch.num_rows());
+            let rows = start..start + batch.num_rows();
             start = rows.end;
             if start > self.sizes[group] {
                 break;
             }
-            let decoded = match place {
-                Place::Floats(values) => floats(array, &mut values[rows]),
-                Place::Integers(values) => integers(array, &mut values[rows]),
-                Place::Codes(codes) => coder.code(array, &mut codes[rows]),
-            };
-            if let Err(reason) = decoded {
-                return Ok(Err(reason));
+            for (chunk, array) in chunks.iter_mut().zip(batch.columns()) {
+                chunk.outcome = chunk.outcome.and(match &mut chunk.place {
+                    Place::Floats(values) => floats(array, &mut values[rows.clone()]),
+                    Place::Integers(values) => integers(array, &mut values[rows.clone()]),
+                    Place::Codes(codes) => chunk.coder.code(array, &mut codes[rows.clone()]),
+                });
             }
         }
         if start != self.sizes[group] {
             return Err(damaged(format_args!("row group {group} does not have the rows that it states")));
         }
-        Ok(Ok(coder.labels))
+        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@ use super::records::{Fault, Field, Records};
 use super::{Problem, SEPARATORS};
 use crate::config::DataConfig;
 use crate::error::Error;
-use crate::table::spelling::{Habit, is_date, is_dotted_date, is_missing, is_number};
+use crate::table::spelling::{Habit, Stamp, is_date, is_dotted_date, is_missing, is_number};
 use crate::table::{limits, same_name};
 
 const SAMPLE_RECORDS: usize = 100;
@@ -37,6 +37,7 @@ impl Kind {
     fn of(cell: &str) -> Self {
         match cell {
             _ if is_missing(cell) => Self::Empty,
+            _ if Stamp::read_iso(cell.as_bytes()).is_some() => Self::Date,
             _ if is_number(cell) => Self::Number,
             _ if is_date(cell) => Self::Date,
             _ => Self::Text,
@@ -266,8 +267,9 @@ impl Layout {
         };
         let word = first.split(|c: char| !c.is_alphanumeric()).next().unwrap_or("");
         let total = TOTALS.iter().any(|total| total.eq_ignore_ascii_case(word));
-        let note =
-            record.len() > 1 && cells().skip(1).all(str::is_empty) && !first.starts_with(|c: char| c.is_ascii_digit());
+        let valueless = cells().zip(&self.kinds).all(|(cell, column)| cell.is_empty() || !column.is_value());
+        let note = (valueless || (record.len() > 1 && cells().skip(1).all(str::is_empty)))
+            && !first.starts_with(|c: char| c.is_ascii_digit());
         untimed && (total || note)
     }
 }

@@ -250,6 +250,12 @@ pub(super) fn read_as(format: &str, text: &str) -> Option<(Day, Option<Clock>)> 
     Some((Day::only(reading), clock))
 }
 
+/// Whether this is a serial number from 1927 to 2064, and if so whether it is the first or last day of a month.
+pub(super) fn serial_bounds_month(text: &str) -> Option<bool> {
+    let date = read_serial(text)?.0.readings[0]?.date(0).filter(|date| (1927..=2064).contains(&date.year()))?;
+    Some(date.day() == 1 || date == date.last_of_month())
+}
+
 /// A spreadsheet's serial number: days since 1899-12-30, with the time of day as the fraction.
 fn read_serial(text: &str) -> Option<(Day, Option<Clock>)> {
     // Below 61, spreadsheets count a 29 February 1900 that never was.

@@ -63,6 +63,16 @@ pub(super) fn is_dotted_date(text: &str) -> bool {
     date::read(text).is_some_and(|(day, _)| day.dotted)
 }
 
+/// Whether whole numbers are beyond doubt a spreadsheet's serial numbers of months, and so lie on no even grid.
+pub(super) fn are_serial_months(values: &[i64]) -> bool {
+    let mut distinct = values.chunk_by(|a, b| a == b).map(|same| same[0]).take(24);
+    distinct.clone().count() >= 3 && distinct.all(|value| date::serial_bounds_month(&value.to_string()) == Some(true))
+}
+
+/// Continues a sentence that starts with a serial number.
+pub(super) const SERIAL_HINT: &str =
+    "looks like a spreadsheet's serial date; if it is, set data.date_format to `excel`";
+
 /// A value for a message: in backquotes, on one line, and not too long.
 pub(super) fn quoted(value: &str) -> String {
     let mut shown: String = value.chars().take(60).map(|c| if c.is_control() { ' ' } else { c }).collect();

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use jiff::civil::Date;
 
 use super::date::{self, DAY_FIRST, Day, MONTH_FIRST, YEAR_FIRST, days_since_1970};
-use super::{Doubt, Misread, Stamp, Stamps, is_missing};
+use super::{Doubt, Misread, SERIAL_HINT, Stamp, Stamps, is_missing};
 use crate::config::{Auto, DataConfig};
 use crate::table::Times;
 
@@ -31,6 +31,7 @@ pub(in crate::table) fn read_times(labels: &[&str], config: &DataConfig) -> Resu
             return Err(Misread::new(
                 index,
                 match &config.date_format {
+                    Auto::Auto if date::serial_bounds_month(label).is_some() => SERIAL_HINT.into(),
                     Auto::Auto => {
                         "is not a date or time that ferrocast knows; correct it, or set data.date_format".into()
                     }

@@ -121,6 +121,15 @@ fn every_format_that_we_write_reads_back() {
 }
 
 #[test]
+fn a_wide_parquet_file_keeps_its_columns_apart() {
+    let columns = (0..101).map(|index| Column::integers(&format!("c{index}"), vec![index, -index]));
+    let table = Table::new(columns.collect()).unwrap();
+    let file = tempfile::Builder::new().suffix(".parquet").tempfile().unwrap();
+    table.write(file.path()).unwrap();
+    assert_eq!(Table::read(file.path(), &config("")).unwrap().to_json(), table.to_json());
+}
+
+#[test]
 fn row_groups_that_are_read_in_parallel_keep_their_order_and_labels() {
     let mut random = Random::new(3, 0);
     let keys: Vec<Option<String>> =

@@ -101,6 +101,7 @@ fn no_row_of_data_is_taken_for_a_header_or_a_footer() {
         written(&read(",0\n2024-01-01,1\n2024-01-02,2\n", "").unwrap()),
         "column 1,0\n2024-01-01,1\n2024-01-02,2\n"
     );
+    assert_eq!(read("day,y,note\n2024-01-01,1,\n2024-01-02,2,\n,,checked\n", "").unwrap().rows(), 2);
     let table = read("2024-01-01,1\n2024-01-02,2\n", "").unwrap();
     assert_eq!(written(&table), "column 1,column 2\n2024-01-01,1\n2024-01-02,2\n");
     assert_eq!(table.warnings()[0].code, "no_header");
