@@ -51,11 +51,6 @@ impl Calendar {
         (!self.is_integers()).then(|| self.mean_step() / SECOND as f64)
     }
 
-    /// The length of a step, if it is whole months.
-    pub(crate) fn step_months(&self) -> Option<u32> {
-        matches!(self.unit, Unit::Date(Dates::Monthly(_))).then(|| u32::try_from(self.stride).unwrap_or(u32::MAX))
-    }
-
     pub(crate) fn is_business_days(&self) -> bool {
         self.unit == Unit::Date(Dates::Business)
     }
