@@ -1,6 +1,7 @@
 //! ferrocast trains neural forecasting models inside any application.
 
 mod calendar;
+mod capi;
 mod config;
 mod dataset;
 mod device;

@@ -1,0 +1,45 @@
+# make test, make lint, make install PREFIX=... Add PROFILE=dev for a build that is quicker to make.
+PROFILE ?= release
+CARGO ?= cargo
+
+# Where cargo puts the libraries and the command line.
+ARTIFACTS := $(or $(CARGO_TARGET_DIR),target)/$(PROFILE:dev=debug)
+# The installation that the C, C++ and Go tests share, and the environment in which to find it.
+STAGE := $(CURDIR)/build/prefix
+STAGE_ENV := PKG_CONFIG_PATH="$(STAGE)/lib/pkgconfig" LD_LIBRARY_PATH="$(STAGE)/lib"
+HEADER_PACKAGE := --manifest-path tests/header/Cargo.toml
+HEADER_TEST := $(CARGO) test --locked $(HEADER_PACKAGE) --target-dir "$(or $(CARGO_TARGET_DIR),target)"
+TARGETS ?= aarch64-apple-darwin x86_64-pc-windows-msvc
+
+.PHONY: all test lint stage header test-rust lint-rust check-targets clean
+.DELETE_ON_ERROR:
+
+all:
+test: test-rust test-c test-cpp test-go test-python
+lint: lint-rust lint-c lint-cpp lint-go lint-python
+
+stage:
+	$(MAKE) --no-print-directory install DESTDIR= PREFIX="$(STAGE)"
+
+header:
+	FERROCAST_WRITE_HEADER=1 $(HEADER_TEST)
+
+test-rust:
+	$(CARGO) test --locked
+
+lint-rust:
+	$(CARGO) fmt --check
+	$(CARGO) fmt --check $(HEADER_PACKAGE)
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+
+# Needs only each target's standard library: the override skips zstd's build script, which wants its C compiler.
+check-targets:
+	for target in $(TARGETS); do \
+	    $(CARGO) check --locked --target $$target --config "target.$$target.zstd.rustc-link-lib=['zstd']" || exit; \
+	done
+
+clean:
+	rm -rf build
+	$(CARGO) clean
+
+include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk)

@@ -1,0 +1,449 @@
+// ferrocast: trains neural forecasting models inside any application.
+// Generated from src/capi by `make header`. The manual is docs/c.md.
+//
+//   table -> dataset -> trainer -> model -> (predictor) -> forecast -> table
+//
+// Errors    A call that can fail returns a ferrocast_error, which the caller frees, or NULL on success.
+//           After a failure `*out` is NULL.
+// Inputs    are borrowed for the call. Text is UTF-8 and ends with a NUL. A NULL pointer is an error
+//           unless the function says that it may be NULL.
+// Settings  `config` and `changes` are JSON, such as {"model": {"horizon": 24}}. NULL means {}.
+// Outputs   Whatever arrives in `*out` is the caller's, to release with the `_free` of its type
+//           (ferrocast_string_free for text). Each accepts NULL. Any order of freeing is valid.
+// Structs   start with their size: set `size` to the struct's sizeof, and zero what you do not use.
+// Threads   Trainers, predictors and backtests are exclusive: while a call that takes one as non-const
+//           runs, any other call on it gets FERROCAST_ERROR_BUSY. Everything else may be used from many
+//           threads at once. No handle may be freed while a call is using it.
+// Bugs      A panic comes back as FERROCAST_ERROR_INTERNAL with its message. The exclusive handle that
+//           it interrupted, and no other, repeats that error until it is freed.
+
+#ifndef FERROCAST_H
+#define FERROCAST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// From the Arrow C stream interface. Only callers who use Arrow need its definition.
+struct ArrowArrayStream;
+
+// The version of the ABI in this header. It rises when the ABI grows; nothing is ever removed or changed.
+#define FERROCAST_ABI_VERSION 1
+
+// A call was made wrongly: a NULL pointer, an index out of range.
+#define FERROCAST_ERROR_ARGUMENT 1
+
+// The configuration has an unknown key or a value that cannot be used.
+#define FERROCAST_ERROR_CONFIG 2
+
+// The data cannot be read as a table, or cannot be modelled.
+#define FERROCAST_ERROR_DATA 3
+
+// A file or folder does not exist.
+#define FERROCAST_ERROR_NOT_FOUND 4
+
+// The operating system refused a read or a write.
+#define FERROCAST_ERROR_IO 5
+
+// A model file or checkpoint is damaged, foreign or from a newer release.
+#define FERROCAST_ERROR_FORMAT 6
+
+// Training made the loss explode. The trainer keeps its last good weights.
+#define FERROCAST_ERROR_DIVERGED 7
+
+// The host cancelled the work. The handle can carry on.
+#define FERROCAST_ERROR_CANCELLED 8
+
+// Another thread is using an exclusive handle.
+#define FERROCAST_ERROR_BUSY 9
+
+// The input is past a stated limit, or memory ran out.
+#define FERROCAST_ERROR_LIMIT 10
+
+// The requested device or instruction set is not available.
+#define FERROCAST_ERROR_DEVICE 11
+
+// A bug in ferrocast.
+#define FERROCAST_ERROR_INTERNAL 12
+
+// Column type: `values` is an array of double. NaN is missing.
+#define FERROCAST_TYPE_FLOAT64 1
+
+// Column type: `values` is an array of int64_t. INT64_MIN is missing.
+#define FERROCAST_TYPE_INT64 2
+
+// Column type: `values` is an array of `const char *`. NULL is missing.
+#define FERROCAST_TYPE_TEXT 3
+
+// Column type: `values` is an array of int64_t that counts `unit` from 1970-01-01T00:00. INT64_MIN is missing.
+#define FERROCAST_TYPE_TIME 4
+
+// Time unit: dates, which have no zone.
+#define FERROCAST_UNIT_DAYS 1
+
+#define FERROCAST_UNIT_SECONDS 2
+
+#define FERROCAST_UNIT_MILLISECONDS 3
+
+#define FERROCAST_UNIT_MICROSECONDS 4
+
+#define FERROCAST_UNIT_NANOSECONDS 5
+
+// Phase: searching for a learning rate.
+#define FERROCAST_PHASE_RANGE_TEST 0
+
+// Phase: training.
+#define FERROCAST_PHASE_TRAINING 1
+
+// Phase: nothing is left to do.
+#define FERROCAST_PHASE_DONE 2
+
+// Refit: one fit serves every origin.
+#define FERROCAST_REFIT_NONE 0
+
+// Refit: at each origin, continue from the weights of the one before.
+#define FERROCAST_REFIT_WARM 1
+
+// Refit: at each origin, fit from the start.
+#define FERROCAST_REFIT_FULL 2
+
+// Fits and forecasts over rolling origins, which the host advances. Exclusive.
+typedef struct ferrocast_backtest ferrocast_backtest;
+
+// A flag by which any thread stops the trainers and backtests that watch it.
+typedef struct ferrocast_cancel_token ferrocast_cancel_token;
+
+// Series sorted onto their calendar, ready to train on. Immutable.
+typedef struct ferrocast_dataset ferrocast_dataset;
+
+// A failure: a code for programs and a message for people.
+typedef struct ferrocast_error ferrocast_error;
+
+// A forecast, with its warnings and the status of each series. Immutable.
+typedef struct ferrocast_forecast ferrocast_forecast;
+
+// A fitted model. It holds no history. Immutable.
+typedef struct ferrocast_model ferrocast_model;
+
+// A model made ready to forecast with no set-up in each call. Exclusive: keep one for each thread.
+typedef struct ferrocast_predictor ferrocast_predictor;
+
+// Named, typed columns of equal length. Immutable.
+typedef struct ferrocast_table ferrocast_table;
+
+// A fit in progress, which the host advances. Exclusive.
+typedef struct ferrocast_trainer ferrocast_trainer;
+
+// A column as a plain array.
+typedef struct {
+    // sizeof(ferrocast_column)
+    size_t size;
+    const char *name;
+    // One of FERROCAST_TYPE_.
+    int32_t type;
+    // For times, one of FERROCAST_UNIT_. Otherwise 0.
+    int32_t unit;
+    // For times, an IANA zone or an offset such as "+01:00": the values then count from midnight UTC.
+    // NULL for wall-clock times, and for other types.
+    const char *zone;
+    // `rows` items of the column's type.
+    const void *values;
+    size_t rows;
+} ferrocast_column;
+
+// How far training has come.
+typedef struct {
+    // sizeof(ferrocast_progress), set by the caller.
+    size_t size;
+    // One of FERROCAST_PHASE_.
+    int32_t phase;
+    uint64_t step;
+    uint64_t total_steps;
+    uint64_t epoch;
+    uint64_t total_epochs;
+    double loss;
+    // NaN until there has been a validation.
+    double validation_loss;
+    double learning_rate;
+    // The time spent so far.
+    double seconds;
+} ferrocast_progress;
+
+// Hears of progress on the thread that called `fit`, and may use the handle but not free it. Returns 0 to
+// carry on, or anything else to stop. It must not throw or longjmp.
+typedef int32_t (*ferrocast_callback)(const ferrocast_progress *progress, void *context);
+
+// Which origins a backtest forecasts from.
+typedef struct {
+    // sizeof(ferrocast_backtest_options)
+    size_t size;
+    // The steps held out at the end of each series.
+    size_t holdout;
+    // The steps from one origin to the next, from 1 up.
+    size_t stride;
+    // One of FERROCAST_REFIT_.
+    int32_t refit;
+} ferrocast_backtest_options;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The ABI version of the loaded library. A host needs at least the FERROCAST_ABI_VERSION that it was built with.
+uint32_t ferrocast_abi_version(void);
+
+// The release of the loaded library, such as "1.2.3". The text is static.
+const char *ferrocast_version(void);
+
+// The devices that can train, as a JSON array of {name, description, instruction_set, threads}.
+ferrocast_error *ferrocast_devices(char **out);
+
+// Frees text that arrived in a `char **out`.
+void ferrocast_string_free(char *string);
+
+// Frees bytes that arrived in a `uint8_t **out`, with the size that came with them.
+void ferrocast_bytes_free(uint8_t *bytes, size_t size);
+
+// One of the FERROCAST_ERROR_ codes, or 0 for NULL.
+int32_t ferrocast_error_code(const ferrocast_error *error);
+
+// What was wrong, where, and what to do; "" for NULL. The text lives as long as the error.
+const char *ferrocast_error_message(const ferrocast_error *error);
+
+void ferrocast_error_free(ferrocast_error *error);
+
+// Fails if a configuration has an unknown key or a value that cannot be used.
+ferrocast_error *ferrocast_config_check(const char *config);
+
+// Every setting as JSON: the defaults, then `config`, then `changes`. A null puts a key back to its default.
+ferrocast_error *ferrocast_config_merge(const char *config, const char *changes, char **out);
+
+// The JSON Schema of a configuration, with each key's description and default.
+ferrocast_error *ferrocast_config_schema(char **out);
+
+// Reads a CSV (perhaps gzipped), Parquet or Arrow file. The `data` section of `config` settles what
+// the file leaves ambiguous.
+ferrocast_error *ferrocast_table_read(const char *path, const char *config, ferrocast_table **out);
+
+// Like ferrocast_table_read, from the contents of such a file.
+ferrocast_error *ferrocast_table_from_bytes(const void *bytes, size_t size, const char *config, ferrocast_table **out);
+
+// Copies an array of `count` plain columns.
+ferrocast_error *ferrocast_table_from_columns(const ferrocast_column *columns, size_t count, ferrocast_table **out);
+
+// Reads an Arrow C stream to its end. As is Arrow's custom, the stream is consumed: whether or not the
+// call succeeds, it is left released. The table may keep the stream's arrays until it is freed.
+ferrocast_error *ferrocast_table_from_arrow(struct ArrowArrayStream *stream, ferrocast_table **out);
+
+// Counts the rows and the columns.
+ferrocast_error *ferrocast_table_shape(const ferrocast_table *table, size_t *rows, size_t *columns);
+
+// Shows the column at `index` as a plain array. Set `column->size` first. The pointers in it belong to
+// the table, and are valid until the table is freed.
+ferrocast_error *ferrocast_table_column(const ferrocast_table *table, size_t index, ferrocast_column *column);
+
+// Fills `stream`, which need not be initialised, with the table in its original Arrow types. The caller
+// releases the stream, which may outlive the table.
+ferrocast_error *ferrocast_table_to_arrow(const ferrocast_table *table, struct ArrowArrayStream *stream);
+
+// Writes CSV, Parquet or Arrow, by the extension of `path`. A failure leaves an older file whole.
+ferrocast_error *ferrocast_table_write(const ferrocast_table *table, const char *path);
+
+// How the table was understood, as JSON: format, dialect and column types.
+ferrocast_error *ferrocast_table_describe(const ferrocast_table *table, char **out);
+
+// The warnings from reading, as a JSON array of {code, message}.
+ferrocast_error *ferrocast_table_warnings(const ferrocast_table *table, char **out);
+
+void ferrocast_table_free(ferrocast_table *table);
+
+// Prepares a table by the `data` section of `config`.
+ferrocast_error *ferrocast_dataset_new(const ferrocast_table *table, const char *config, ferrocast_dataset **out);
+
+// How the data was understood, as JSON: column roles, frequency, series and gaps.
+ferrocast_error *ferrocast_dataset_describe(const ferrocast_dataset *dataset, char **out);
+
+// The warnings about the data, as a JSON array of {code, message}.
+ferrocast_error *ferrocast_dataset_warnings(const ferrocast_dataset *dataset, char **out);
+
+// A row for each series: the series columns, rows, missing, status.
+ferrocast_error *ferrocast_dataset_status(const ferrocast_dataset *dataset, ferrocast_table **out);
+
+void ferrocast_dataset_free(ferrocast_dataset *dataset);
+
+// Makes a token that is not cancelled.
+ferrocast_error *ferrocast_cancel_token_new(ferrocast_cancel_token **out);
+
+// Makes running and later calls to `advance` and `fit` return FERROCAST_ERROR_CANCELLED. With a token that
+// is not NULL, it is safe in a signal handler.
+ferrocast_error *ferrocast_cancel_token_cancel(const ferrocast_cancel_token *token);
+
+// Clears the flag, so that the work can carry on from where it stopped.
+ferrocast_error *ferrocast_cancel_token_reset(const ferrocast_cancel_token *token);
+
+void ferrocast_cancel_token_free(ferrocast_cancel_token *token);
+
+// Starts a fit. It returns quickly: all the work is done in ferrocast_trainer_advance.
+ferrocast_error *ferrocast_trainer_new(const ferrocast_dataset *dataset, const char *config, ferrocast_trainer **out);
+
+// Starts a fit from the weights of `model`, with its configuration and `changes` on top. Make the dataset
+// with that configuration too: see ferrocast_model_config and ferrocast_config_merge.
+ferrocast_error *ferrocast_trainer_warm(const ferrocast_dataset *dataset,
+                                        const char *changes,
+                                        const ferrocast_model *model,
+                                        ferrocast_trainer **out);
+
+// Carries on exactly from the checkpoint at `path`, which must come from the same data and configuration.
+ferrocast_error *ferrocast_trainer_resume(const ferrocast_dataset *dataset,
+                                          const char *config,
+                                          const char *path,
+                                          ferrocast_trainer **out);
+
+// Makes the trainer watch `token`, or no token if it is NULL. The token's handle may be freed afterwards.
+ferrocast_error *ferrocast_trainer_set_cancel_token(ferrocast_trainer *trainer, const ferrocast_cancel_token *token);
+
+// Trains for at most `max_steps` steps and about `max_ms` milliseconds; 0 is no limit. Call it until the phase
+// is FERROCAST_PHASE_DONE. `progress` may be NULL; otherwise set its `size`, and a success fills the rest.
+ferrocast_error *ferrocast_trainer_advance(ferrocast_trainer *trainer,
+                                           uint64_t max_steps,
+                                           uint64_t max_ms,
+                                           ferrocast_progress *progress);
+
+// Trains to the end. `callback`, which may be NULL, gets `context` ten times a second and once at the end.
+// If it stops the fit early, the result is FERROCAST_ERROR_CANCELLED and the trainer can carry on.
+ferrocast_error *ferrocast_trainer_fit(ferrocast_trainer *trainer, ferrocast_callback callback, void *context);
+
+// How far training has come. Set `progress->size` first.
+ferrocast_error *ferrocast_trainer_progress(const ferrocast_trainer *trainer, ferrocast_progress *progress);
+
+// A copy of the model as it stands, at any point in the fit. After FERROCAST_ERROR_DIVERGED it has the last
+// good weights.
+ferrocast_error *ferrocast_trainer_model(const ferrocast_trainer *trainer, ferrocast_model **out);
+
+// Writes all that ferrocast_trainer_resume needs. A failure leaves an older file whole.
+ferrocast_error *ferrocast_trainer_save_checkpoint(ferrocast_trainer *trainer, const char *path);
+
+// The warnings so far, the dataset's included, as a JSON array of {code, message}.
+ferrocast_error *ferrocast_trainer_warnings(const ferrocast_trainer *trainer, char **out);
+
+// A row for each series, which says how the fit treats it.
+ferrocast_error *ferrocast_trainer_status(const ferrocast_trainer *trainer, ferrocast_table **out);
+
+// The loss curve: epoch, step, seconds, learning_rate, loss, validation_loss, validation_mae, validation_rmse.
+ferrocast_error *ferrocast_trainer_history(const ferrocast_trainer *trainer, ferrocast_table **out);
+
+// The range test's curve: learning_rate, loss, smoothed. It has no rows if the learning rate was given.
+ferrocast_error *ferrocast_trainer_range_test(const ferrocast_trainer *trainer, ferrocast_table **out);
+
+// The fit so far, as a JSON object.
+ferrocast_error *ferrocast_trainer_summary(const ferrocast_trainer *trainer, char **out);
+
+// Where the time went, as JSON that Perfetto also opens as a trace. See ferrocast_profile_text.
+ferrocast_error *ferrocast_trainer_profile(const ferrocast_trainer *trainer, char **out);
+
+void ferrocast_trainer_free(ferrocast_trainer *trainer);
+
+// Reads a model file.
+ferrocast_error *ferrocast_model_load(const char *path, ferrocast_model **out);
+
+// Reads the contents of a model file.
+ferrocast_error *ferrocast_model_from_bytes(const void *bytes, size_t size, ferrocast_model **out);
+
+// Writes a model file. A failure leaves an older file whole.
+ferrocast_error *ferrocast_model_save(const ferrocast_model *model, const char *path);
+
+// The contents of a model file, for ferrocast_bytes_free to release.
+ferrocast_error *ferrocast_model_to_bytes(const ferrocast_model *model, uint8_t **out, size_t *size);
+
+// Every setting of the model as JSON. It is also the `config` with which to read newer history.
+ferrocast_error *ferrocast_model_config(const ferrocast_model *model, char **out);
+
+// What the model holds, as JSON.
+ferrocast_error *ferrocast_model_describe(const ferrocast_model *model, char **out);
+
+// Forecasts from one step after the last row of each series in `history`. `future` holds the covariates that
+// are known ahead, and may be NULL. For repeated calls, a predictor is quicker.
+ferrocast_error *ferrocast_model_predict(const ferrocast_model *model,
+                                         const ferrocast_table *history,
+                                         const ferrocast_table *future,
+                                         ferrocast_forecast **out);
+
+void ferrocast_model_free(ferrocast_model *model);
+
+// `changes` may set the `run` section, how files are read, and model.horizon where the model allows it.
+ferrocast_error *ferrocast_predictor_new(const ferrocast_model *model, const char *changes, ferrocast_predictor **out);
+
+// Like ferrocast_model_predict. `future` may be NULL.
+ferrocast_error *ferrocast_predictor_predict(ferrocast_predictor *predictor,
+                                             const ferrocast_table *history,
+                                             const ferrocast_table *future,
+                                             ferrocast_forecast **out);
+
+// Every setting as JSON: the model's, with the changes.
+ferrocast_error *ferrocast_predictor_config(const ferrocast_predictor *predictor, char **out);
+
+void ferrocast_predictor_free(ferrocast_predictor *predictor);
+
+// The series columns, the time column under its own name, `forecast`, then `q0.1` and so on. Nothing is copied.
+ferrocast_error *ferrocast_forecast_table(const ferrocast_forecast *forecast, ferrocast_table **out);
+
+// The warnings about the history and the forecast, as a JSON array of {code, message}.
+ferrocast_error *ferrocast_forecast_warnings(const ferrocast_forecast *forecast, char **out);
+
+// A row for each series, which says how it was forecast.
+ferrocast_error *ferrocast_forecast_status(const ferrocast_forecast *forecast, ferrocast_table **out);
+
+// The history as it was understood, for plots: the series columns, the time column, `actual`.
+ferrocast_error *ferrocast_forecast_history(const ferrocast_forecast *forecast, ferrocast_table **out);
+
+void ferrocast_forecast_free(ferrocast_forecast *forecast);
+
+// Starts a backtest. It returns quickly: all the work is done in ferrocast_backtest_advance.
+ferrocast_error *ferrocast_backtest_new(const ferrocast_dataset *dataset,
+                                        const char *config,
+                                        const ferrocast_backtest_options *options,
+                                        ferrocast_backtest **out);
+
+// Makes the backtest watch `token`, or no token if it is NULL. The token's handle may be freed afterwards.
+ferrocast_error *ferrocast_backtest_set_cancel_token(ferrocast_backtest *backtest, const ferrocast_cancel_token *token);
+
+// Like ferrocast_trainer_advance. The results below are ready once the phase is FERROCAST_PHASE_DONE.
+ferrocast_error *ferrocast_backtest_advance(ferrocast_backtest *backtest,
+                                            uint64_t max_steps,
+                                            uint64_t max_ms,
+                                            ferrocast_progress *progress);
+
+// The warnings so far, as a JSON array of {code, message}.
+ferrocast_error *ferrocast_backtest_warnings(const ferrocast_backtest *backtest, char **out);
+
+// The overall metrics, as a JSON object: mae, mse, rmse, smape, mase, baseline, fit_seconds and more.
+ferrocast_error *ferrocast_backtest_summary(const ferrocast_backtest *backtest, char **out);
+
+// Every forecast: the series columns, origin, the time column, step, actual, forecast, then the quantiles.
+ferrocast_error *ferrocast_backtest_forecasts(const ferrocast_backtest *backtest, ferrocast_table **out);
+
+// The metrics of each series.
+ferrocast_error *ferrocast_backtest_by_series(const ferrocast_backtest *backtest, ferrocast_table **out);
+
+// The metrics of each step ahead.
+ferrocast_error *ferrocast_backtest_by_step(const ferrocast_backtest *backtest, ferrocast_table **out);
+
+// Like ferrocast_trainer_profile.
+ferrocast_error *ferrocast_backtest_profile(const ferrocast_backtest *backtest, char **out);
+
+void ferrocast_backtest_free(ferrocast_backtest *backtest);
+
+// The JSON of a profile as tables for people.
+ferrocast_error *ferrocast_profile_text(const char *profile, char **out);
+
+// Where the time of two profiles differs, largest first, as JSON. `*slowdown` is the relative change of wall
+// time: 0.25 if `after` took a quarter longer.
+ferrocast_error *ferrocast_profile_compare(const char *before, const char *after, double *slowdown, char **out);
+
+// The same comparison as tables for people.
+ferrocast_error *ferrocast_profile_compare_text(const char *before, const char *after, char **out);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* FERROCAST_H */

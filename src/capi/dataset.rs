@@ -1,0 +1,60 @@
+//! The dataset handle.
+
+use std::ffi::c_char;
+
+use super::config::parse;
+use super::error::ferrocast_error;
+use super::ffi::{CText, free, give, give_text, json, required};
+use super::table::ferrocast_table;
+use crate::Dataset;
+
+/// Series sorted onto their calendar, ready to train on. Immutable.
+pub struct ferrocast_dataset(pub(super) Dataset);
+
+impl From<Dataset> for ferrocast_dataset {
+    fn from(inner: Dataset) -> Self {
+        Self(inner)
+    }
+}
+
+/// Prepares a table by the `data` section of `config`.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_dataset_new(
+    table: Option<&ferrocast_table>,
+    config: CText,
+    out: Option<&mut *mut ferrocast_dataset>,
+) -> *mut ferrocast_error {
+    give(out, || Dataset::new(&required(table, "table")?.table, &parse(&config)?))
+}
+
+/// How the data was understood, as JSON: column roles, frequency, series and gaps.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_dataset_describe(
+    dataset: Option<&ferrocast_dataset>,
+    out: Option<&mut *mut c_char>,
+) -> *mut ferrocast_error {
+    give_text(out, || Ok(json(required(dataset, "dataset")?.0.describe())))
+}
+
+/// The warnings about the data, as a JSON array of {code, message}.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_dataset_warnings(
+    dataset: Option<&ferrocast_dataset>,
+    out: Option<&mut *mut c_char>,
+) -> *mut ferrocast_error {
+    give_text(out, || Ok(json(required(dataset, "dataset")?.0.warnings())))
+}
+
+/// A row for each series: the series columns, rows, missing, status.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_dataset_status(
+    dataset: Option<&ferrocast_dataset>,
+    out: Option<&mut *mut ferrocast_table>,
+) -> *mut ferrocast_error {
+    give(out, || Ok(required(dataset, "dataset")?.0.status()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_dataset_free(dataset: Option<Box<ferrocast_dataset>>) {
+    free(dataset);
+}

@@ -1,0 +1,226 @@
+// Every export, with NULL for each of its pointers in turn.
+#include "check.h"
+
+#include "arrow.h"
+
+#define REFUSES(call, name) FAILS(call, ARGUMENT, "`" #name "` is NULL")
+
+static ferrocast_table *table;
+static ferrocast_dataset *dataset;
+static ferrocast_cancel_token *token;
+static ferrocast_trainer *trainer;
+static ferrocast_model *model;
+static ferrocast_predictor *predictor;
+static ferrocast_forecast *forecast;
+static ferrocast_backtest *backtest;
+static char *profile;
+static const ferrocast_backtest_options options = {sizeof options, 14, 7, FERROCAST_REFIT_NONE};
+
+static union {
+    char *text;
+    uint8_t *bytes;
+    ferrocast_table *table;
+    ferrocast_dataset *dataset;
+    ferrocast_trainer *trainer;
+    ferrocast_model *model;
+    ferrocast_predictor *predictor;
+    ferrocast_forecast *forecast;
+    ferrocast_backtest *backtest;
+} out;
+
+static void a_required_pointer_is_named(void) {
+    ferrocast_column column = plain("y", FERROCAST_TYPE_FLOAT64, 0, NULL, 0);
+    ferrocast_progress progress = {.size = sizeof progress};
+    struct ArrowArrayStream stream = {0};
+    size_t size;
+    double slowdown;
+
+    REFUSES(ferrocast_devices(NULL), out);
+
+    REFUSES(ferrocast_config_merge(NULL, NULL, NULL), out);
+    REFUSES(ferrocast_config_schema(NULL), out);
+
+    REFUSES(ferrocast_table_read(NULL, NULL, &out.table), path);
+    REFUSES(ferrocast_table_read("file", NULL, NULL), out);
+    REFUSES(ferrocast_table_from_bytes(NULL, 5, NULL, &out.table), bytes);
+    REFUSES(ferrocast_table_from_bytes("bytes", 5, NULL, NULL), out);
+    REFUSES(ferrocast_table_from_columns(NULL, 1, &out.table), columns);
+    REFUSES(ferrocast_table_from_columns(&column, 1, NULL), out);
+    REFUSES(ferrocast_table_from_arrow(NULL, &out.table), stream);
+    REFUSES(ferrocast_table_from_arrow(&stream, NULL), out);
+    REFUSES(ferrocast_table_shape(NULL, &size, &size), table);
+    REFUSES(ferrocast_table_shape(table, NULL, &size), rows);
+    REFUSES(ferrocast_table_shape(table, &size, NULL), columns);
+    REFUSES(ferrocast_table_column(NULL, 0, &column), table);
+    REFUSES(ferrocast_table_column(table, 0, NULL), column);
+    REFUSES(ferrocast_table_to_arrow(NULL, &stream), table);
+    REFUSES(ferrocast_table_to_arrow(table, NULL), stream);
+    REFUSES(ferrocast_table_write(NULL, "file"), table);
+    REFUSES(ferrocast_table_write(table, NULL), path);
+    REFUSES(ferrocast_table_describe(NULL, &out.text), table);
+    REFUSES(ferrocast_table_describe(table, NULL), out);
+    REFUSES(ferrocast_table_warnings(NULL, &out.text), table);
+    REFUSES(ferrocast_table_warnings(table, NULL), out);
+
+    REFUSES(ferrocast_dataset_new(NULL, NULL, &out.dataset), table);
+    REFUSES(ferrocast_dataset_new(table, NULL, NULL), out);
+    REFUSES(ferrocast_dataset_describe(NULL, &out.text), dataset);
+    REFUSES(ferrocast_dataset_describe(dataset, NULL), out);
+    REFUSES(ferrocast_dataset_warnings(NULL, &out.text), dataset);
+    REFUSES(ferrocast_dataset_warnings(dataset, NULL), out);
+    REFUSES(ferrocast_dataset_status(NULL, &out.table), dataset);
+    REFUSES(ferrocast_dataset_status(dataset, NULL), out);
+
+    REFUSES(ferrocast_cancel_token_new(NULL), out);
+    REFUSES(ferrocast_cancel_token_cancel(NULL), token);
+    REFUSES(ferrocast_cancel_token_reset(NULL), token);
+
+    REFUSES(ferrocast_trainer_new(NULL, NULL, &out.trainer), dataset);
+    REFUSES(ferrocast_trainer_new(dataset, NULL, NULL), out);
+    REFUSES(ferrocast_trainer_warm(NULL, NULL, model, &out.trainer), dataset);
+    REFUSES(ferrocast_trainer_warm(dataset, NULL, NULL, &out.trainer), model);
+    REFUSES(ferrocast_trainer_warm(dataset, NULL, model, NULL), out);
+    REFUSES(ferrocast_trainer_resume(NULL, NULL, "file", &out.trainer), dataset);
+    REFUSES(ferrocast_trainer_resume(dataset, NULL, NULL, &out.trainer), path);
+    REFUSES(ferrocast_trainer_resume(dataset, NULL, "file", NULL), out);
+    REFUSES(ferrocast_trainer_set_cancel_token(NULL, token), trainer);
+    REFUSES(ferrocast_trainer_advance(NULL, 1, 0, &progress), trainer);
+    REFUSES(ferrocast_trainer_fit(NULL, NULL, NULL), trainer);
+    REFUSES(ferrocast_trainer_progress(NULL, &progress), trainer);
+    REFUSES(ferrocast_trainer_progress(trainer, NULL), progress);
+    REFUSES(ferrocast_trainer_model(NULL, &out.model), trainer);
+    REFUSES(ferrocast_trainer_model(trainer, NULL), out);
+    REFUSES(ferrocast_trainer_save_checkpoint(NULL, "file"), trainer);
+    REFUSES(ferrocast_trainer_save_checkpoint(trainer, NULL), path);
+    REFUSES(ferrocast_trainer_warnings(NULL, &out.text), trainer);
+    REFUSES(ferrocast_trainer_warnings(trainer, NULL), out);
+    REFUSES(ferrocast_trainer_status(NULL, &out.table), trainer);
+    REFUSES(ferrocast_trainer_status(trainer, NULL), out);
+    REFUSES(ferrocast_trainer_history(NULL, &out.table), trainer);
+    REFUSES(ferrocast_trainer_history(trainer, NULL), out);
+    REFUSES(ferrocast_trainer_range_test(NULL, &out.table), trainer);
+    REFUSES(ferrocast_trainer_range_test(trainer, NULL), out);
+    REFUSES(ferrocast_trainer_summary(NULL, &out.text), trainer);
+    REFUSES(ferrocast_trainer_summary(trainer, NULL), out);
+    REFUSES(ferrocast_trainer_profile(NULL, &out.text), trainer);
+    REFUSES(ferrocast_trainer_profile(trainer, NULL), out);
+
+    REFUSES(ferrocast_model_load(NULL, &out.model), path);
+    REFUSES(ferrocast_model_load("file", NULL), out);
+    REFUSES(ferrocast_model_from_bytes(NULL, 5, &out.model), bytes);
+    REFUSES(ferrocast_model_from_bytes("bytes", 5, NULL), out);
+    REFUSES(ferrocast_model_save(NULL, "file"), model);
+    REFUSES(ferrocast_model_save(model, NULL), path);
+    REFUSES(ferrocast_model_to_bytes(NULL, &out.bytes, &size), model);
+    REFUSES(ferrocast_model_to_bytes(model, NULL, &size), out);
+    REFUSES(ferrocast_model_to_bytes(model, &out.bytes, NULL), size);
+    REFUSES(ferrocast_model_config(NULL, &out.text), model);
+    REFUSES(ferrocast_model_config(model, NULL), out);
+    REFUSES(ferrocast_model_describe(NULL, &out.text), model);
+    REFUSES(ferrocast_model_describe(model, NULL), out);
+    REFUSES(ferrocast_model_predict(NULL, table, NULL, &out.forecast), model);
+    REFUSES(ferrocast_model_predict(model, NULL, NULL, &out.forecast), history);
+    REFUSES(ferrocast_model_predict(model, table, NULL, NULL), out);
+
+    REFUSES(ferrocast_predictor_new(NULL, NULL, &out.predictor), model);
+    REFUSES(ferrocast_predictor_new(model, NULL, NULL), out);
+    REFUSES(ferrocast_predictor_predict(NULL, table, NULL, &out.forecast), predictor);
+    REFUSES(ferrocast_predictor_predict(predictor, NULL, NULL, &out.forecast), history);
+    REFUSES(ferrocast_predictor_predict(predictor, table, NULL, NULL), out);
+    REFUSES(ferrocast_predictor_config(NULL, &out.text), predictor);
+    REFUSES(ferrocast_predictor_config(predictor, NULL), out);
+
+    REFUSES(ferrocast_forecast_table(NULL, &out.table), forecast);
+    REFUSES(ferrocast_forecast_table(forecast, NULL), out);
+    REFUSES(ferrocast_forecast_warnings(NULL, &out.text), forecast);
+    REFUSES(ferrocast_forecast_warnings(forecast, NULL), out);
+    REFUSES(ferrocast_forecast_status(NULL, &out.table), forecast);
+    REFUSES(ferrocast_forecast_status(forecast, NULL), out);
+    REFUSES(ferrocast_forecast_history(NULL, &out.table), forecast);
+    REFUSES(ferrocast_forecast_history(forecast, NULL), out);
+
+    REFUSES(ferrocast_backtest_new(NULL, NULL, &options, &out.backtest), dataset);
+    REFUSES(ferrocast_backtest_new(dataset, NULL, NULL, &out.backtest), options);
+    REFUSES(ferrocast_backtest_new(dataset, NULL, &options, NULL), out);
+    REFUSES(ferrocast_backtest_set_cancel_token(NULL, token), backtest);
+    REFUSES(ferrocast_backtest_advance(NULL, 1, 0, &progress), backtest);
+    REFUSES(ferrocast_backtest_warnings(NULL, &out.text), backtest);
+    REFUSES(ferrocast_backtest_warnings(backtest, NULL), out);
+    REFUSES(ferrocast_backtest_summary(NULL, &out.text), backtest);
+    REFUSES(ferrocast_backtest_summary(backtest, NULL), out);
+    REFUSES(ferrocast_backtest_forecasts(NULL, &out.table), backtest);
+    REFUSES(ferrocast_backtest_forecasts(backtest, NULL), out);
+    REFUSES(ferrocast_backtest_by_series(NULL, &out.table), backtest);
+    REFUSES(ferrocast_backtest_by_series(backtest, NULL), out);
+    REFUSES(ferrocast_backtest_by_step(NULL, &out.table), backtest);
+    REFUSES(ferrocast_backtest_by_step(backtest, NULL), out);
+    REFUSES(ferrocast_backtest_profile(NULL, &out.text), backtest);
+    REFUSES(ferrocast_backtest_profile(backtest, NULL), out);
+
+    REFUSES(ferrocast_profile_text(NULL, &out.text), profile);
+    REFUSES(ferrocast_profile_text(profile, NULL), out);
+    REFUSES(ferrocast_profile_compare(NULL, profile, &slowdown, &out.text), before);
+    REFUSES(ferrocast_profile_compare(profile, NULL, &slowdown, &out.text), after);
+    REFUSES(ferrocast_profile_compare(profile, profile, NULL, &out.text), slowdown);
+    REFUSES(ferrocast_profile_compare(profile, profile, &slowdown, NULL), out);
+    REFUSES(ferrocast_profile_compare_text(NULL, profile, &out.text), before);
+    REFUSES(ferrocast_profile_compare_text(profile, NULL, &out.text), after);
+    REFUSES(ferrocast_profile_compare_text(profile, profile, NULL), out);
+}
+
+static void a_failure_clears_the_output(void) {
+    out.table = table;
+    REFUSES(ferrocast_table_read(NULL, NULL, &out.table), path);
+    CHECK(out.table == NULL);
+}
+
+static void an_optional_pointer_may_be_null(void) {
+    OK(ferrocast_config_check(NULL));
+    OK(ferrocast_trainer_set_cancel_token(trainer, NULL));
+    OK(ferrocast_trainer_advance(trainer, 1, 0, NULL));
+    OK(ferrocast_backtest_set_cancel_token(backtest, NULL));
+    OK(ferrocast_backtest_advance(backtest, 1, 0, NULL));
+    CHECK(ferrocast_error_code(NULL) == 0);
+    CHECK(strcmp(ferrocast_error_message(NULL), "") == 0);
+    ferrocast_bytes_free(NULL, 0);
+    ferrocast_error_free(NULL);
+    ferrocast_string_free(NULL);
+    ferrocast_table_free(NULL);
+    ferrocast_dataset_free(NULL);
+    ferrocast_cancel_token_free(NULL);
+    ferrocast_trainer_free(NULL);
+    ferrocast_model_free(NULL);
+    ferrocast_predictor_free(NULL);
+    ferrocast_forecast_free(NULL);
+    ferrocast_backtest_free(NULL);
+}
+
+int main(void) {
+    CHECK(ferrocast_abi_version() == FERROCAST_ABI_VERSION);
+    CHECK(strchr(ferrocast_version(), '.'));
+
+    table = new_table();
+    dataset = new_dataset();
+    trainer = new_trainer(CONFIG);
+    model = finish(new_trainer(CONFIG));
+    OK(ferrocast_cancel_token_new(&token));
+    OK(ferrocast_predictor_new(model, NULL, &predictor));
+    OK(ferrocast_model_predict(model, table, NULL, &forecast));
+    OK(ferrocast_backtest_new(dataset, CONFIG, &options, &backtest));
+    OK(ferrocast_trainer_profile(trainer, &profile));
+
+    a_required_pointer_is_named();
+    a_failure_clears_the_output();
+    an_optional_pointer_may_be_null();
+
+    ferrocast_string_free(profile);
+    ferrocast_backtest_free(backtest);
+    ferrocast_forecast_free(forecast);
+    ferrocast_predictor_free(predictor);
+    ferrocast_cancel_token_free(token);
+    ferrocast_model_free(model);
+    ferrocast_trainer_free(trainer);
+    ferrocast_dataset_free(dataset);
+    ferrocast_table_free(table);
+    return 0;
+}
