@@ -90,6 +90,16 @@ fn flags_override_the_file_in_yaml_or_json() {
 }
 
 #[test]
+fn a_date_format_or_a_separator_needs_no_yaml_quotes() {
+    let folder = Folder::new();
+    folder.write("months.csv", csv("ds|y", (1..=12).map(|month| format!("01/{month:02}/2023|{month},5"))));
+    let flags = "--set data.date_format=%d/%m/%Y --set data.separator=| --set data.decimal=,";
+    let forecast = folder.json(&format!("forecast months.csv {flags}"));
+    assert_eq!(forecast[0]["ds"], "2024-01-01");
+    assert_near(&forecast[0]["forecast"], 13.5, 0.4);
+}
+
+#[test]
 fn a_future_table_drives_the_forecast_and_is_checked_before_the_fit() {
     let folder = Folder::new();
     let promo = |number: i64| i64::from(number % 11 < 3);

@@ -34,6 +34,7 @@ fn faults_in_the_arguments_and_settings() {
         ("forecast daily.csv --set lags=3", &["`lags`", "`model.lags`"]),
         ("forecast daily.csv --set model.lags", &["KEY=VALUE"]),
         ("forecast daily.csv --set model.lags=many", &["model.lags", "many"]),
+        ("forecast daily.csv --set run.device=abacus", &["run.device", "abacus"]),
         ("forecast daily.csv --horizon 0", &["model.horizon"]),
         ("forecast daily.csv --config absent.yaml", &["absent.yaml"]),
         ("forecast daily.csv --config broken.yaml", &["broken.yaml", "line"]),

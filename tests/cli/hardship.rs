@@ -14,10 +14,10 @@ use crate::{FERROCAST, Folder, Run, csv, daily};
 
 const LONG_FIT: &str = "fit stores.csv --output model --checkpoint checkpoint --resume --horizon 3 \
     --set model.lags=14 --set model.ar_layers=[16] --set model.quantiles=[0.1,0.9] --set train.validation=20 \
-    --set train.steps=30000 --set train.checkpoint_steps=97 --set train.log=log";
+    --set train.steps=60000 --set train.checkpoint_steps=97 --set train.log=log";
 
 fn gzip(text: &str) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
     encoder.write_all(text.as_bytes()).unwrap();
     encoder.finish().unwrap()
 }
@@ -30,8 +30,8 @@ impl Folder {
         command.output().unwrap().into()
     }
 
-    /// Starts the long fit, and kills it `delay` after it writes a new checkpoint.
-    fn kill_after_a_checkpoint(&self, delay: Duration) {
+    /// Starts the long fit, and kills it `delay` after it writes a new checkpoint. False if it ended first.
+    fn kill_after_a_checkpoint(&self, delay: Duration) -> bool {
         let checkpoint = || fs::read(self.path("checkpoint")).ok();
         let old = checkpoint();
         let mut child = self.command(LONG_FIT).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
@@ -40,7 +40,7 @@ impl Folder {
         }
         sleep(delay);
         child.kill().unwrap();
-        child.wait().unwrap();
+        child.wait().unwrap().code().is_none()
     }
 
     /// The log, less the clock's readings.
@@ -55,11 +55,12 @@ impl Folder {
 fn a_fit_killed_at_random_moments_ends_with_the_bits_of_an_unbroken_one() {
     let (unbroken, killed) = (Folder::new(), Folder::new());
     unbroken.output(LONG_FIT);
-    let mut random = 0x5eed_u64;
+    let (mut random, mut kills) = (0x5eed_u64, 0);
     for _ in 0..12 {
         random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        killed.kill_after_a_checkpoint(Duration::from_micros((random >> 33) % 8000));
+        kills += u32::from(killed.kill_after_a_checkpoint(Duration::from_micros((random >> 33) % 8000)));
     }
+    assert!(kills > 0, "the fit is too short to be interrupted");
     killed.run(LONG_FIT).ends_with(0, &["resuming from checkpoint at step"]);
     assert!(killed.read("model") == unbroken.read("model"), "the models differ");
     assert!(killed.losses() == unbroken.losses(), "the logs differ");
@@ -102,7 +103,7 @@ fn input_past_a_limit_is_refused_in_little_memory_with_the_limit_named() {
     folder.write("grid.csv", "ds,y\n1,1\n2,1\n3,1\n4,1\n900000000000,1\n");
     let columns = |cell: fn(usize) -> String| (0..200_000).map(cell).collect::<Vec<_>>().join(",");
     folder.write("wide.csv", csv(&columns(|n| format!("c{n}")), [columns(|_| "1".into())]));
-    let sparse = |series: u64| [0, 1, 2, 3, 1 + 997 * (series + 1)].map(|time| format!("{series},{time},1"));
+    let sparse = |series: u64| [0, 1, 2, 3, 1000 + series * series].map(|time| format!("{series},{time},1"));
     folder.write("row.csv", daily(5) + &"9".repeat(17 << 20));
     folder.write("sparse.csv", csv("unique_id,ds,y", (0..3000).flat_map(sparse)));
     folder.write("bomb.csv.gz", [gzip(&daily(5)), gzip(&"2024-01-06,1\n".repeat(100_000)).repeat(2000)].concat());
@@ -115,14 +116,15 @@ fn input_past_a_limit_is_refused_in_little_memory_with_the_limit_named() {
         ("compare /dev/zero /dev/zero", "limit of 67108864 bytes"),
         ("forecast daily.csv --horizon 1000001", "1000000"),
         ("forecast daily.csv --set model.lags=1000001", "1000000"),
-        ("forecast daily.csv --set model.lags=7 --set model.ar_layers=[65536,65536,65536]", "limit"),
+        ("forecast daily.csv --set model.lags=7 --set model.ar_layers=[65536,65536,65536]", "parameters; the limit is"),
         ("forecast grid.csv", "line 6"),
-        ("forecast sparse.csv", "100 steps a row"),
+        ("forecast sparse.csv --set data.frequency=\"'1'\"", "100 steps a row"),
         ("forecast wide.csv", "limit of 100000"),
         ("forecast row.csv", "limit of 16 MiB"),
-        ("forecast bomb.csv.gz", "300"),
+        ("forecast bomb.csv.gz", "limit of 300 times"),
     ] {
-        folder.run_within("ulimit -v 1000000", arguments).ends_with(2, &[words]);
+        // The cap is on address space, of which glibc reserves 64 MB for each thread however little is used.
+        folder.run_within("export MALLOC_ARENA_MAX=2 && ulimit -v 1000000", arguments).ends_with(2, &[words]);
     }
 }
 

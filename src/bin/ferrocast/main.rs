@@ -31,7 +31,10 @@ fn main() -> ExitCode {
     };
     outcome.unwrap_or_else(|error| {
         console.note(format_args!("error: {error}"));
-        use ErrorKind::{Argument, Config, Data, Format, Limit, NotFound};
-        ExitCode::from(if matches!(error.kind(), Argument | Config | Data | Format | Limit | NotFound) { 2 } else { 1 })
+        use ErrorKind::{Argument, Config, Data, Device, Format, Limit, NotFound};
+        match error.kind() {
+            Argument | Config | Data | Device | Format | Limit | NotFound => ExitCode::from(2),
+            _ => ExitCode::FAILURE,
+        }
     })
 }

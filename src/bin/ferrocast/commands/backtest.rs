@@ -10,6 +10,8 @@ use crate::settings::Changes;
 use crate::{arguments, layout, plot, progress};
 
 const METRICS: [&str; 7] = ["mae", "mse", "rmse", "smape", "mase", "pinball", "coverage"];
+/// With these columns a breakdown would be wider than a terminal.
+const JSON_ONLY: [&str; 5] = ["mse", "baseline_mse", "baseline_rmse", "baseline_smape", "baseline_mase"];
 
 pub(crate) fn backtest(arguments: &arguments::Backtest, console: &mut Console) -> Result<()> {
     let &arguments::Backtest { holdout, stride, refit, .. } = arguments;
@@ -31,7 +33,7 @@ pub(crate) fn backtest(arguments: &arguments::Backtest, console: &mut Console) -
     if output.is_some() || plot.is_some() {
         let forecasts = backtest.forecasts()?;
         output.as_deref().map_or(Ok(()), |path| forecasts.write(path))?;
-        plot.as_deref().map_or(Ok(()), |path| plot::backtest(data, &forecasts).save(path))?;
+        plot.as_deref().map_or(Ok(()), |path| plot::backtest(data, &forecasts, stride).save(path))?;
     }
     let mut summary = backtest.summary()?;
     let (by_series, by_step) = (backtest.by_series()?.to_json(), backtest.by_step()?.to_json());
@@ -44,16 +46,21 @@ pub(crate) fn backtest(arguments: &arguments::Backtest, console: &mut Console) -
     console.print_json(&summary)
 }
 
-/// The scores beside the baseline's, then the rest of the summary, then the breakdowns that say more than the total.
+/// The scores beside the baselines', then the rest of the summary, then the breakdowns that say more than the total.
 fn report(summary: Value, by_series: Value, by_step: Value) -> String {
     let scores = |name: &str, source: &Value| -> Value {
         let metrics = METRICS.iter().map(|&metric| (metric, source[metric].clone()));
         [("", name.into())].into_iter().chain(metrics).collect()
     };
-    let overall = json!([scores("model", &summary), scores("seasonal naive", &summary["baseline"])]);
+    let baselines = [("seasonal naive", "baseline"), ("naive", "naive")];
+    let others = baselines.iter().map(|&(name, key)| scores(name, &summary[key]));
+    let overall: Value = [scores("model", &summary)].into_iter().chain(others).collect();
     let mut rest: Map<String, Value> = summary.as_object().cloned().unwrap_or_default();
-    rest.retain(|key, _| key != "baseline" && !METRICS.contains(&key.as_str()));
-    for (name, rows) in [("by step", by_step), ("by series", by_series)] {
+    rest.retain(|key, value| !value.is_object() && !METRICS.contains(&key.as_str()));
+    for (name, mut rows) in [("by step", by_step), ("by series", by_series)] {
+        for row in rows.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+            row.retain(|key, _| !JSON_ONLY.contains(&key.as_str()));
+        }
         if rows.get(1).is_some() {
             rest.insert(name.into(), rows);
         }

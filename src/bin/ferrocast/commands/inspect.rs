@@ -13,8 +13,7 @@ pub(crate) fn inspect(arguments: &Inspect, console: &mut Console) -> Result<()> 
     let Inspect { file, json, settings } = arguments;
     Claims::reading(&[("FILE", Some(file)), ("--config", settings.config.as_deref())])?;
     let config = Changes::gather(settings)?.over_defaults()?;
-    // Looking at the start of a pipe would take it from the table's reader.
-    if !files::is_stream(file) && file.is_file() && Model::is_model_file(file) {
+    if !files::is_stream(file) && Model::is_model_file(file) {
         let model = Model::load(file)?.describe();
         return if *json { console.print_json(&model) } else { console.print(layout::fields(&model)) };
     }

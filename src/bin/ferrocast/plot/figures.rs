@@ -44,7 +44,7 @@ pub(crate) fn forecast(data: &Path, history: &Table, forecast: &Table) -> Figure
 }
 
 /// Each series' actual values, under the forecasts from those origins whose horizons do not overlap.
-pub(crate) fn backtest(data: &Path, forecasts: &Table) -> Figure {
+pub(crate) fn backtest(data: &Path, forecasts: &Table, stride: usize) -> Figure {
     // The columns are the keys, origin, the time, step, actual, forecast, then the quantiles.
     let columns = forecasts.columns();
     let point = columns.iter().rposition(|column| column.name().starts_with("forecast")).unwrap_or(4);
@@ -68,12 +68,17 @@ pub(crate) fn backtest(data: &Path, forecasts: &Table) -> Figure {
         }
         shown.reverse();
         let joined = shown.concat();
+        let mut held_out: Vec<usize> = rows.iter().copied().filter(|&row| time(row) >= time(joined[0])).collect();
+        held_out.sort_by(|&a, &b| time(a).total_cmp(&time(b)));
+        held_out.dedup_by_key(|row| time(*row));
+        // A stride longer than the horizon leaves steps that the table knows nothing of.
+        let actuals = if stride > shown[0].len() { shown.clone() } else { vec![&held_out[..]] };
         // Forecasts of one step read best as one line.
-        let windows = if joined.len() == shown.len() { vec![&joined[..]] } else { shown };
+        let windows = if stride == 1 && joined.len() == shown.len() { vec![&joined[..]] } else { shown };
 
         let mut layers: Vec<Layer> =
             windows.iter().flat_map(|window| intervals(&columns[point + 1..], window, &time)).collect();
-        layers.push(line("actual", DARK, 2, points(&joined, &time, &columns[point - 1])));
+        layers.extend(actuals.iter().map(|rows| line("actual", DARK, 2, points(rows, &time, &columns[point - 1]))));
         layers.extend(windows.iter().map(|window| line("forecast", BLUE, 2, points(window, &time, &columns[point]))));
         Panel { title: label, x: scale.clone(), y: Scale::Linear, layers }
     };
