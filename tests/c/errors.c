@@ -37,7 +37,7 @@ static void bad_data_is_placed(void) {
 
 static void a_diverged_fit_keeps_finite_weights(void) {
     ferrocast_trainer *trainer =
-        new_trainer("{" MODEL ", \"train\": {\"optimiser\": \"sgd\", \"loss\": \"mse\", \"learning_rate\": 1000}}");
+        new_trainer("{" MODEL ", \"train\": {\"optimizer\": \"sgd\", \"loss\": \"mse\", \"learning_rate\": 1000}}");
     ferrocast_model *model;
     FAILS(ferrocast_trainer_fit(trainer, NULL, NULL), DIVERGED, "learning_rate");
     OK(ferrocast_trainer_model(trainer, &model));
