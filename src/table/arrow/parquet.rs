@@ -43,6 +43,13 @@ pub(in crate::table) fn read_parquet_file(file: File, threads: Threads) -> Resul
 pub(in crate::table) fn read_parquet(source: impl ChunkReader + Clone + 'static, threads: Threads) -> Result<Contents> {
     guarded("Parquet", || {
         let metadata = ArrowReaderMetadata::load(&source, ArrowReaderOptions::new()).map_err(damaged)?;
+        // The decoder panics on these. That is caught, but only after the host's panic hook has printed it.
+        let mut chunks = metadata.metadata().row_groups().iter().flat_map(|group| group.columns());
+        if chunks.any(|chunk| {
+            chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()).min(chunk.compressed_size()) < 0
+        }) {
+            return Err(damaged("a column has a negative place or size"));
+        }
         let schema = metadata.schema().clone();
         let sizes = metadata.metadata().row_groups().iter().map(|group| usize::try_from(group.num_rows()));
         let sizes: Vec<usize> = sizes.collect::<Result<_, _>>().map_err(damaged)?;
