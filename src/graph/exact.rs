@@ -43,8 +43,9 @@ impl Graph {
                         input(1, 0, col) + if code.is_nan() { 0.0 } else { input(0, code as usize, col) }
                     }
                     Op::Trend(op) => {
-                        let segment = cell(op.segment, op.span).unwrap() as usize;
-                        input(0, row, 2 * segment) + input(0, row, 2 * segment + 1) * cell(op.time, op.span).unwrap()
+                        let time = f64::from(op.time_at(frame.column(op.time)[origins[row] as usize], col));
+                        let segment = values[node.inputs[1]].iter().filter(|&&knot| knot <= time).count();
+                        input(0, row, 2 * segment) + input(0, row, 2 * segment + 1) * time
                     }
                     Op::Basis(op) => {
                         let table = frame.table(op.table);

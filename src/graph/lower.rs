@@ -170,7 +170,10 @@ impl<'a> Lowering<'a> {
                 self.contribute(inputs[0], Kernel::EmbedGradient(op), &[gradient]);
                 self.contribute(inputs[1], Kernel::ColumnSums, &[gradient]);
             }
-            Op::Trend(op) => self.contribute(inputs[0], Kernel::TrendGradient(op), &[gradient]),
+            Op::Trend(op) => {
+                let knots = self.value(inputs[1]);
+                self.contribute(inputs[0], Kernel::TrendGradient(op), &[gradient, knots]);
+            }
             Op::Basis(op) => self.contribute(inputs[0], Kernel::BasisGradient(op), &[gradient]),
             Op::Covariate(op) => self.contribute(inputs[0], Kernel::CovariateGradient(op), &[gradient]),
             Op::Lookup(op) => self.contribute(inputs[0], Kernel::LookupGradient(op), &[gradient]),

@@ -171,8 +171,8 @@ impl Graph {
         self.push(Op::Parameter { offset }, &[], Shape::fixed(rows, cols))
     }
 
-    pub(crate) fn constant(&mut self, values: Vec<f32>, cols: usize) -> Tensor {
-        let shape = Shape::fixed(values.len() / cols, cols);
+    pub(crate) fn constant(&mut self, values: Vec<f32>, rows: usize) -> Tensor {
+        let shape = Shape::fixed(rows, values.len() / rows);
         self.push(Op::Constant(values), &[], shape)
     }
 
@@ -187,27 +187,28 @@ impl Graph {
         self.push(Op::Embed(Embed { codes }), &[table, shared], Shape::batch(cols))
     }
 
-    pub(crate) fn trend(&mut self, time: Column, segment: Column, span: Span, lines: Tensor) -> Tensor {
-        self.curve(Op::Trend(Trend { time, segment, span }), span, lines)
+    pub(crate) fn trend(&mut self, time: Column, pace: f32, span: Span, lines: Tensor, knots: Tensor) -> Tensor {
+        assert_eq!(self.shape(lines).cols, 2 * (self.shape(knots).cols + 1), "trend: a line for each segment");
+        self.curve(Op::Trend(Trend { time, pace, span }), span, &[lines, knots])
     }
 
     pub(crate) fn basis(&mut self, table: TableId, span: Span, weights: Tensor) -> Tensor {
-        self.curve(Op::Basis(Basis { table, span }), span, weights)
+        self.curve(Op::Basis(Basis { table, span }), span, &[weights])
     }
 
     pub(crate) fn covariate(&mut self, column: Column, span: Span, weight: Tensor) -> Tensor {
         assert_eq!(self.shape(weight).cols, 1, "covariate: one weight");
-        self.curve(Op::Covariate(Covariate { column, span }), span, weight)
+        self.curve(Op::Covariate(Covariate { column, span }), span, &[weight])
     }
 
     pub(crate) fn lookup(&mut self, codes: Column, span: Span, effects: Tensor) -> Tensor {
-        self.curve(Op::Lookup(Lookup { codes, span }), span, effects)
+        self.curve(Op::Lookup(Lookup { codes, span }), span, &[effects])
     }
 
     /// An op that is linear in one row of weights, which is shared or each window's own.
-    fn curve(&mut self, op: Op, span: Span, weights: Tensor) -> Tensor {
-        assert!(matches!(self.shape(weights).rows, Rows::Batch | Rows::Fixed(1)), "{op:?}: one row of weights");
-        self.push(op, &[weights], Shape::batch(span.len))
+    fn curve(&mut self, op: Op, span: Span, inputs: &[Tensor]) -> Tensor {
+        assert!(matches!(self.shape(inputs[0]).rows, Rows::Batch | Rows::Fixed(1)), "{op:?}: one row of weights");
+        self.push(op, inputs, Shape::batch(span.len))
     }
 
     pub(crate) fn residual(&mut self, column: Column, span: Span, baseline: Tensor) -> Tensor {

@@ -46,12 +46,21 @@ pub(crate) struct Embed {
     pub(crate) codes: Column,
 }
 
-/// `w[2s] + w[2s + 1] × time[r]`, where `s = segment[r]` never falls along a span.
+/// `w[2s] + w[2s + 1] × t`. Time `t` moves on by `pace` a row from `time[origin]`, and `s` counts
+/// the knots that it has reached. The knots, a second input, ascend.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Trend {
     pub(crate) time: Column,
-    pub(crate) segment: Column,
+    pub(crate) pace: f32,
     pub(crate) span: Span,
+}
+
+impl Trend {
+    /// The time of the span's row number `step`.
+    #[inline(always)]
+    pub(crate) fn time_at(&self, origin_time: f32, step: usize) -> f32 {
+        ((step as i32 - self.span.back as i32) as f32).mul_add(self.pace, origin_time)
+    }
 }
 
 /// `Σ_f w[f] × features[r][f]`.

@@ -44,11 +44,23 @@ pub(crate) struct TableId(pub(crate) usize);
 /// are whole numbers. Series are padded so that no window leaves its own.
 #[derive(Debug, Default)]
 pub(crate) struct Frame {
-    pub(crate) columns: Vec<Vec<f32>>,
+    columns: Vec<Vec<f32>>,
+    complete: Vec<bool>,
     pub(crate) tables: Vec<FeatureTable>,
 }
 
 impl Frame {
+    pub(crate) fn push(&mut self, column: Vec<f32>) {
+        self.complete.push(!column.iter().fold(false, |missing, value| missing | value.is_nan()));
+        self.columns.push(column);
+    }
+
+    /// Whether no value of the column is missing, so that a kernel need not look.
+    #[inline(always)]
+    pub(crate) fn is_complete(&self, column: Column) -> bool {
+        self.complete[column.0]
+    }
+
     #[inline(always)]
     pub(crate) fn column(&self, column: Column) -> &[f32] {
         &self.columns[column.0]

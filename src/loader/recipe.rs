@@ -19,6 +19,17 @@ pub(crate) enum Axis {
     Series,
 }
 
+impl Axis {
+    /// The time from one row to the next.
+    pub(crate) fn pace(self, encoding: &Encoding) -> f64 {
+        let steps = match self {
+            Self::Panel => encoding.steps.end - encoding.steps.start,
+            Self::Series => encoding.longest as i64,
+        };
+        1.0 / (steps - 1).max(1) as f64
+    }
+}
+
 /// What a column of the frame holds.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Source {
@@ -31,11 +42,6 @@ pub(crate) enum Source {
     SeriesCode,
     Covariate(usize),
     Time(Axis),
-    /// How many of `knots` the time has reached.
-    Segment {
-        time: Column,
-        knots: Vec<f32>,
-    },
 }
 
 /// The rows to put in a frame.
@@ -74,7 +80,7 @@ impl Recipe {
     pub(crate) fn frame(&self, rows: &Rows) -> Result<Frame> {
         let mut frame = Frame::default();
         for source in &self.columns {
-            frame.columns.push(rows.column(source, &frame)?);
+            frame.push(rows.column(source)?);
         }
         let Layout { extents, reach, rows: count } = rows.layout;
         let run = reach.lags.max(reach.horizon);
@@ -98,7 +104,7 @@ impl Recipe {
 }
 
 impl Rows<'_> {
-    fn column(&self, source: &Source, frame: &Frame) -> Result<Vec<f32>> {
+    fn column(&self, source: &Source) -> Result<Vec<f32>> {
         let Self { dataset, encoding, identities, layout, trained } = *self;
         match source {
             Source::Target => layout.column(|extent, out| {
@@ -116,26 +122,13 @@ impl Rows<'_> {
                 }
             },
             Source::Time(axis) => layout.column(|extent, out| {
-                let (last, length) = match axis {
-                    Axis::Panel => (encoding.steps.end - 1, encoding.steps.end - encoding.steps.start),
-                    Axis::Series => (identities[extent.series].last, encoding.longest as i64),
-                };
+                let last = if *axis == Axis::Panel { encoding.steps.end - 1 } else { identities[extent.series].last };
                 let first = (dataset.series(extent.series).start() + extent.rows.start - last) as f64;
-                let pace = 1.0 / (length - 1).max(1) as f64;
+                let pace = axis.pace(encoding);
                 for (row, out) in out.iter_mut().enumerate() {
                     *out = (1.0 + (first + row as f64) * pace) as f32;
                 }
             }),
-            Source::Segment { time, knots } => {
-                let mut times = frame.column(*time).iter();
-                layout.column(|_, out| {
-                    let mut passed = 0;
-                    for (out, time) in out.iter_mut().zip(&mut times) {
-                        passed += knots[passed..].iter().take_while(|&knot| knot <= time).count();
-                        *out = passed as f32;
-                    }
-                })
-            }
         }
     }
 

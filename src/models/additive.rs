@@ -176,17 +176,14 @@ impl Builder<'_> {
         };
         let to_lines =
             (0..count).flat_map(|parameter| (0..segments).flat_map(move |segment| line(parameter, segment))).collect();
-        let to_lines = self.graph.constant(to_lines, 2 * segments);
+        let to_lines = self.graph.constant(to_lines, count);
         let parameters = self.weights(format!("{prefix}trend"), count, config.trend_sharing);
         let lines = self.graph.linear(parameters, to_lines);
 
-        let time = self.recipe.column(Source::Time(if config.trend_sharing == Sharing::Local {
-            Axis::Series
-        } else {
-            Axis::Panel
-        }));
-        let segment = self.recipe.column(Source::Segment { time, knots: knots.clone() });
-        Box::new(move |graph, span| graph.trend(time, segment, span, lines))
+        let axis = if config.trend_sharing == Sharing::Local { Axis::Series } else { Axis::Panel };
+        let (time, pace) = (self.recipe.column(Source::Time(axis)), axis.pace(&self.blueprint.encoding) as f32);
+        let knots = self.graph.constant(knots.clone(), 1);
+        Box::new(move |graph, span| graph.trend(time, pace, span, lines, knots))
     }
 
     fn seasons(&mut self, name: String, periods: &[(u32, usize)]) -> Option<Curve> {

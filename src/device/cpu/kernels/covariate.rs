@@ -1,7 +1,7 @@
 //! A column times a weight.
 
 use super::{Call, Gradient, or_zero};
-use crate::device::cpu::simd::{Routine, Simd, each_vector};
+use crate::device::cpu::simd::{Routine, Simd, each_vector, put_each};
 use crate::graph::Covariate;
 
 impl Routine<&mut Call<'_>> for Covariate {
@@ -12,16 +12,18 @@ impl Routine<&mut Call<'_>> for Covariate {
 
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
+        let (all, origins) = (&mut *call.out, call.origins);
         let (column, span) = (call.frame.column(self.column), self.span);
-        for (window, (out, &origin)) in call.out.chunks_exact_mut(span.len).zip(call.origins).enumerate() {
+        for window in 0..origins.len() {
+            let (out, origin) = (&mut all[window * span.len..][..span.len], origins[window]);
             let (values, weight) = (&column[span.rows(origin)], call.inputs[0].weights(window)[0]);
             if let ([out], [value]) = (&mut *out, values) {
                 super::put(out, weight * or_zero(*value), call.adds);
                 continue;
             }
-            each_vector!(S, at in span.len, {
+            put_each!(S, simd, out, call.adds, at => {
                 let value = simd.load(&values[at()]);
-                simd.put(&mut out[at()], simd.mul(simd.splat(weight), simd.where_observed(value, value)), call.adds);
+                simd.mul(simd.splat(weight), simd.where_observed(value, value))
             });
         }
     }
@@ -38,10 +40,11 @@ impl Routine<&mut Call<'_>> for Gradient<Covariate> {
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
         call.start_from_zero();
+        let (all, origins) = (call.inputs[0].values, call.origins);
         let (column, span, shared) = (call.frame.column(self.0.column), self.0.span, call.gradient_stride() == 0);
         let mut sum = simd.zero();
-        for (window, (gradients, &origin)) in call.inputs[0].values.chunks_exact(span.len).zip(call.origins).enumerate()
-        {
+        for window in 0..origins.len() {
+            let (gradients, origin) = (&all[window * span.len..][..span.len], origins[window]);
             let values = &column[span.rows(origin)];
             each_vector!(S, at in span.len, {
                 let value = simd.load(&values[at()]);

@@ -1,7 +1,7 @@
 //! Windows of a column.
 
 use super::{Call, or_zero, put};
-use crate::device::cpu::simd::{Routine, Simd, each_vector};
+use crate::device::cpu::simd::{Routine, Simd, put_each};
 use crate::graph::{Gather, Read};
 
 impl Routine<&mut Call<'_>> for Gather {
@@ -18,22 +18,25 @@ impl Routine<&mut Call<'_>> for Gather {
 
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
-        let (column, span, adds) = (call.frame.column(self.column), self.span, call.adds);
-        if span.len == 1 && self.read == Read::Value {
-            for (out, &origin) in call.out.iter_mut().zip(call.origins) {
+        let (all, origins) = (&mut *call.out, call.origins);
+        let (column, span, read, adds) = (call.frame.column(self.column), self.span, self.read, call.adds);
+        if span.len == 1 && read == Read::Value {
+            for (out, &origin) in all.iter_mut().zip(origins) {
                 put(out, or_zero(column[span.first(origin)]), adds);
             }
             return;
         }
-        for (out, &origin) in call.out.chunks_exact_mut(span.len).zip(call.origins) {
+        for window in 0..origins.len() {
+            let (out, origin) = (&mut all[window * span.len..][..span.len], origins[window]);
             let values = &column[span.rows(origin)];
-            each_vector!(S, at in span.len, {
+            put_each!(S, simd, out, adds, at => {
                 let value = simd.load(&values[at()]);
-                let value = match self.read {
+                match read {
                     Read::Value => simd.where_observed(value, value),
-                    Read::Indicator(code) => simd.select(simd.equal(value, simd.splat(code)), simd.splat(1.0), simd.zero()),
-                };
-                simd.put(&mut out[at()], value, adds);
+                    Read::Indicator(code) => {
+                        simd.select(simd.equal(value, simd.splat(code)), simd.splat(1.0), simd.zero())
+                    }
+                }
             });
         }
     }

@@ -16,10 +16,12 @@ impl Routine<&mut Call<'_>> for Lookup {
 
     #[inline(always)]
     fn fast<S: Simd>(&self, _: S, call: &mut Call) {
-        let codes = call.frame.column(self.codes);
-        for (window, (out, &origin)) in call.out.chunks_exact_mut(self.span.len).zip(call.origins).enumerate() {
+        let (all, origins) = (&mut *call.out, call.origins);
+        let (codes, span) = (call.frame.column(self.codes), self.span);
+        for window in 0..origins.len() {
+            let (out, origin) = (&mut all[window * span.len..][..span.len], origins[window]);
             let effects = call.inputs[0].weights(window);
-            for (out, &code) in out.iter_mut().zip(&codes[self.span.rows(origin)]) {
+            for (out, &code) in out.iter_mut().zip(&codes[span.rows(origin)]) {
                 put(out, if code.is_nan() { 0.0 } else { effects[code as u32 as usize] }, call.adds);
             }
         }
@@ -40,9 +42,10 @@ impl Routine<&mut Call<'_>> for Gradient<Lookup> {
     #[inline(always)]
     fn fast<S: Simd>(&self, _: S, call: &mut Call) {
         call.start_from_zero();
+        let (all, origins) = (call.inputs[0].values, call.origins);
         let (codes, span, stride) = (call.frame.column(self.0.codes), self.0.span, call.gradient_stride());
-        for (window, (gradients, &origin)) in call.inputs[0].values.chunks_exact(span.len).zip(call.origins).enumerate()
-        {
+        for window in 0..origins.len() {
+            let (gradients, origin) = (&all[window * span.len..][..span.len], origins[window]);
             let effects = &mut call.out[window * stride..][..call.cols];
             for (&gradient, &code) in gradients.iter().zip(&codes[span.rows(origin)]) {
                 if !code.is_nan() {

@@ -1,6 +1,8 @@
 //! The CPU's kernels: one file for each op, its value and gradient side by side, and the
 //! reference form of each above the fast one.
 
+#![allow(clippy::needless_range_loop, reason = "plain ranges keep their state in registers; see `simd`")]
+
 mod basis;
 mod covariate;
 mod elementwise;
@@ -31,10 +33,16 @@ impl<'a> Matrix<'a> {
         &self.values[row * self.cols..][..self.cols]
     }
 
-    /// The weights of one window: its own row, or the only one.
+    /// How far apart the windows' weights lie: 0 if they share one row.
+    #[inline(always)]
+    fn stride(&self) -> usize {
+        if self.rows == 1 { 0 } else { self.cols }
+    }
+
+    /// The weights of one window.
     #[inline(always)]
     fn weights(&self, window: usize) -> &'a [f32] {
-        self.row(if self.rows == 1 { 0 } else { window })
+        &self.values[window * self.stride()..][..self.cols]
     }
 }
 
@@ -104,7 +112,8 @@ struct Gradient<Op>(Op);
 /// The scratch space that `kernel` needs for `windows` windows.
 pub(super) fn scratch_len(kernel: &Kernel, windows: usize) -> usize {
     match kernel {
-        Kernel::Basis(op) | Kernel::BasisGradient(op) => windows * op.span.len,
+        Kernel::Basis(op) | Kernel::BasisGradient(op) => basis::scratch_len(op, windows),
+        Kernel::Trend(_) | Kernel::TrendGradient(_) => trend::scratch_len(windows),
         _ => 0,
     }
 }

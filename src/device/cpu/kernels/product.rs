@@ -62,7 +62,6 @@ impl<'a> Operands<'a> {
     }
 
     #[inline(always)]
-    #[allow(clippy::needless_range_loop, reason = "the indices are offsets into the operands too")]
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
         &self,
         simd: S,

@@ -1,7 +1,7 @@
 //! What a baseline leaves unexplained. Both kernels rewrite their input.
 
 use super::{Call, Gradient};
-use crate::device::cpu::simd::{Routine, Simd, each_vector};
+use crate::device::cpu::simd::{Routine, Simd, put_each};
 use crate::graph::Residual;
 
 /// Replaces each value with `column − value`, or with `−value` for the gradient.
@@ -20,12 +20,17 @@ fn reference(op: &Residual, call: &mut Call, gradient: bool) {
 #[inline(always)]
 fn fast<S: Simd>(simd: S, op: &Residual, call: &mut Call, gradient: bool) {
     let (column, span) = (call.frame.column(op.column), op.span);
-    for (out, &origin) in call.out.chunks_exact_mut(span.len).zip(call.origins) {
+    let (all, origins) = (&mut *call.out, call.origins);
+    if gradient && call.frame.is_complete(op.column) {
+        return put_each!(S, simd, all, false, at => simd.sub(simd.zero(), simd.load(&all[at()])));
+    }
+    for window in 0..origins.len() {
+        let (out, origin) = (&mut all[window * span.len..][..span.len], origins[window]);
         let values = &column[span.rows(origin)];
-        each_vector!(S, at in span.len, {
+        put_each!(S, simd, out, false, at => {
             let observed = simd.load(&values[at()]);
             let difference = simd.sub(if gradient { simd.zero() } else { observed }, simd.load(&out[at()]));
-            simd.store(&mut out[at()], simd.where_observed(observed, difference));
+            simd.where_observed(observed, difference)
         });
     }
 }

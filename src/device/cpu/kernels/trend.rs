@@ -1,100 +1,173 @@
-//! A piecewise linear function of time. Most spans lie in one segment, where it is one line.
+//! A piecewise linear function of time. Most spans lie in one segment, where it is one line. Each
+//! knot within a span then adds the change of line from there on.
 
 use super::{Call, Gradient, put};
-use crate::device::cpu::simd::{Routine, Simd, each_vector};
+use crate::device::cpu::simd::{Routine, Simd, each_vector, put_each};
 use crate::graph::Trend;
 
-/// The segment of the first row of `segments`, and how many rows share it.
+const LANE_NUMBERS: [f32; 16] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+
+fn segment(knots: &[f32], time: f32) -> usize {
+    knots.iter().filter(|&&knot| knot <= time).count()
+}
+
+/// Each window's time at its origin, and the segments of its first and its last row.
+struct Places<'a> {
+    now: &'a [f32],
+    first: &'a [f32],
+    last: &'a [f32],
+}
+
+pub(super) fn scratch_len(windows: usize) -> usize {
+    3 * windows
+}
+
+/// Places the whole batch at once, with vectors across its windows.
 #[inline(always)]
-fn first_run(segments: &[f32]) -> (usize, usize) {
-    let first = segments[0];
-    let len = if segments[segments.len() - 1] == first {
-        segments.len()
-    } else {
-        segments.partition_point(|&segment| segment <= first)
-    };
-    (first as u32 as usize, len.max(1))
+fn place<'a, S: Simd>(
+    simd: S,
+    op: &Trend,
+    time: &[f32],
+    origins: &[u32],
+    knots: &[f32],
+    scratch: &'a mut [f32],
+) -> Places<'a> {
+    let windows = origins.len();
+    let (now, rest) = scratch.split_at_mut(windows);
+    let (first, last) = rest[..2 * windows].split_at_mut(windows);
+    for window in 0..windows {
+        now[window] = time[origins[window] as usize];
+    }
+    each_vector!(S, at in windows, {
+        let (now, pace, back) = (simd.load(&now[at()]), simd.splat(op.pace), op.span.back as f32);
+        let start = simd.mul_add(simd.splat(-back), pace, now);
+        let end = simd.mul_add(simd.splat((op.span.len - 1) as f32 - back), pace, now);
+        let (mut before, mut within) = (simd.zero(), simd.zero());
+        for &knot in knots {
+            before = simd.add(before, simd.select(simd.less(start, simd.splat(knot)), simd.zero(), simd.splat(1.0)));
+            within = simd.add(within, simd.select(simd.less(end, simd.splat(knot)), simd.zero(), simd.splat(1.0)));
+        }
+        simd.store(&mut first[at()], before);
+        simd.store(&mut last[at()], within);
+    });
+    Places { now, first, last }
+}
+
+/// A whole number that is stored as a float. Adding 2²³ leaves it in the low bits.
+#[inline(always)]
+fn index(number: f32) -> usize {
+    ((number + 8_388_608.0).to_bits() & 0x7f_ffff) as usize
+}
+
+/// The times of a vector's worth of a span, from its row number `step` on.
+#[inline(always)]
+fn times<S: Simd>(simd: S, op: &Trend, origin_time: f32, step: usize) -> S::Vector {
+    let rows = simd.add(simd.splat((step as i32 - op.span.back as i32) as f32), simd.load(&LANE_NUMBERS));
+    simd.mul_add(rows, simd.splat(op.pace), simd.splat(origin_time))
 }
 
 impl Routine<&mut Call<'_>> for Trend {
     fn reference(&self, call: &mut Call) {
-        let (time, segments) = (call.frame.column(self.time), call.frame.column(self.segment));
-        let (lines, origins) = (call.inputs[0], call.origins);
+        let (time, [lines, knots, _], origins) = (call.frame.column(self.time), call.inputs, call.origins);
         call.each(|window, step| {
-            let row = self.span.first(origins[window]) + step;
-            let line = &lines.weights(window)[2 * segments[row] as usize..];
-            line[0] + line[1] * time[row]
+            let time = self.time_at(time[origins[window] as usize], step);
+            let line = &lines.weights(window)[2 * segment(knots.values, time)..];
+            line[0] + line[1] * time
         });
     }
 
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
-        let (time, segments) = (call.frame.column(self.time), call.frame.column(self.segment));
-        let (lines, span, adds) = (call.inputs[0], self.span, call.adds);
-        if span.len == 1 && lines.rows == 1 {
-            let (lines, _) = lines.values.as_chunks::<2>();
-            for (out, &origin) in call.out.iter_mut().zip(call.origins) {
-                let [level, slope] = lines[segments[span.first(origin)] as u32 as usize];
-                put(out, slope.mul_add(time[span.first(origin)], level), adds);
+        let (op, knots, windows) = (*self, call.inputs[1].values, call.origins.len());
+        let Places { now, first, last } =
+            place(simd, &op, call.frame.column(op.time), call.origins, knots, call.scratch);
+        let ((lines, _), len, adds) = (call.inputs[0].values.as_chunks::<2>(), op.span.len, call.adds);
+        let (stride, out) = (call.inputs[0].stride() / 2, &mut call.out[..windows * len]);
+        if len == 1 {
+            for window in 0..windows {
+                let [level, slope] = lines[window * stride + index(first[window])];
+                put(&mut out[window], slope.mul_add(op.time_at(now[window], 0), level), adds);
             }
             return;
         }
-        for (window, (mut out, &origin)) in call.out.chunks_exact_mut(span.len).zip(call.origins).enumerate() {
-            let (lines, _) = lines.weights(window).as_chunks::<2>();
-            let mut row = span.first(origin);
-            while !out.is_empty() {
-                let (segment, len) = first_run(&segments[row..row + out.len()]);
-                let (level, slope) = (simd.splat(lines[segment][0]), simd.splat(lines[segment][1]));
-                let (time, (run, rest)) = (&time[row..row + len], out.split_at_mut(len));
-                each_vector!(S, at in len, {
-                    simd.put(&mut run[at()], simd.mul_add(slope, simd.load(&time[at()]), level), adds);
+        for window in 0..windows {
+            let (out, [level, slope]) =
+                (&mut out[window * len..][..len], lines[window * stride + index(first[window])]);
+            put_each!(S, simd, out, adds, at => {
+                simd.mul_add(simd.splat(slope), times(simd, &op, now[window], at().start), simd.splat(level))
+            });
+        }
+        for window in 0..windows {
+            for segment in index(first[window])..index(last[window]) {
+                let (out, before, after) = (
+                    &mut out[window * len..][..len],
+                    lines[window * stride + segment],
+                    lines[window * stride + segment + 1],
+                );
+                put_each!(S, simd, out, true, at => {
+                    let time = times(simd, &op, now[window], at().start);
+                    let change = simd.mul_add(simd.splat(after[1] - before[1]), time, simd.splat(after[0] - before[0]));
+                    simd.select(simd.less(time, simd.splat(knots[segment])), simd.zero(), change)
                 });
-                (out, row) = (rest, row + len);
             }
         }
     }
 }
 
+/// The gradients of a line's level and slope, over the part of a span from the time `start` on.
+#[inline(always)]
+fn line_gradient<S: Simd>(simd: S, op: &Trend, now: f32, gradients: &[f32], start: Option<f32>) -> [f32; 2] {
+    let (mut level, mut slope) = (simd.zero(), simd.zero());
+    each_vector!(S, at in gradients.len(), {
+        let (time, mut gradient) = (times(simd, op, now, at().start), simd.load(&gradients[at()]));
+        if let Some(start) = start {
+            gradient = simd.select(simd.less(time, simd.splat(start)), simd.zero(), gradient);
+        }
+        (level, slope) = (simd.add(level, gradient), simd.mul_add(gradient, time, slope));
+    });
+    [simd.total(level), simd.total(slope)]
+}
+
+#[inline(always)]
+fn add(line: &mut [f32; 2], [level, slope]: [f32; 2]) {
+    *line = [line[0] + level, line[1] + slope];
+}
+
 impl Routine<&mut Call<'_>> for Gradient<Trend> {
     fn reference(&self, call: &mut Call) {
-        let (time, segments, origins) =
-            (call.frame.column(self.0.time), call.frame.column(self.0.segment), call.origins);
+        let (time, knots, origins) = (call.frame.column(self.0.time), call.inputs[1].values, call.origins);
         call.each_gradient(|lines, window, step, gradient| {
-            let row = self.0.span.first(origins[window]) + step;
-            lines[2 * segments[row] as usize] += gradient;
-            lines[2 * segments[row] as usize + 1] += gradient * time[row];
+            let time = self.0.time_at(time[origins[window] as usize], step);
+            lines[2 * segment(knots, time)] += gradient;
+            lines[2 * segment(knots, time) + 1] += gradient * time;
         });
     }
 
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
         call.start_from_zero();
-        let (time, segments) = (call.frame.column(self.0.time), call.frame.column(self.0.segment));
-        let (span, stride) = (self.0.span, call.gradient_stride() / 2);
-        let (lines, _) = call.out.as_chunks_mut::<2>();
-        if span.len == 1 {
-            for (window, (&gradient, &origin)) in call.inputs[0].values.iter().zip(call.origins).enumerate() {
-                let line = &mut lines[window * stride + segments[span.first(origin)] as u32 as usize];
-                *line = [line[0] + gradient, line[1] + gradient * time[span.first(origin)]];
+        let (op, knots, windows) = (self.0, call.inputs[1].values, call.origins.len());
+        let (len, stride) = (op.span.len, call.gradient_stride() / 2);
+        let Places { now, first, last } =
+            place(simd, &op, call.frame.column(op.time), call.origins, knots, call.scratch);
+        let ((lines, _), gradients) = (call.out.as_chunks_mut::<2>(), &call.inputs[0].values[..windows * len]);
+        if len == 1 {
+            for window in 0..windows {
+                let (gradient, time) = (gradients[window], op.time_at(now[window], 0));
+                add(&mut lines[window * stride + index(first[window])], [gradient, gradient * time]);
             }
             return;
         }
-        for (window, (mut gradients, &origin)) in
-            call.inputs[0].values.chunks_exact(span.len).zip(call.origins).enumerate()
-        {
-            let mut row = span.first(origin);
-            while !gradients.is_empty() {
-                let (segment, len) = first_run(&segments[row..row + gradients.len()]);
-                let (time, (run, rest)) = (&time[row..row + len], gradients.split_at(len));
-                let (mut level, mut slope) = (simd.zero(), simd.zero());
-                each_vector!(S, at in len, {
-                    let gradient = simd.load(&run[at()]);
-                    level = simd.add(level, gradient);
-                    slope = simd.mul_add(gradient, simd.load(&time[at()]), slope);
-                });
-                let line = &mut lines[window * stride + segment];
-                *line = [line[0] + simd.total(level), line[1] + simd.total(slope)];
-                (gradients, row) = (rest, row + len);
+        for window in 0..windows {
+            let gradient = line_gradient(simd, &op, now[window], &gradients[window * len..][..len], None);
+            add(&mut lines[window * stride + index(first[window])], gradient);
+        }
+        for window in 0..windows {
+            for segment in index(first[window])..index(last[window]) {
+                let [level, slope] =
+                    line_gradient(simd, &op, now[window], &gradients[window * len..][..len], Some(knots[segment]));
+                add(&mut lines[window * stride + segment], [-level, -slope]);
+                add(&mut lines[window * stride + segment + 1], [level, slope]);
             }
         }
     }

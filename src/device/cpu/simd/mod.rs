@@ -2,7 +2,8 @@
 //!
 //! A value of a [`Simd`] type proves that the CPU has its instructions. They are only inlined
 //! into code that [`Simd::enter`] reaches through `#[inline(always)]` functions, so kernels loop
-//! with [`each_vector`] and plain `for`, not with closures.
+//! with [`each_vector`] and plain ranges. Closures and chains of iterator adapters are inlined
+//! late or never there.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -81,6 +82,17 @@ pub(super) trait Simd: Copy {
     }
 }
 
+/// Stops the compiler from unrolling the loop around it. Most rows are a few vectors long, and
+/// there the set-up of an unrolled loop costs more than the row.
+#[inline(always)]
+pub(super) fn keep_rolled() {
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags));
+    }
+}
+
 /// Runs `$body` on each vector's worth of `0..$len`, given as the range `$at`. The body is
 /// compiled twice: for whole vectors, where the length is a constant, and for the tail.
 macro_rules! each_vector {
@@ -92,6 +104,7 @@ macro_rules! each_vector {
             let $at = || start..start + $simd::LANES;
             $body
             start += $simd::LANES;
+            $crate::device::cpu::simd::keep_rolled();
         }
         if whole < len {
             let $at = || whole..len;
@@ -100,6 +113,37 @@ macro_rules! each_vector {
     }};
 }
 pub(super) use each_vector;
+
+/// Sets all of `$out` to `$value`, or adds it, a vector's worth `$at` at a time. `$value` may
+/// read `$out` there.
+///
+/// A tail is a whole vector that overlaps the one before it, computed first and stored last. A
+/// masked store would stall the next row's loads, which lie in its footprint.
+macro_rules! put_each {
+    ($type:ident, $simd:ident, $out:ident, $adds:expr, $at:ident => $value:expr) => {{
+        let (len, adds): (usize, bool) = ($out.len(), $adds);
+        if len < $type::LANES {
+            let $at = || 0..len;
+            let value = $value;
+            $simd.put($out, value, adds);
+        } else {
+            let last = len - $type::LANES;
+            let $at = || last..last + $type::LANES;
+            let tail = $value;
+            let tail = if adds { $simd.add($simd.load(&$out[$at()]), tail) } else { tail };
+            let mut start = 0;
+            while start < last {
+                let $at = || start..start + $type::LANES;
+                let value = $value;
+                $simd.put(&mut $out[$at()], value, adds);
+                start += $type::LANES;
+                $crate::device::cpu::simd::keep_rolled();
+            }
+            $simd.store(&mut $out[$at()], tail);
+        }
+    }};
+}
+pub(super) use put_each;
 
 /// Implements methods of [`Simd`] that are one expression of intrinsics on registers.
 macro_rules! intrinsics {
