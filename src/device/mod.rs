@@ -50,7 +50,7 @@ pub(crate) enum State {
     SecondMoment,
 }
 
-/// Seconds that the timed steps spent on each instruction, and on the optimiser. A device may
+/// The typical seconds that a step spends on each instruction, and on the optimiser. A device may
 /// time only a sample of its steps, so these give shares, not totals.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Shares {
@@ -78,7 +78,7 @@ pub(crate) trait Plan: Send {
     /// [`Threads::run`].
     fn threads(&self, windows: usize) -> Threads;
 
-    fn shares(&self) -> &Shares;
+    fn shares(&self) -> Shares;
 }
 
 pub(crate) trait Device: Send + Sync {

@@ -7,6 +7,7 @@ mod isa;
 mod kernels;
 mod optimiser;
 mod plan;
+mod samples;
 mod simd;
 mod worker;
 

@@ -10,6 +10,7 @@ use std::time::Instant;
 use super::aligned::Aligned;
 use super::isa::Isa;
 use super::optimiser::{Buffers, Update};
+use super::samples::Samples;
 use super::worker::{Shared, Worker};
 use crate::device::{Optimiser, Plan, Shares, State, Step};
 use crate::error::Result;
@@ -23,9 +24,6 @@ const FLOPS_PER_WORKER: u64 = 2_000_000;
 const SHARD_FLOATS: usize = 96 * 1024;
 /// Smaller shards would leave the matrix tiles half empty.
 const MIN_SHARD: usize = 32;
-/// Reading the clock around every kernel costs a small step a tenth of its time, so only one step
-/// in this many is timed. A prime does not fall into step with the epoch.
-const TIMED_EVERY: u64 = 31;
 
 pub(super) struct CpuPlan {
     isa: Isa,
@@ -36,8 +34,7 @@ pub(super) struct CpuPlan {
     /// Indexed by [`State`].
     state: [Aligned; 3],
     pub(super) workers: Vec<Worker>,
-    steps_taken: u64,
-    shares: Shares,
+    samples: Samples,
 }
 
 impl CpuPlan {
@@ -63,8 +60,7 @@ impl CpuPlan {
             workers: (0..workers)
                 .map(|_| Worker::new(&program, arena_len, shard, trained_len))
                 .collect::<Result<_>>()?,
-            steps_taken: 0,
-            shares: Shares { instructions: vec![0.0; program.instructions.len()], optimiser: 0.0 },
+            samples: Samples::new(program.instructions.len()),
             program,
         })
     }
@@ -126,7 +122,7 @@ impl Plan for CpuPlan {
         for (index, step) in steps.iter().enumerate() {
             let batch;
             (batch, origins) = origins.split_at(step.windows);
-            let timed = self.steps_taken.is_multiple_of(TIMED_EVERY);
+            let timed = self.samples.is_due();
             losses[index] = self.differentiate(batch, timed);
             let gradient = &mut *self.workers[0].gradient;
             if !losses[index].is_finite() {
@@ -136,10 +132,8 @@ impl Plan for CpuPlan {
             let clock = timed.then(Instant::now);
             let [weights, first, second] = &mut self.state;
             self.isa.run(&Update::new(optimiser, step), Buffers { weights, gradient, first, second });
-            self.steps_taken += 1;
             if let Some(clock) = clock {
-                self.shares.optimiser += clock.elapsed().as_secs_f64();
-                self.shares.instructions.copy_from_slice(&self.workers[0].seconds);
+                self.samples.record(&self.workers[0].seconds, clock.elapsed().as_secs_f64());
             }
         }
         steps.len()
@@ -155,7 +149,7 @@ impl Plan for CpuPlan {
         if windows < 2 * MIN_SHARD { Threads::ONE } else { self.threads }
     }
 
-    fn shares(&self) -> &Shares {
-        &self.shares
+    fn shares(&self) -> Shares {
+        self.samples.shares()
     }
 }

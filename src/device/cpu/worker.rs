@@ -30,7 +30,7 @@ pub(super) struct Worker {
     scratch: Aligned,
     pub(super) gradient: Aligned,
     pub(super) loss: f32,
-    /// Seconds spent on each instruction in timed steps.
+    /// Seconds spent on each instruction in the latest timed step.
     pub(super) seconds: Vec<f64>,
 }
 
@@ -49,6 +49,9 @@ impl Worker {
     /// Adds the gradient of `origins` to this worker's, and notes their part of the loss.
     pub(super) fn accumulate(&mut self, shared: Shared, origins: &[u32]) {
         self.loss = 0.0;
+        if shared.timed {
+            self.seconds.fill(0.0);
+        }
         for origins in origins.chunks(shared.shard) {
             self.run(shared, origins);
             self.loss += self.result(&shared.program.results[0], 0)[0];
