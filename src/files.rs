@@ -44,11 +44,28 @@ fn write_beside_and_rename(
     })
 }
 
+/// A checksum stands for the target's name, which may already be as long as a name can be.
+fn draft_prefix(target: &Path) -> String {
+    format!(".ferrocast-{:08x}-", crc32fast::hash(target.file_name().unwrap_or_default().as_encoded_bytes()))
+}
+
+/// Removes what killed processes left of their attempts to replace `path`. Nothing else may be
+/// writing to it.
+pub(crate) fn remove_drafts(path: &Path) {
+    let Ok(target) = fs::canonicalize(path) else { return };
+    let prefix = draft_prefix(&target);
+    for entry in target.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(&prefix) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 fn create_draft(target: &Path) -> io::Result<(PathBuf, File)> {
     static DRAFTS: AtomicU64 = AtomicU64::new(0);
     loop {
         let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
-        let draft = target.with_file_name(format!(".ferrocast-{}-{number}.tmp", std::process::id()));
+        let draft = target.with_file_name(format!("{}{}-{number}.tmp", draft_prefix(target), std::process::id()));
         match File::create_new(&draft) {
             Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
             outcome => return outcome.map(|file| (draft, file)),
@@ -72,6 +89,16 @@ mod tests {
         assert!(error.unwrap_err().message().contains("model"));
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn only_a_files_own_drafts_are_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, other) = (folder.path().join("model"), folder.path().join("other"));
+        fs::write(&path, "whole").unwrap();
+        let [own, foreign] = [&path, &other].map(|target| create_draft(target).unwrap().0);
+        remove_drafts(&path);
+        assert_eq!([&own, &foreign, &path].map(|file| file.exists()), [false, true, true]);
     }
 
     #[cfg(unix)]

@@ -28,6 +28,7 @@ pub(crate) struct DataConfig {
     /// The column of each row's weight in the loss.
     pub(crate) weight: Option<String>,
     /// The step between rows, such as `15min`, `h`, `D`, `B`, `W`, `MS`, `ME`, `QS` or `YS`.
+    #[serde(deserialize_with = "super::values::text_or_integer")]
     pub(crate) frequency: Auto<String>,
     /// The IANA time zone of the calendar. By default the time column's own.
     pub(crate) timezone: Option<String>,

@@ -211,6 +211,11 @@ mod tests {
     }
 
     #[test]
+    fn a_frequency_may_be_a_number() {
+        assert_eq!(Config::from_json(r#"{"data": {"frequency": 5}}"#).unwrap().data.frequency, Auto::Given("5".into()));
+    }
+
+    #[test]
     fn no_key_stands_in_two_sections() {
         let defaults = Config::default().to_value();
         let keys: Vec<_> =

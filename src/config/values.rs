@@ -58,6 +58,14 @@ impl<T: JsonSchema> JsonSchema for Auto<T> {
     }
 }
 
+/// Reads a setting whose text may be a whole number, which YAML and Python do not quote.
+pub(super) fn text_or_integer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Auto<String>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::Number(number) if number.is_u64() => Ok(Auto::Given(number.to_string())),
+        value => Auto::deserialize(value).map_err(D::Error::custom),
+    }
+}
+
 /// A list, which may be written as its only item.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct List<T>(pub(crate) Vec<T>);

@@ -144,7 +144,8 @@ impl Trainer {
             return Err(at_path(Error::data(format!("the checkpoint comes from other data: {change}"))));
         }
 
-        let mut trainer = Self::starting(dataset, config, Start::Resumed { blueprint, step: position.step })?;
+        let mut trainer =
+            Self::starting(dataset, config, Start::Resumed { blueprint: &blueprint, step: position.step })?;
         if (Course { total_steps: saved.course.total_steps, ..trainer.course }) != saved.course
             || position.step > saved.course.total_steps
         {
@@ -157,6 +158,7 @@ impl Trainer {
         archive.read("best_weights", &mut trainer.best).map_err(at_path)?;
         trainer.last_good.copy_from_slice(&trainer.weights);
         (trainer.earlier, trainer.course, trainer.position) = ((position.step, saved.seconds), saved.course, position);
+        files::remove_drafts(path);
         Ok(trainer)
     }
 }

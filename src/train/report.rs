@@ -132,10 +132,11 @@ impl Trainer {
             let total = self.clock.total(action);
             Entry::new(name(action), total.calls, total.time.as_secs_f64(), None)
         };
+        let (tested, trials) = (timed(Action::RangeTest), self.position.range_test.losses.len() as u64);
         let actions = vec![
             Entry::new("read", u64::from(!read.is_zero()), read.as_secs_f64(), None),
             Entry::new("precompute", 1, precompute.as_secs_f64() + timed(Action::Precompute).seconds, None),
-            timed(Action::RangeTest),
+            Entry::new("range test", if tested.calls > 0 { trials } else { 0 }, tested.seconds, None),
             Entry::new("gather", steps, stage(Stage::Gather) + timed(Action::Sample).seconds, None),
             // The CPU works on the host's own memory.
             Entry::new("transfer", 0, 0.0, None),

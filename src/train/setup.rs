@@ -37,7 +37,7 @@ pub(crate) enum Start<'a> {
     },
     /// A checkpoint, whose state the caller then restores.
     Resumed {
-        blueprint: Blueprint,
+        blueprint: &'a Blueprint,
         step: u64,
     },
 }
@@ -58,7 +58,7 @@ impl Trainer {
             Start::Warm { blueprint, weights, rate } => {
                 (continued(blueprint, &split.trained, config)?, Some((blueprint, weights, rate)), None)
             }
-            Start::Resumed { blueprint, step } => (blueprint, None, Some(step)),
+            Start::Resumed { blueprint, step } => (blueprint.clone(), None, Some(step)),
         };
         let network = blueprint.network();
         let mut weights = network.graph.initial_weights(config.train.seed)?;

@@ -95,13 +95,15 @@ fn no_output_overwrites_an_input_or_another_output() {
         "forecast daily.csv --set train.log=daily.csv",
         "fit daily.csv --output daily.csv",
         "fit daily.csv --output new --checkpoint ./new",
-        "fit daily.csv --from model --output model",
+        "fit daily.csv --from model --output new --checkpoint model",
         "predict model daily.csv --output model",
         "backtest daily.csv --holdout 5 --output daily.csv",
     ] {
         folder.run(arguments).ends_with(2, &["would overwrite"]);
     }
     assert_eq!(contents(), before);
+    folder.output("fit daily.csv --from model --output model");
+    assert_ne!(contents(), before);
 }
 
 #[test]

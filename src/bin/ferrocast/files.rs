@@ -63,6 +63,11 @@ impl Claims {
         Ok(Self(inputs().map(|(role, path)| (role, identity(path))).collect()))
     }
 
+    /// Protects a file from the outputs that are claimed from now on.
+    pub(crate) fn input(&mut self, role: &'static str, path: Option<&Path>) {
+        self.0.extend(path.map(|path| (role, Identity::of(path))));
+    }
+
     /// Claims a file to write, which must be writable and be none of the others.
     pub(crate) fn output(&mut self, role: &'static str, path: Option<&Path>) -> Result<()> {
         self.claim(role, path, |draft| write(draft, b""))

@@ -14,11 +14,7 @@ use crate::{layout, plot, progress};
 
 pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
     let Fit { data, output, from, plot, profiling, settings, .. } = arguments;
-    let mut claims = Claims::reading(&[
-        ("DATA", Some(data)),
-        ("--from", from.as_deref()),
-        ("--config", settings.config.as_deref()),
-    ])?;
+    let mut claims = Claims::reading(&[("DATA", Some(data)), ("--config", settings.config.as_deref())])?;
     let mut changes = Changes::gather(settings)?;
     if let Some(path) = &arguments.checkpoint {
         changes.set("train.checkpoint", json!(path))?;
@@ -29,6 +25,8 @@ pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
         None => changes.over_defaults()?,
     };
     claims.output("--output", Some(output))?;
+    // Retraining in place is safe, since the model is replaced whole; no other output may touch it.
+    claims.input("--from", from.as_deref());
     claims.plot(plot.as_deref())?;
     claims.training(&config, &profiling.profile)?;
     let checkpoint = if arguments.resume { checkpoint_to_resume(&config, console)? } else { None };
