@@ -11,7 +11,7 @@ HEADER_PACKAGE := --manifest-path tests/header/Cargo.toml
 HEADER_TEST := $(CARGO) test --locked $(HEADER_PACKAGE) --target-dir "$(or $(CARGO_TARGET_DIR),target)"
 TARGETS ?= aarch64-apple-darwin x86_64-pc-windows-msvc
 
-.PHONY: all test lint stage header test-rust lint-rust check-targets clean
+.PHONY: all test lint stage header options test-rust lint-rust check-targets clean
 .DELETE_ON_ERROR:
 
 all:
@@ -23,6 +23,9 @@ stage:
 
 header:
 	FERROCAST_WRITE_HEADER=1 $(HEADER_TEST)
+
+options:
+	FERROCAST_WRITE_HEADER=1 $(CARGO) test --locked --test generated
 
 test-rust:
 	$(CARGO) test --locked

@@ -1,0 +1,67 @@
+"""Neural forecasting on one native library.
+
+>>> import ferrocast as fc
+>>> model = fc.Additive(horizon=24, lags=72, quantiles=[0.1, 0.9]).fit(df)
+>>> model.predict()
+"""
+
+from ._backtest import Backtest
+from ._errors import (
+    ArgumentError,
+    BusyError,
+    CancelledError,
+    ConfigError,
+    DataError,
+    DeviceError,
+    DivergedError,
+    FerrocastError,
+    FerrocastWarning,
+    FormatError,
+    InternalError,
+    IoError,
+    LimitError,
+    NotFittedError,
+    NotFoundError,
+)
+from ._forecaster import Additive, Forecaster, load
+from ._library import __version__ as __version__
+from ._library import devices
+from ._predictor import Forecast, Predictor
+from ._profile import Comparison, Profile
+from ._progress import Progress
+from ._report import Report
+from ._trainer import Trainer
+
+__all__ = [
+    "Additive",
+    "ArgumentError",
+    "Backtest",
+    "BusyError",
+    "CancelledError",
+    "Comparison",
+    "ConfigError",
+    "DataError",
+    "DeviceError",
+    "DivergedError",
+    "FerrocastError",
+    "FerrocastWarning",
+    "Forecast",
+    "Forecaster",
+    "FormatError",
+    "InternalError",
+    "IoError",
+    "LimitError",
+    "NotFittedError",
+    "NotFoundError",
+    "Predictor",
+    "Profile",
+    "Progress",
+    "Report",
+    "Trainer",
+    "devices",
+    "load",
+]
+
+# Pickles and tracebacks then hold the public names, which never move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,66 @@
+"""Keyword arguments, to and from the library's JSON configuration."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ._errors import ConfigError
+from ._library import get_text, lib
+from ._options import SECTIONS, Options
+
+Settings = dict[str, Any]
+
+DEFAULTS: Settings = Options.__init__.__kwdefaults__ or {}
+
+
+def check_names(names: Iterable[str]) -> None:
+    """Refuse a keyword that is no option."""
+    for name in names:
+        if name not in SECTIONS:
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(name, SECTIONS, n=1)
+            advice = f"did you mean `{nearest[0]}`?" if nearest else f"the options are {', '.join(SECTIONS)}"
+            raise ConfigError(f"unknown option `{name}`; {advice}")
+
+
+def changed(options: Mapping[str, Any]) -> Settings:
+    """Pick the options that are not at their defaults."""
+    return {name: value for name, value in options.items() if _plain(name, value) != _plain(name, DEFAULTS[name])}
+
+
+def encode(options: Mapping[str, Any], kind: str | None = None) -> bytes:
+    """Sort options into their sections, as JSON."""
+    check_names(options)
+    sections: dict[str, Settings] = {"model": {"kind": kind}} if kind else {}
+    for name, value in options.items():
+        sections.setdefault(SECTIONS[name], {})[name] = _plain(name, value)
+    return json.dumps(sections).encode()
+
+
+def merge(config: bytes, changes: bytes) -> bytes:
+    """Lay `changes` over `config`."""
+    return get_text(lib.ferrocast_config_merge, config, changes).encode()
+
+
+def decode(config: bytes) -> Settings:
+    """Flatten a configuration's sections."""
+    return {name: value for section in json.loads(config).values() for name, value in section.items()}
+
+
+def _plain(name: str, value: object) -> Any:
+    if isinstance(value, float) and value - value != 0:
+        raise ConfigError(f"`{name}` is {value}; it must be finite")
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    # NumPy's scalars and arrays, and a frame's `columns`.
+    if hasattr(value, "tolist"):
+        return _plain(name, value.tolist())
+    if isinstance(value, Sequence) and not isinstance(value, bytes):
+        return [_plain(name, item) for item in value]
+    raise TypeError(f"`{name}` takes numbers, text or lists of them, not {type(value).__name__}")

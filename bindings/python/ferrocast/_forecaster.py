@@ -1,0 +1,253 @@
+"""The forecasters: settings, and after a fit the model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from . import _backtest
+from ._backtest import Backtest
+from ._config import changed, check_names, decode, encode, merge
+from ._errors import ArgumentError, NotFittedError, warn
+from ._frames import Data, Frame
+from ._library import Path, c_path, call, get_object, lib
+from ._model import Model, Training, from_bytes
+from ._options import SECTIONS, Options
+from ._predictor import Forecast, Predictor
+from ._progress import Callback, listed
+from ._report import Report
+from ._trainer import Trainer, prepare
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from typing_extensions import Self
+
+
+class Forecaster(Options):
+    """What every kind of model can do. Make one by its own class, such as `Additive`.
+
+    Any number of threads may forecast at once, even during a fit, whose weights arrive when it stops.
+
+    Attributes
+    ----------
+    trainer
+        The trainer of a fit that is running or was stopped before its end, and otherwise None.
+    """
+
+    _kind: ClassVar[str]
+    # One attribute, so that a thread never sees a new model with an old history.
+    _state: tuple[Model, Training | None] | None = None
+    trainer: Trainer[Self] | None = None
+
+    def fit(
+        self,
+        data: Data,
+        *,
+        warm_start: bool = False,
+        resume: bool | Path = False,
+        callbacks: Callback | Iterable[Callback] = (),
+        progress: bool | None = None,
+    ) -> Self:
+        """Train on `data`, and return this forecaster.
+
+        If Ctrl-C, a callback or an error ends the fit early, the forecaster has the weights so far, and
+        `trainer.fit()` carries on.
+
+        Parameters
+        ----------
+        data
+            A pandas, Polars or Arrow table, a NumPy array, a dict of columns, or the path of a CSV, Parquet or
+            Arrow file.
+        warm_start
+            Start from the weights that this forecaster has, to take in newer rows or new series.
+        resume
+            Carry on exactly from a checkpoint: its path, or True for the file of the `checkpoint` option.
+        callbacks
+            Functions that get a `Progress` after each epoch. One that returns True stops the fit.
+        progress
+            Whether to show a progress bar. By default it appears in terminals and notebooks.
+        """
+        return self.start(data, warm_start=warm_start, resume=resume).fit(callbacks=callbacks, progress=progress)
+
+    def start(self, data: Data, *, warm_start: bool = False, resume: bool | Path = False) -> Trainer[Self]:
+        """Prepare a fit that you advance yourself. The arguments are those of `fit`."""
+        return Trainer(self, data, warm_start=warm_start, resume=resume)
+
+    def predict(self, history: Data | None = None, *, future: Data | None = None, horizon: int | None = None) -> Frame:
+        """Forecast from one step after the last row of each series, with no training.
+
+        Parameters
+        ----------
+        history
+            The rows to continue. By default the training data.
+        future
+            The series columns, the time column and the covariates that are known ahead.
+        horizon
+            Steps ahead, in place of the fitted horizon: any number without lags, and otherwise up to that one.
+
+        Returns
+        -------
+        The series columns, the time column, `forecast`, then `q0.1` and so on, in the history's kind of table.
+        """
+        return self.forecast(history, future=future, horizon=horizon).table
+
+    def forecast(
+        self, history: Data | None = None, *, future: Data | None = None, horizon: int | None = None
+    ) -> Forecast:
+        """Forecast as `predict` does, and keep the warnings and each series' status beside the table."""
+        model, training = self._fitted()
+        predictor = self._predictor(model, {} if horizon is None else {"horizon": horizon})
+        if history is not None:
+            return predictor.forecast(history, future=future)
+        if training is None:
+            raise ArgumentError("a model file holds no history; give the rows to continue: model.predict(history)")
+        forecast = predictor._run(training.table, training.style, future)
+        warn(forecast.warnings, training.report.warnings)
+        return forecast
+
+    def predictor(self, **changes: Any) -> Predictor:
+        """Make a predictor, which saves the set-up of each `predict`.
+
+        `changes` may set `horizon`, `device`, `threads` and the options that say how files are read.
+        """
+        return self._predictor(self._fitted()[0], changes)
+
+    def plot(
+        self,
+        history: Data | None = None,
+        *,
+        future: Data | None = None,
+        series: Any = None,
+        context: int | None = None,
+        ax: Axes | None = None,
+    ) -> Figure:
+        """Forecast as `predict` does, and draw the result as `Forecast.plot` does. It needs matplotlib."""
+        return self.forecast(history, future=future).plot(series=series, context=context, ax=ax)
+
+    def backtest(
+        self,
+        data: Data,
+        holdout: int,
+        *,
+        stride: int = 1,
+        refit: Literal["none", "warm", "full"] = "none",
+        callbacks: Callback | Iterable[Callback] = (),
+        progress: bool | None = None,
+    ) -> Backtest:
+        """Train on all but the end of each series, and forecast that from rolling origins. The forecaster is unchanged.
+
+        Parameters
+        ----------
+        data
+            As for `fit`.
+        holdout
+            The steps held out at the end of each series.
+        stride
+            The steps from one origin to the next.
+        refit
+            At each origin, keep the first model, continue the one before, or fit a new one.
+        callbacks
+            Functions that get a `Progress` many times a second. One that returns True raises `CancelledError`.
+        progress
+            As for `fit`.
+        """
+        return _backtest.run(data, self._config(), holdout, stride, refit, listed(callbacks), progress)
+
+    def inspect(self, data: Data) -> dict[str, Any]:
+        """Say how `fit` would read `data`: roles, frequency, series, gaps, warnings, and under `table` its form."""
+        source, dataset, _ = prepare(data, self._config())
+        form = get_object(lib.ferrocast_table_describe, source.table.pointer)
+        return get_object(lib.ferrocast_dataset_describe, dataset.pointer) | {"table": form}
+
+    @property
+    def report(self) -> Report:
+        """The history, range test, status, warnings and profile of the latest fit."""
+        training = self._fitted()[1]
+        if training is None:
+            raise NotFittedError("a model file holds no report of its fit; describe() gives a summary")
+        return training.report
+
+    def describe(self) -> dict[str, Any]:
+        """Say what the fitted model is and how it was trained, with every automatic choice settled."""
+        return get_object(lib.ferrocast_model_describe, self._fitted()[0].pointer)
+
+    def save(self, path: Path) -> None:
+        """Write the model file, which every binding loads. It holds no history. A failure leaves an older one whole."""
+        call(lib.ferrocast_model_save, self._fitted()[0].pointer, c_path(path))
+
+    def to_bytes(self) -> bytes:
+        """Give the contents of the model file."""
+        return self._fitted()[0].to_bytes()
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Give every option as it was set. `deep` is for scikit-learn, and changes nothing."""
+        return {name: getattr(self, name) for name in SECTIONS}
+
+    def set_params(self, **options: Any) -> Self:
+        """Change options for the next fit, and return this forecaster. After an error none has changed."""
+        call(lib.ferrocast_config_check, encode(self.get_params() | options, self._kind))
+        for name, value in options.items():
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        options = ", ".join(f"{name}={value!r}" for name, value in changed(self.get_params()).items())
+        return f"{type(self).__name__}({options})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._state is not None
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = self.__dict__ | {"trainer": None}
+        if self._state:
+            model, training = self._state
+            state["_state"] = model, training and training.without_unused_columns(model)
+        return state
+
+    def _check(self, names: Iterable[str]) -> None:
+        if not hasattr(self, "_kind"):
+            raise TypeError("Forecaster is the base of every kind of model; make one of those, such as Additive")
+        check_names(names)
+        self._config()
+
+    def _config(self) -> bytes:
+        return merge(b"", encode(self.get_params(), self._kind))
+
+    def _fitted(self) -> tuple[Model, Training | None]:
+        if self._state is None:
+            raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit first")
+        return self._state
+
+    def _predictor(self, model: Model, changes: dict[str, Any]) -> Predictor:
+        # A model keeps no `run` section, since it may move to another machine.
+        run = {name: getattr(self, name) for name, section in SECTIONS.items() if section == "run"}
+        return Predictor(model, run | changes)
+
+
+class Additive(Forecaster):
+    """A sum of trend, seasons, auto-regression and covariate terms, as in NeuralProphet.
+
+    Examples
+    --------
+    >>> model = Additive(horizon=24, lags=72, quantiles=[0.1, 0.9]).fit(df)
+    >>> model.predict()
+    >>> model.predict(newer, future=prices)
+    """
+
+    _kind = "additive"
+
+
+_KINDS = {kind._kind: kind for kind in Forecaster.__subclasses__()}
+
+
+def load(source: Path | bytes | bytearray | memoryview) -> Forecaster:
+    """Read a model file, from its path or its contents. Any binding may have written it."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        model = from_bytes(source)
+    else:
+        model = Model(lib.ferrocast_model_load, c_path(source))
+    options = decode(model.config)
+    forecaster = _KINDS[options.pop("kind")](**options)
+    forecaster._state = model, None
+    return forecaster

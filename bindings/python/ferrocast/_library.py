@@ -1,0 +1,106 @@
+"""The C ABI: calls, errors and handles. cffi releases the GIL for every call."""
+
+from __future__ import annotations
+
+import json
+import operator
+import os
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from ._errors import BY_CODE, ArgumentError, FerrocastError, FerrocastWarning
+from ._native import ffi as ffi
+from ._native import lib as lib
+
+Path = str | os.PathLike[str]
+Function = Callable[..., Any]
+
+if lib.ferrocast_abi_version() < lib.FERROCAST_ABI_VERSION:
+    raise ImportError(
+        f"this package needs version {lib.FERROCAST_ABI_VERSION} of ferrocast's ABI, but the library in it has "
+        f"version {lib.ferrocast_abi_version()}; reinstall ferrocast"
+    )
+
+__version__: str = ffi.string(lib.ferrocast_version()).decode()
+
+
+def call(function: Function, *arguments: Any) -> None:
+    """Call a function that can fail, and raise its error."""
+    error = function(*arguments)
+    if error:
+        code, message = lib.ferrocast_error_code(error), ffi.string(lib.ferrocast_error_message(error)).decode()
+        lib.ferrocast_error_free(error)
+        raise BY_CODE.get(code, FerrocastError)(message)
+
+
+def get_text(function: Function, *arguments: Any) -> str:
+    """Call a function whose last argument receives text."""
+    out = ffi.new("char **")
+    try:
+        call(function, *arguments, out)
+        text: str = ffi.string(out[0]).decode()
+        return text
+    finally:
+        lib.ferrocast_string_free(out[0])
+
+
+def get_object(function: Function, *arguments: Any) -> dict[str, Any]:
+    """Call a function whose last argument receives a JSON object."""
+    return dict(json.loads(get_text(function, *arguments)))
+
+
+def get_warnings(function: Function, *arguments: Any) -> list[FerrocastWarning]:
+    """Call a function whose last argument receives warnings."""
+    return [FerrocastWarning(item["message"], item["code"]) for item in json.loads(get_text(function, *arguments))]
+
+
+class Handle:
+    """Owns the `ferrocast_NOUN` that a function gives in its last argument.
+
+    It is freed with the last reference to its pointer. A running call holds one, so no thread can free it under
+    another.
+    """
+
+    def __init__(self, noun: str, function: Function, *arguments: Any) -> None:
+        out = ffi.new(f"ferrocast_{noun} **")
+        call(function, *arguments, out)
+        self._noun = noun
+        self._pointer = ffi.gc(out[0], getattr(lib, f"ferrocast_{noun}_free"))
+
+    @property
+    def pointer(self) -> Any:
+        pointer = self._pointer
+        if pointer is None:
+            raise ArgumentError(f"the {self._noun} is closed")
+        return pointer
+
+    def release(self) -> None:
+        self._pointer = None
+
+    def close(self) -> None:
+        if self._pointer is None:
+            raise ArgumentError(f"the {self._noun} is already closed")
+        self.release()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {self._noun} cannot be pickled or copied; pickle the model")
+
+
+def c_path(path: Path) -> bytes:
+    """Encode a path for C."""
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise ArgumentError(f"the path {path!r} holds a NUL character")
+    return encoded
+
+
+def c_count(name: str, count: int) -> int:
+    """Check that an argument fits an unsigned integer."""
+    if not 0 <= operator.index(count) < 2**63:
+        raise ArgumentError(f"`{name}` is {count}; it must be a whole number from 0 up")
+    return operator.index(count)
+
+
+def devices() -> list[dict[str, Any]]:
+    """List the devices that can train: name, description, instruction_set and threads."""
+    return list(json.loads(get_text(lib.ferrocast_devices)))

@@ -1,0 +1,78 @@
+import io
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from conftest import python, quick
+from matplotlib import pyplot
+
+import ferrocast as fc
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    pyplot.close("all")
+
+
+def drawn(figure):
+    """Render the figure, and give each panel's lines by their labels."""
+    figure.savefig(io.BytesIO(), format="png")
+    return [{line.get_label(): line.get_ydata() for line in panel.lines} for panel in figure.axes]
+
+
+def test_a_forecast_has_a_panel_for_each_series_with_its_intervals(sales):
+    model = quick(quantiles=[0.9, 0.1, 0.5]).fit(pl.from_pandas(sales))
+    figure, south = model.plot(context=20), model.predict().tail(3)
+    lines = drawn(figure)[1]
+    assert [panel.get_title("left") for panel in figure.axes] == ["unique_id = north", "unique_id = south"]
+    assert lines["actual"].tolist() == sales.y.tail(20).tolist()
+    assert lines["forecast"].tolist() == south["forecast"].to_list()
+    [band] = figure.axes[1].collections
+    assert set(band.get_paths()[0].vertices[:, 1]) == {*south["q0.1"], *south["q0.9"]}
+
+
+def test_one_series_goes_on_given_axes_and_its_key_stays_text(sales):
+    model = quick(horizon=1, quantiles=[0.1, 0.9]).fit(sales.replace("south", r"$\oops$"))
+    figure, ax = pyplot.subplots()
+    assert model.plot(series=r"$\oops$", ax=ax) is figure
+    assert drawn(figure)[0]["forecast"].tolist() == model.predict().forecast.head(1).tolist()
+    with pytest.raises(fc.ArgumentError, match="no series 'east'"):
+        model.plot(series="east")
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "+09:00"])
+def test_the_axis_shows_local_time(zone):
+    series = pd.Series(np.sin(np.arange(99)), pd.date_range("2024", periods=99, freq="h", tz=zone))
+    axis = quick().fit(series).plot().axes[0].xaxis
+    assert axis.get_major_formatter().format_data_short(0).endswith("09:00:00")
+
+
+def test_a_backtest_shows_forecasts_that_follow_one_another_and_the_errors(lone):
+    backtest = quick(quantiles=[0.1, 0.9]).backtest(lone.y.to_numpy(), 9)
+    series, errors = drawn(backtest.plot())
+    assert series["actual"].tolist() == lone.y.tail(9).tolist()
+    assert series["forecast"].tolist() == backtest.forecasts["forecast"][:3].tolist()
+    assert series["_forecast"].tolist() == backtest.forecasts["forecast"][-3:].tolist()
+    assert errors["seasonal naive"].tolist() == backtest.by_step["baseline_mae"].tolist()
+
+
+def test_the_loss_curve_and_the_range_test(lone):
+    report = quick(learning_rate="auto", validation=20).fit(lone).report
+    assert drawn(report.plot_loss())[0]["validation"].tolist() == report.history.validation_loss.tolist()
+    assert drawn(report.plot_range_test())[0]["smoothed"].tolist() == report.range_test.smoothed.tolist()
+    with pytest.raises(fc.ArgumentError, match="no range test"):
+        quick().fit(lone).report.plot_range_test()
+
+
+def test_without_matplotlib_the_error_names_the_extra():
+    program = """
+        import sys, numpy as np, ferrocast as fc
+        sys.modules["matplotlib"] = None
+        try:
+            fc.Additive().fit(np.arange(30.0)).plot()
+        except ImportError as error:
+            print(error)
+    """
+    assert "`plot` extra" in python(program)
