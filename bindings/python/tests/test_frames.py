@@ -153,7 +153,7 @@ def test_arrow_types_come_back(sales, key, time):
         lambda frame: frame.astype({"y": "int64[pyarrow]"}),
         lambda frame: frame.astype({"y": "Int64"}).astype({"y": object}),
         lambda frame: frame.astype({"y": "category"}),
-        lambda frame: {"ds": frame.ds, "y": np.ma.masked_equal(frame.y.fillna(-1).astype(int), -1)},
+        lambda frame: {"ds": frame.ds, "y": np.ma.masked_equal(frame.y.fillna(-1).to_numpy(int), -1)},
         lambda frame: {"ds": frame.ds, "y": frame.y.astype("Int64").tolist()},
         lambda frame: {"ds": frame.ds, "y": [None if y != y else y for y in frame.y]},
         pl.from_pandas,

@@ -15,12 +15,11 @@ def read(data: pl.DataFrame | pl.LazyFrame, names: Names) -> tuple[Table, dict[s
     frame = data.collect() if isinstance(data, pl.LazyFrame) else data
     types = dict(frame.schema)
     for name, dtype in types.items():
-        # Polars exports these types in ways of its own, and one such column would spoil the whole stream.
-        if "Null" in str(dtype) or "Int128" in str(dtype):
-            if dtype.is_nested():
-                frame = frame.drop(name)
-            elif dtype.is_integer() or dtype == pl.Null:
-                frame = frame.with_columns(frame[name].cast(pl.String if dtype.is_integer() else pl.Float64))
+        # Polars exports these types in ways of its own. One such column can spoil the stream, or abort the process.
+        if dtype == pl.Object or dtype.is_nested():
+            frame = frame.drop(name)
+        elif str(dtype) in ("Null", "Int128", "UInt128"):
+            frame = frame.with_columns(frame[name].cast(pl.Float64 if dtype == pl.Null else pl.String))
     return from_arrow(frame), types
 
 
