@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import json
 import operator
 import os
@@ -20,6 +21,9 @@ if lib.ferrocast_abi_version() < lib.FERROCAST_ABI_VERSION:
         f"this package needs version {lib.FERROCAST_ABI_VERSION} of ferrocast's ABI, but the library in it has "
         f"version {lib.ferrocast_abi_version()}; reinstall ferrocast"
     )
+
+# cffi would unload the library as Python exits, under its worker threads and the handles that are freed last.
+ctypes.pythonapi.Py_IncRef(ctypes.py_object(lib))
 
 __version__: str = ffi.string(lib.ferrocast_version()).decode()
 

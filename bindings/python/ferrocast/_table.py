@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -72,8 +73,6 @@ class Table:
 
     def export(self, consume: Callable[[Any], T]) -> T:
         """Lend `consume` an object that follows Arrow's PyCapsule interface."""
-        import ctypes
-
         signature = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
         stream = ffi.new("void *[5]")
         capsule = signature(("PyCapsule_New", ctypes.pythonapi))(int(ffi.cast("size_t", stream)), _CAPSULE_NAME, None)
@@ -95,8 +94,6 @@ class _Stream:
 
 def from_arrow(source: Any) -> Table:
     """Read anything that follows Arrow's PyCapsule interface."""
-    import ctypes
-
     signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
     capsule = source.__arrow_c_stream__()
     address = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, _CAPSULE_NAME)

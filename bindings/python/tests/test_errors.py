@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from conftest import ROOT, python, quick
 
@@ -36,6 +37,7 @@ def test_each_code_in_the_header_has_its_class():
         (lambda data: quick().fit({"ds": [1, 2], "y": [1]}), ValueError, "rows"),
         (lambda data: quick().fit(np.zeros((2, 2, 2))), fc.DataError, "shape"),
         (lambda data: quick().fit(42), TypeError, "not int"),
+        (lambda data: quick().fit(pl.Series(data.y)), TypeError, "to_numpy"),
         (lambda data: quick().fit(None), TypeError, "not NoneType"),
         (lambda data: quick().fit("absent.csv"), FileNotFoundError, "absent.csv"),
         (lambda data: quick().fit(data, callbacks=[1]), TypeError, "callable"),

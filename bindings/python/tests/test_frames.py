@@ -186,6 +186,14 @@ def test_columns_keep_labels_that_are_not_text(lone):
     assert list(quick().fit(lone.set_axis([0, 1], axis=1)).predict()) == [0, "forecast"]
 
 
+def test_several_targets_and_a_compound_key(sales):
+    frame = sales.assign(floor=np.int8(2)).rename(columns={"unique_id": "Store"})
+    model = quick(series=["store", "floor"], target=["y", "price"]).fit(frame)
+    for forecast in fresh_and_pickled(model):
+        assert list(forecast) == ["Store", "floor", "target", "ds", "forecast"]
+        assert (forecast.floor.dtype, len(forecast), set(forecast.target)) == ("int8", 12, {"y", "price"})
+
+
 def test_arrays_count_steps_and_number_their_series(sales):
     wide = sales.y.to_numpy().reshape(2, DAYS).T
     forecast = quick().fit(wide).predict()

@@ -97,6 +97,17 @@ print(os.wait()[1])
     assert python(PRELUDE + program) == "0\n"
 
 
+def test_python_exits_cleanly_while_a_daemon_thread_fits():
+    program = """
+import threading
+begun = threading.Event()
+options = {"callbacks": lambda progress: begun.set()}
+threading.Thread(target=fc.Additive(lags=7, epochs=10**8).fit, args=[y], kwargs=options, daemon=True).start()
+begun.wait()
+"""
+    assert python(PRELUDE + program) == ""
+
+
 def test_nothing_is_printed_unless_somebody_is_watching_or_asks(sales, capfd):
     quick(epochs=ENDLESS).start(sales).fit(callbacks=lambda progress: progress.seconds > 0.15)
     assert capfd.readouterr() == ("", "")

@@ -94,6 +94,8 @@ def read(data: Data, config: bytes) -> Source:
         library = "pyarrow"
     elif _is(data, "numpy", "ndarray") or isinstance(data, Mapping):
         library = "numpy"
+    elif _is(data, "polars", "Series") or _is(data, "pyarrow", "Array", "ChunkedArray"):
+        raise TypeError("one column holds no times; put it in a table beside them, or give its to_numpy()")
     elif hasattr(data, "__arrow_c_stream__"):
         return Source(from_arrow(data), "pyarrow" if find_spec("pyarrow") else "", {})
     else:
