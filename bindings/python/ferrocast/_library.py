@@ -7,11 +7,15 @@ import json
 import operator
 import os
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, NoReturn
 
 from ._errors import BY_CODE, ArgumentError, FerrocastError, FerrocastWarning
-from ._native import ffi as ffi
-from ._native import lib as lib
+
+# maturin writes this module when it builds the wheel.
+_native = import_module("ferrocast._native")
+ffi: Any = _native.ffi
+lib: Any = _native.lib
 
 Path = str | os.PathLike[str]
 Function = Callable[..., Any]
