@@ -30,9 +30,14 @@ impl RangeTest {
     }
 
     /// The rate of the lowest loss is the edge of stability, so the peak stays below it.
-    pub(super) fn suggestion(&self) -> f64 {
+    ///
+    /// A long fit also needs no high rate to get anywhere. It would use one to drift along the
+    /// directions that the loss hardly sees, such as a trend that the lags undo, and those
+    /// extrapolate badly.
+    pub(super) fn suggestion(&self, total_steps: u64) -> f64 {
+        let enough = (30.0 / total_steps as f64).clamp(0.01, 0.1);
         let lowest = self.smoothed().zip(0..).min_by(|a, b| a.0.total_cmp(&b.0));
-        (rate(lowest.map_or(0, |(_, step)| step)) / 3.0).clamp(1e-3, 0.1)
+        (rate(lowest.map_or(0, |(_, step)| step)) / 3.0).clamp(1e-3, enough)
     }
 }
 
@@ -42,9 +47,10 @@ mod tests {
 
     #[test]
     fn the_suggestion_lies_just_below_the_bottom_of_the_valley() {
-        let mut losses: Vec<f32> = (0..STEPS).map(|step| (0.1 + (rate(step) / 0.03).ln().powi(2)) as f32).collect();
+        let mut losses: Vec<f32> = (0..STEPS).map(|step| (0.1 + (rate(step) / 0.09).ln().powi(2)) as f32).collect();
         losses[20] = 1e-3;
-        let suggestion = RangeTest { losses }.suggestion();
-        assert!((0.009..0.011).contains(&suggestion), "{suggestion}");
+        let test = RangeTest { losses };
+        assert!((0.027..0.033).contains(&test.suggestion(100)), "{}", test.suggestion(100));
+        assert_eq!([1500, 1_000_000].map(|steps| test.suggestion(steps)), [0.02, 0.01]);
     }
 }

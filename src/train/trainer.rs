@@ -158,7 +158,7 @@ impl Trainer {
         let test = &mut self.position.range_test;
         test.losses.extend(&self.losses[..taken]);
         if taken < self.steps.len() || test.losses.len() as u64 == range_test::STEPS {
-            self.position.rate = Some(test.suggestion());
+            self.position.rate = Some(test.suggestion(self.course.total_steps));
             self.last_good.fill(0.0);
             self.plan.write(State::FirstMoment, &self.last_good);
             self.plan.write(State::SecondMoment, &self.last_good);
