@@ -35,9 +35,9 @@ pub(crate) struct ModelConfig {
     pub(crate) weekly_seasonality: Auto<Harmonics>,
     /// Harmonics of the daily season. `true` is 6. `auto` is that, given two days of history in steps shorter than a day.
     pub(crate) daily_seasonality: Auto<Harmonics>,
-    /// With many series, whether each has a trend of its own (`local`) or all share one (`global`).
+    /// With many series, whether each has a trend of its own (`local`) or all share one (`global`). `auto` is `local` without lags and `global` with them.
     pub(crate) trend_sharing: Sharing,
-    /// With many series, whether each has seasons of its own (`local`) or all share them (`global`).
+    /// With many series, whether each has seasons of its own (`local`) or all share them (`global`). `auto` is `local` without lags and `global` with them.
     pub(crate) season_sharing: Sharing,
     /// The widths of the auto-regression's hidden layers. With none it is linear.
     pub(crate) ar_layers: List<usize>,
@@ -57,8 +57,8 @@ impl Default for ModelConfig {
             yearly_seasonality: Auto::Auto,
             weekly_seasonality: Auto::Auto,
             daily_seasonality: Auto::Auto,
-            trend_sharing: Sharing::Local,
-            season_sharing: Sharing::Local,
+            trend_sharing: Sharing::Auto,
+            season_sharing: Sharing::Auto,
             ar_layers: List::default(),
         }
     }
@@ -87,6 +87,7 @@ pub(crate) enum Intervals {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Sharing {
+    Auto,
     Local,
     Global,
 }

@@ -40,6 +40,12 @@ pub(super) fn reach(config: &ModelConfig) -> Reach {
     Reach { lags: config.lags, horizon: if config.lags == 0 { 1 } else { config.horizon } }
 }
 
+/// Higher rates drift along directions that the loss hardly sees and that extrapolate badly. Lags
+/// add the worst of them: a trend that the auto-regression undoes.
+pub(super) fn ample_rate(config: &ModelConfig) -> f64 {
+    if config.lags == 0 { 0.02 } else { 0.01 }
+}
+
 impl Additive {
     pub(super) fn choose(config: &ModelConfig, schema: &Schema, encoding: &Encoding) -> Result<Self> {
         for (covariate, coding) in
@@ -180,7 +186,7 @@ impl Builder<'_> {
         let parameters = self.weights(format!("{prefix}trend"), count, config.trend_sharing);
         let lines = self.graph.linear(parameters, to_lines);
 
-        let axis = if config.trend_sharing == Sharing::Local { Axis::Series } else { Axis::Panel };
+        let axis = if self.is_local(config.trend_sharing) { Axis::Series } else { Axis::Panel };
         let (time, pace) = (self.recipe.column(Source::Time(axis)), axis.pace(&self.blueprint.encoding) as f32);
         let knots = self.graph.constant(knots.clone(), 1);
         Box::new(move |graph, span| graph.trend(time, pace, span, lines, knots))
@@ -195,11 +201,16 @@ impl Builder<'_> {
         Some(Box::new(move |graph, span| graph.basis(table, span, weights)))
     }
 
+    /// Lags already tell the series apart, and terms of their own on top of that overfit.
+    fn is_local(&self, sharing: Sharing) -> bool {
+        sharing == Sharing::Local || (sharing == Sharing::Auto && self.blueprint.config.model.lags == 0)
+    }
+
     /// A row of weights. Local ones are the shared row plus each series' departure from it.
     fn weights(&mut self, name: String, count: usize, sharing: Sharing) -> Tensor {
         let series = self.blueprint.encoding.series.len();
         let shared = self.graph.parameter(name.clone(), 1, count);
-        if sharing == Sharing::Global || series == 1 {
+        if !self.is_local(sharing) || series == 1 {
             return shared;
         }
         let departures = self.graph.parameter(format!("{name}.local"), series, count);

@@ -45,6 +45,13 @@ pub(crate) fn reach(config: &Config) -> Reach {
     }
 }
 
+/// The highest peak learning rate that a long fit of the configured model gains from.
+pub(crate) fn ample_rate(config: &Config) -> f64 {
+    match config.model.kind {
+        ModelKind::Additive => additive::ample_rate(&config.model),
+    }
+}
+
 /// The part of `config` that belongs to a model: not where one run happened or kept its files.
 pub(crate) fn lasting_config(config: &Config, dataset: &Dataset) -> Config {
     Config {

@@ -30,12 +30,9 @@ impl RangeTest {
     }
 
     /// The rate of the lowest loss is the edge of stability, so the peak stays below it.
-    ///
-    /// A long fit also needs no high rate to get anywhere. It would use one to drift along the
-    /// directions that the loss hardly sees, such as a trend that the lags undo, and those
-    /// extrapolate badly.
-    pub(super) fn suggestion(&self, total_steps: u64) -> f64 {
-        let enough = (30.0 / total_steps as f64).clamp(0.01, 0.1);
+    /// It also stays at the model's `ample` rate, unless the fit is too short to get anywhere so.
+    pub(super) fn suggestion(&self, ample: f64, total_steps: u64) -> f64 {
+        let enough = (30.0 / total_steps as f64).clamp(ample, 0.1);
         let lowest = self.smoothed().zip(0..).min_by(|a, b| a.0.total_cmp(&b.0));
         (rate(lowest.map_or(0, |(_, step)| step)) / 3.0).clamp(1e-3, enough)
     }
@@ -50,7 +47,7 @@ mod tests {
         let mut losses: Vec<f32> = (0..STEPS).map(|step| (0.1 + (rate(step) / 0.09).ln().powi(2)) as f32).collect();
         losses[20] = 1e-3;
         let test = RangeTest { losses };
-        assert!((0.027..0.033).contains(&test.suggestion(100)), "{}", test.suggestion(100));
-        assert_eq!([1500, 1_000_000].map(|steps| test.suggestion(steps)), [0.02, 0.01]);
+        assert!((0.027..0.033).contains(&test.suggestion(0.01, 100)), "{}", test.suggestion(0.01, 100));
+        assert_eq!([1500, 1_000_000].map(|steps| test.suggestion(0.01, steps)), [0.02, 0.01]);
     }
 }

@@ -26,7 +26,8 @@ fn every_parameter_of_the_additive_model_gets_a_gradient() {
     ];
     let config = json!({
         "data": {"future": ["price", "promo"], "past": ["heat", "sky"], "static": "region"},
-        "model": {"lags": 9, "horizon": 3, "ar_layers": [5, 4], "quantiles": [0.2], "yearly_seasonality": true, "weekly_seasonality": true},
+        "model": {"trend_sharing": "local", "season_sharing": "local",
+                  "lags": 9, "horizon": 3, "ar_layers": [5, 4], "quantiles": [0.2], "yearly_seasonality": true, "weekly_seasonality": true},
         "train": {"steps": 3, "batch_size": 1000, "learning_rate": 0.01, "weight_decay": 0},
     });
     let config = Config::from_json(&config.to_string()).unwrap();

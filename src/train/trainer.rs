@@ -21,7 +21,7 @@ use crate::device::{Description, Optimiser, Plan, State, Step};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::graph::{Graph, Program};
 use crate::loader::Sampler;
-use crate::models::Blueprint;
+use crate::models::{self, Blueprint};
 
 const USUAL_CHECKPOINT_SECONDS: f64 = 60.0;
 
@@ -158,7 +158,7 @@ impl Trainer {
         let test = &mut self.position.range_test;
         test.losses.extend(&self.losses[..taken]);
         if taken < self.steps.len() || test.losses.len() as u64 == range_test::STEPS {
-            self.position.rate = Some(test.suggestion(self.course.total_steps));
+            self.position.rate = Some(test.suggestion(models::ample_rate(&self.config), self.course.total_steps));
             self.last_good.fill(0.0);
             self.plan.write(State::FirstMoment, &self.last_good);
             self.plan.write(State::SecondMoment, &self.last_good);

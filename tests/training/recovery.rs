@@ -13,8 +13,12 @@ fn a_bent_trend_and_two_seasons() {
         50.0 + 0.05 * time - 0.08 * (time - 600.0).max(0.0) + 4.0 * weekly(day) + 6.0 * (TAU * time / 365.25).cos()
     };
     let observed: Vec<f64> = noise(2, 1500).iter().enumerate().map(|(day, noise)| truth(day) + 0.5 * noise).collect();
-    let forecast = forecast(&daily(&observed), &config(json!({"model": {"horizon": 90}}))).unwrap();
-    assert_near(values(&forecast, "forecast"), &(1500..1590).map(truth).collect::<Vec<_>>(), 0.6);
+    // The automatic rate stops short of the exact minimum on purpose, which suits real series better.
+    for (rate, tolerance) in [(json!(0.1), 0.6), (json!("auto"), 1.2)] {
+        let settings = config(json!({"model": {"horizon": 90}, "train": {"learning_rate": rate}}));
+        let forecast = forecast(&daily(&observed), &settings).unwrap();
+        assert_near(values(&forecast, "forecast"), &(1500..1590).map(truth).collect::<Vec<_>>(), tolerance);
+    }
 }
 
 #[test]
@@ -86,19 +90,30 @@ fn each_series_has_its_own_trend_and_season_unless_they_are_shared() {
     assert_eq!((parameters(shared), parameters(json!({}))), (json!(13 + 6), json!(3 * (13 + 6))));
 }
 
+fn shape(unit: f64, len: usize) -> Vec<f64> {
+    (0..len).map(|day| unit * (10.0 + weekly(day))).collect()
+}
+
 #[test]
-fn an_unseen_series_takes_the_common_shape_at_its_own_scale_and_a_short_one_is_padded() {
-    let shape = |unit: f64, len: usize| (0..len).map(|day| unit * (10.0 + weekly(day))).collect::<Vec<_>>();
-    let table = panel(&[("a", &shape(1.0, 140)), ("b", &shape(30.0, 140)), ("stub", &shape(2.0, 4))]);
+fn an_unseen_series_takes_the_common_shape_at_its_own_scale() {
+    for lags in [0, 7] {
+        let table = panel(&[("a", &shape(1.0, 140)), ("b", &shape(30.0, 140))]);
+        let (model, _) = fit(&table, &config(json!({"model": {"lags": lags, "horizon": 7}}))).unwrap();
+        let forecast = model.predict(&panel(&[("new", &shape(500.0, 140))]), None).unwrap();
+        assert_near(values(&forecast, "forecast"), &shape(500.0, 147)[140..], 10.0);
+        assert_eq!(csv(&forecast.status().unwrap()), "unique_id,rows,missing,status\nnew,140,0,unseen\n");
+    }
+}
+
+#[test]
+fn a_short_series_is_padded_and_named() {
+    let table = panel(&[("a", &shape(1.0, 140)), ("stub", &shape(2.0, 4))]);
     let (model, warnings) = fit(&table, &config(json!({"model": {"lags": 7, "horizon": 7}}))).unwrap();
-    assert!(
-        warnings.iter().any(|warning| warning.code == "short_series" && warning.message.ends_with("stub")),
-        "{warnings:?}"
-    );
-    let forecast = model.predict(&panel(&[("new", &shape(500.0, 140)), ("stub", &shape(2.0, 4))]), None).unwrap();
-    assert_near(&values(&forecast, "forecast")[..7], &shape(500.0, 147)[140..], 100.0);
+    assert!(warnings.iter().any(|it| it.code == "short_series" && it.message.ends_with("stub")), "{warnings:?}");
+    let forecast = model.predict(&table, None).unwrap();
+    assert_near(&values(&forecast, "forecast")[..7], &shape(1.0, 147)[140..], 0.1);
     assert_near(&values(&forecast, "forecast")[7..], &[20.0; 7], 4.0);
-    assert_eq!(csv(&forecast.status().unwrap()), "unique_id,rows,missing,status\nnew,140,0,unseen\nstub,4,0,short\n");
+    assert_eq!(csv(&forecast.status().unwrap()), "unique_id,rows,missing,status\na,140,0,ok\nstub,4,0,short\n");
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn a_resumed_fit_ends_with_the_bits_of_an_unbroken_one() {
     let (folder, series) = (tempfile::tempdir().unwrap(), sales(400));
     let (path, table) = (folder.path().join("checkpoint"), panel(&[("a", &series), ("b", &noise(2, 300))]));
     for settings in [
-        json!({"model": {"lags": 7, "quantiles": [0.9]}, "train": {"epochs": 12}}),
+        json!({"model": {"lags": 7, "quantiles": [0.9], "trend_sharing": "local"}, "train": {"epochs": 12}}),
         json!({"train": {"steps": 500, "schedule": "plateau", "plateau_patience": 0, "optimizer": "sgd", "clip_norm": 0.5}}),
         json!({"model": {"lags": 30, "ar_layers": [16]}, "train": {"patience": 3, "learning_rate": 0.03}}),
         json!({"model": {"lags": 64, "ar_layers": [128]}, "train": {"steps": 40, "batch_size": 200, "learning_rate": 0.001}, "run": {"threads": 2}}),

@@ -98,8 +98,8 @@ class Options:
         yearly_seasonality: bool | int | Literal["auto"] = "auto",
         weekly_seasonality: bool | int | Literal["auto"] = "auto",
         daily_seasonality: bool | int | Literal["auto"] = "auto",
-        trend_sharing: Literal["local", "global"] = "local",
-        season_sharing: Literal["local", "global"] = "local",
+        trend_sharing: Literal["auto", "local", "global"] = "auto",
+        season_sharing: Literal["auto", "local", "global"] = "auto",
         ar_layers: int | Sequence[int] = (),
         solver: Literal["auto", "gradient"] = "auto",
         epochs: int | Literal["auto"] = "auto",
@@ -195,10 +195,10 @@ class Options:
             steps shorter than a day.
         trend_sharing
             With many series, whether each has a trend of its own (`local`) or all share one
-            (`global`).
+            (`global`). `auto` is `local` without lags and `global` with them.
         season_sharing
             With many series, whether each has seasons of its own (`local`) or all share them
-            (`global`).
+            (`global`). `auto` is `local` without lags and `global` with them.
         ar_layers
             The widths of the auto-regression's hidden layers. With none it is linear.
         solver
