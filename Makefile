@@ -11,7 +11,7 @@ HEADER_PACKAGE := --manifest-path tests/header/Cargo.toml
 HEADER_TEST := $(CARGO) test --locked $(HEADER_PACKAGE) --target-dir "$(or $(CARGO_TARGET_DIR),target)"
 TARGETS ?= aarch64-apple-darwin x86_64-pc-windows-msvc
 
-.PHONY: all test lint stage header options test-rust lint-rust check-targets clean
+.PHONY: all test lint stage header options test-rust lint-rust test-neon test-cargo-install check-targets clean
 .DELETE_ON_ERROR:
 
 all:
@@ -34,6 +34,19 @@ lint-rust:
 	$(CARGO) fmt --check
 	$(CARGO) fmt --check $(HEADER_PACKAGE)
 	$(CARGO) clippy --locked --all-targets -- -D warnings
+
+# The op cases on NEON, from any Linux host. Needs qemu-user, the aarch64 C compiler and that target's standard library.
+test-neon:
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
+	    $(CARGO) test --locked --no-default-features --target aarch64-unknown-linux-gnu --lib device::
+
+# Installs the command line from HEAD by its git URL, and runs the main job outside the checkout.
+test-cargo-install:
+	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && cp examples/data/co2.csv "$$work" && cd "$$work" && \
+	$(CARGO) install --locked --profile $(PROFILE) --git "file://$(CURDIR)" --root . \
+	    --target-dir "$(abspath $(dir $(ARTIFACTS)))" ferrocast && \
+	bin/ferrocast forecast co2.csv --horizon 104 | tail -n 1 | grep '^2003-12-27,37[0-9]\.'
 
 # Needs only each target's standard library: the override skips zstd's build script, which wants its C compiler.
 check-targets:

@@ -213,6 +213,12 @@ impl Trial {
     }
 }
 
+#[cfg(target_arch = "aarch64")]
+#[test]
+fn the_cases_reach_neon() {
+    assert_eq!(Isa::available().next().unwrap().name(), "neon");
+}
+
 #[test]
 fn values_match_their_definitions() {
     for trial in trials() {
