@@ -187,7 +187,7 @@ mod tests {
             (r#"{"model": {"quantiles": [0.1, 1]}}"#, "model.quantiles: 1"),
             (r#"{"model": {"ar_layers": [8]}}"#, "model.lags"),
             (r#"{"train": {"epochs": "many"}}"#, "or `auto`"),
-            (r#"{"train": {"epochs": 2, "steps": 3}}"#, "keep one"),
+            (r#"{"model": {"growth": "off", "changepoints_range": 0.5}}"#, "model.growth is off"),
             (r#"{"train": 3}"#, "train must be a mapping"),
             ("{", "not valid JSON"),
         ] {

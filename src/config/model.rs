@@ -117,6 +117,9 @@ impl ModelConfig {
             }
         }
         within("model.changepoints_range", self.changepoints_range, 0.01..=1.0)?;
+        if self.growth == Growth::Off && self.changepoints_range != Self::default().changepoints_range {
+            return Err(Error::config("model.changepoints_range needs a trend, but model.growth is off"));
+        }
         for (key, setting) in [
             ("model.yearly_seasonality", self.yearly_seasonality),
             ("model.weekly_seasonality", self.weekly_seasonality),

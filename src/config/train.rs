@@ -14,7 +14,7 @@ pub(crate) struct TrainConfig {
     pub(crate) solver: Solver,
     /// Passes over the training windows. `auto` gives small data more of them.
     pub(crate) epochs: Auto<u64>,
-    /// The number of gradient steps, in place of `epochs`.
+    /// The number of gradient steps. If `epochs` is given too, the shorter fit wins.
     pub(crate) steps: Option<u64>,
     /// Stops the fit after this many seconds, wherever the schedule has got to.
     pub(crate) max_seconds: Option<f64>,
@@ -150,9 +150,6 @@ impl TrainConfig {
     pub(super) fn check(&self) -> Result<()> {
         if let Auto::Given(epochs) = self.epochs {
             within("train.epochs", epochs, 1..=1_000_000_000)?;
-            if self.steps.is_some() {
-                return Err(Error::config("train.epochs and train.steps both set the length of the fit; keep one"));
-            }
         }
         if let Some(steps) = self.steps {
             within("train.steps", steps, 1..=1_000_000_000_000)?;

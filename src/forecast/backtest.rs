@@ -179,11 +179,21 @@ impl Backtest {
     }
 
     fn forecast(&mut self, model: Model) -> Result<()> {
-        let identities = model.0.blueprint.encoding.identify(&without_last(&self.dataset, self.unseen()));
-        let requests =
-            requests(&self.dataset, &self.tested, self.unseen(), self.origins / self.fits(), self.options.stride);
-        let outputs = Engine::new(&model, &self.config)?.run(&self.dataset, &identities, &requests)?;
-        self.results.record(self.fits_done, &outputs);
+        let (mut engine, stride) = (Engine::new(&model, &self.config)?, self.options.stride);
+        let identify = |unseen: usize| model.0.blueprint.encoding.identify(&without_last(&self.dataset, unseen));
+        let (first, count, unseen) = (self.fits_done, self.origins / self.fits(), self.unseen());
+        let (identities, all) = (identify(unseen), requests(&self.dataset, &self.tested, unseen, count, stride));
+        self.results.record(first, &all, &engine.run(&self.dataset, &identities, &all)?);
+
+        // A series that was constant in training takes its scale from the history at each origin.
+        let latest = identify(unseen - (count - 1) * stride);
+        let rescaled: Vec<usize> =
+            self.tested.iter().copied().filter(|&series| latest[series] != identities[series]).collect();
+        for origin in (1..count).filter(|_| !rescaled.is_empty()) {
+            let unseen = unseen - origin * stride;
+            let some = requests(&self.dataset, &rescaled, unseen, 1, stride);
+            self.results.record(first + origin, &some, &engine.run(&self.dataset, &identify(unseen), &some)?);
+        }
 
         self.profile = Some(match self.profile.take() {
             None => self.trainer.profile(),

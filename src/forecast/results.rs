@@ -49,13 +49,13 @@ impl Results {
         Ok(Self { dataset: dataset.clone(), config: config.model.clone(), requests, outputs })
     }
 
-    /// Stores each series' forecasts from its origin number `first` on.
-    pub(super) fn record(&mut self, first: usize, outputs: &Outputs) {
-        let series = self.requests.len();
+    /// Stores the forecasts of `requests`, which start at each series' origin number `first`.
+    pub(super) fn record(&mut self, first: usize, requests: &[Request], outputs: &Outputs) {
         for (all, new) in self.outputs.iter_mut().zip(outputs) {
-            let each = all.len() / series;
-            for (all, new) in all.chunks_mut(each).zip(new.chunks(new.len() / series)) {
-                all[first * self.config.horizon..][..new.len()].copy_from_slice(new);
+            let each = all.len() / self.requests.len();
+            for (request, new) in requests.iter().zip(new.chunks(new.len() / requests.len())) {
+                let position = self.requests.partition_point(|known| known.series < request.series);
+                all[position * each + first * self.config.horizon..][..new.len()].copy_from_slice(new);
             }
         }
     }

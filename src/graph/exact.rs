@@ -56,7 +56,11 @@ impl Graph {
                     }
                     Op::Covariate(op) => cell(op.column, op.span).map_or(0.0, |value| value * input(0, row, 0)),
                     Op::Lookup(op) => cell(op.codes, op.span).map_or(0.0, |code| input(0, row, code as usize)),
-                    Op::Residual(op) => cell(op.column, op.span).map_or(0.0, |value| value - input(0, row, col)),
+                    Op::Residual(op) => {
+                        let column = &frame.column(op.column)[op.span.rows(origins[row])];
+                        let latest = column[..=col].iter().rposition(|value| !value.is_nan());
+                        latest.map_or(0.0, |col| f64::from(column[col]) - input(0, row, col))
+                    }
                     Op::Linear { relu } => {
                         let product: f64 =
                             (0..self.shape(node.inputs[0]).cols).map(|k| input(0, row, k) * input(1, k, col)).sum();

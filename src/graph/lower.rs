@@ -35,6 +35,7 @@ struct Lowering<'a> {
     trained: Vec<bool>,
     values: Vec<Option<Operand>>,
     gradients: Vec<Option<Operand>>,
+    transposes: Vec<Option<Operand>>,
     buffers: usize,
     stage: Stage,
     program: Program,
@@ -64,8 +65,8 @@ impl<'a> Lowering<'a> {
             constants: Vec::new(),
             weights_len: graph.weights_len(),
         };
-        let (values, gradients) = (vec![None; count], vec![None; count]);
-        Self { graph, uses, trained, values, gradients, buffers: 0, stage: Stage::Forward, program }
+        let [values, gradients, transposes] = [(); 3].map(|()| vec![None; count]);
+        Self { graph, uses, trained, values, gradients, transposes, buffers: 0, stage: Stage::Forward, program }
     }
 
     fn buffer(&mut self, shape: Shape) -> Operand {
@@ -197,7 +198,8 @@ impl<'a> Lowering<'a> {
             self.contribute(bias, Kernel::ColumnSums, &[gradient]);
         }
         if self.trained[inputs[0].0] {
-            let transposed = self.transposed(inputs[1]);
+            let transposed = self.transposes[inputs[1].0].unwrap_or_else(|| self.transposed(inputs[1]));
+            self.transposes[inputs[1].0] = Some(transposed);
             self.contribute(inputs[0], Kernel::Product(PLAIN), &[gradient, transposed]);
         }
     }

@@ -84,7 +84,8 @@ pub(crate) struct Lookup {
     pub(crate) span: Span,
 }
 
-/// `column[r] − baseline[b][r]`, and 0 where the column is missing.
+/// `column[r] − baseline[b][r]`. Where the column is missing, the span's previous value is
+/// carried forward, starting from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Residual {
     pub(crate) column: Column,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::dataset::{Dataset, Series};
 use crate::error::{Error, Result};
+use crate::memory;
 
 /// Scaled values are cut off here, so that one wild value can overflow neither f32 nor a gradient.
 const MAX_SCALED: f64 = 1e3;
@@ -22,33 +23,41 @@ pub(crate) struct Scale {
 }
 
 impl Scale {
-    /// Maps the minimum to 0 and the 95th percentile to 1, so spikes do not flatten the rest.
+    const NONE: Self = Self { shift: 0.0, width: 0.0 };
+
+    /// Maps the minimum to 0 and the 95th percentile to 1, so stray spikes do not flatten the rest.
     /// `None` if nothing is observed.
     fn of_target(values: &[f64]) -> Option<Self> {
         let mut observed: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
         let last = observed.len().checked_sub(1)?;
-        let (min, max) =
-            observed.iter().fold((f64::MAX, f64::MIN), |(min, max), &value| (min.min(value), max.max(value)));
-        let high = *observed.select_nth_unstable_by(last - last / 20, f64::total_cmp).1;
-        let low = *observed[..=last - last / 20].select_nth_unstable_by(last / 20, f64::total_cmp).1;
+        // The values that `count` others lie below, and above.
+        let mut tails = |count: usize| {
+            let count = count.min(last / 2);
+            [count, last - count].map(|rank| *observed.select_nth_unstable_by(rank, f64::total_cmp).1)
+        };
+        let ([min, max], [low, high]) = (tails(0), tails(last / 20));
         // A plunge far below everything else is a spike too.
         let shift = if high > low && low - min > 10.0 * (high - low) { low } else { min };
         // Most of a sparse series is one value, perhaps with rounding noise.
         let top = if high - shift > 1e-9 * high.abs() { high } else { max };
-        Some(Self { shift, width: (top - shift).min(f64::MAX) })
+        // Spikes that recur are signal, and must stay within a gradient descent's reach.
+        let [often, thrice] =
+            [(last / 100).max(2), 2].map(&mut tails).map(|[low, high]| (high - shift).max(shift - low));
+        Some(Self { shift, width: (top - shift).max(often / 4.0).max(thrice / 100.0).min(f64::MAX) })
     }
 
-    /// Maps the mean to 0 and the standard deviation to 1.
-    fn of_covariate(values: impl Iterator<Item = f64> + Clone) -> Self {
-        let values = values.filter(|value| !value.is_nan());
-        let Some(first) = values.clone().next() else { return Self { shift: 0.0, width: 0.0 } };
-        // Halved offsets in units of the largest cannot overflow, and are zero for a constant.
-        let unit = values.clone().fold(f64::MIN_POSITIVE, |unit, value| unit.max((value / 2.0 - first / 2.0).abs()));
-        let offsets = values.map(|value| (value / 2.0 - first / 2.0) / unit);
-        let count = offsets.clone().count() as f64;
-        let mean = offsets.clone().sum::<f64>() / count;
-        let variance = offsets.map(|offset| (offset - mean).powi(2)).sum::<f64>() / count;
-        Self { shift: first + mean * unit + mean * unit, width: (2.0 * variance.sqrt() * unit).min(f64::MAX) }
+    /// Maps the median to 0, and the root mean square distance from it to 1. A flag that is seldom
+    /// set stays 0 elsewhere, so its weight is learnt without disturbing the level.
+    fn of_covariate(values: impl Iterator<Item = f64> + Clone) -> Result<Self> {
+        let mut observed = memory::reserved(values.clone().count(), "a covariate's scale")?;
+        observed.extend(values.filter(|value| !value.is_nan()));
+        let Some(last) = observed.len().checked_sub(1) else { return Ok(Self::NONE) };
+        let shift = *observed.select_nth_unstable_by(last / 2, f64::total_cmp).1;
+        // Halved distances in units of the largest cannot overflow.
+        let halves = || observed.iter().map(|value| value / 2.0 - shift / 2.0);
+        let unit = halves().fold(f64::MIN_POSITIVE, |unit, half| unit.max(half.abs()));
+        let mean_square = halves().map(|half| (half / unit).powi(2)).sum::<f64>() / observed.len() as f64;
+        Ok(Self { shift, width: (2.0 * mean_square.sqrt() * unit).min(f64::MAX) })
     }
 
     /// A missing value stays NaN.
@@ -114,16 +123,13 @@ impl Encoding {
                 observed_rows(series).map(|rows| series.start() + rows.start as i64..series.start() + rows.end as i64)
             })
             .collect();
-        let covariates =
-            dataset.schema().covariates.iter().enumerate().map(|(index, covariate)| match covariate.categorical {
-                true => Coding::Levels(Vec::new()),
-                false => Coding::Scaled(Scale::of_covariate(
-                    all().flat_map(move |series| alongside_target(series, index)).copied(),
-                )),
-            });
+        let covariates = dataset.schema().covariates.iter().map(|covariate| match covariate.categorical {
+            true => Coding::Levels(Vec::new()),
+            false => Coding::Scaled(Scale::NONE),
+        });
         let mut encoding = Self {
             series: BTreeMap::new(),
-            typical: Scale { shift: 0.0, width: 0.0 },
+            typical: Scale::NONE,
             steps: spans.iter().map(|span| span.start).min().unwrap_or(0)
                 ..spans.iter().map(|span| span.end).max().unwrap_or(0),
             longest: spans.iter().map(|span| (span.end - span.start) as usize).max().unwrap_or(0),
@@ -137,7 +143,7 @@ impl Encoding {
     }
 
     /// Adds the series and categories of `dataset` that are new. The known ones keep their codes
-    /// and scales, so trained weights stay valid. A series that was constant had no scale to keep.
+    /// and scales, so trained weights stay valid. What was constant had no scale to keep.
     pub(crate) fn extend(&mut self, dataset: &Dataset) -> Result<()> {
         let all = || (0..dataset.series_count()).map(|index| dataset.series(index));
         for series in all() {
@@ -155,11 +161,20 @@ impl Encoding {
         }
         let mut codes = self.series.len();
         for (index, coding) in self.covariates.iter_mut().enumerate() {
-            let Coding::Levels(levels) = coding else { continue };
+            let values = || all().flat_map(move |series| alongside_target(series, index)).copied();
+            let levels = match coding {
+                Coding::Levels(levels) => levels,
+                Coding::Scaled(scale) => {
+                    if scale.width == 0.0 {
+                        *scale = Scale::of_covariate(values())?;
+                    }
+                    continue;
+                }
+            };
             let labels = dataset.categories(index);
             let mut new = vec![false; labels.len()];
-            for code in all().flat_map(|series| alongside_target(series, index)).filter(|code| !code.is_nan()) {
-                new[*code as usize] = true;
+            for code in values().filter(|code| !code.is_nan()) {
+                new[code as usize] = true;
             }
             levels.iter().filter_map(|level| labels.binary_search(level).ok()).for_each(|known| new[known] = false);
             levels.extend(labels.iter().zip(new).filter(|(_, new)| *new).map(|(label, _)| label.clone()));
@@ -210,6 +225,14 @@ mod tests {
     }
 
     #[test]
+    fn spikes_that_recur_widen_the_scale() {
+        for peak in [1000.0, -1000.0] {
+            let values: Vec<f64> = (0..560).map(|day| if day % 28 == 0 { peak } else { f64::from(day % 2) }).collect();
+            assert_eq!(Scale::of_target(&values), Some(Scale { shift: 0.0, width: 250.0 }));
+        }
+    }
+
+    #[test]
     fn sparse_constant_and_missing_series_have_a_scale_or_none() {
         let mut sparse = vec![0.0; 100];
         sparse[7] = 4.0;
@@ -221,13 +244,12 @@ mod tests {
     }
 
     #[test]
-    fn covariates_are_standardised_at_any_magnitude() {
+    fn covariates_are_scaled_at_any_magnitude() {
         for unit in [1e-300, 1.0, 1e307] {
-            let scale = Scale::of_covariate(
-                [2.0, 4.0, f64::NAN, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0].into_iter().map(|value| value * unit),
-            );
-            assert!((scale.shift / unit - 5.0).abs() < 1e-12 && (scale.width / unit - 2.0).abs() < 1e-12, "{scale:?}");
+            let values = [2.0, 4.0, f64::NAN, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0].map(|value| value * unit);
+            let Scale { shift, width } = Scale::of_covariate(values.into_iter()).unwrap();
+            assert!((shift / unit - 4.0).abs() < 1e-12 && (width / unit - 5f64.sqrt()).abs() < 1e-12, "{unit}");
         }
-        assert_eq!(Scale::of_covariate([0.1; 7].into_iter()).width, 0.0);
+        assert_eq!(Scale::of_covariate([0.1; 7].into_iter()).unwrap().width, 0.0);
     }
 }

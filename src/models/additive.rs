@@ -6,8 +6,8 @@
 //! quantile(t + h) = forecast(t + h) + a second set of the same terms
 //! ```
 //!
-//! The auto-regression reads what the baseline leaves unexplained, so a missing lag counts as
-//! "no surprise". Quantiles do not pull on the point forecast's own terms.
+//! The auto-regression reads what the baseline leaves unexplained, and a missing lag repeats the
+//! one before it. Quantiles do not pull on the point forecast's own terms.
 
 use serde::{Deserialize, Serialize};
 
@@ -78,7 +78,7 @@ impl Additive {
 
     pub(super) fn build(&self, blueprint: &Blueprint, graph: &mut Graph, recipe: &mut Recipe) -> Vec<Tensor> {
         let Reach { lags, horizon } = reach(&blueprint.config.model);
-        let mut model = Builder { additive: self, blueprint, graph, recipe };
+        let mut model = Builder { additive: self, blueprint, graph, recipe, to_lines: None };
 
         let baseline = model.baseline("");
         let history = if lags > 0 { model.history(&baseline, Span::past(lags)) } else { Vec::new() };
@@ -106,9 +106,11 @@ fn choose_harmonics(
     encoding: &Encoding,
 ) -> Result<usize> {
     let step = schema.calendar.step_seconds();
-    let steps_in_period = step.map_or(0.0, |step| (f64::from(period) / step).round());
-    // Higher harmonics than these would only repeat the lower ones.
-    let usual = usual.min((steps_in_period / 2.0).ceil() as usize);
+    let exact = step.map_or(0.0, |step| f64::from(period) / step);
+    let steps_in_period = exact.round();
+    // Where steps divide the period, higher harmonics than these would only repeat the lower ones.
+    let divides = (exact - steps_in_period).abs() < 0.01;
+    let usual = if divides { usual.min((steps_in_period / 2.0).ceil() as usize) } else { usual };
     let history = step.unwrap_or(0.0) * encoding.longest as f64;
     // Two calendar years are half a day short of two mean ones.
     let twice_seen = history >= 2.0 * f64::from(period / DAY * DAY);
@@ -134,6 +136,8 @@ struct Builder<'a> {
     blueprint: &'a Blueprint,
     graph: &'a mut Graph,
     recipe: &'a mut Recipe,
+    /// The trend's constant matrix, which every quantile shares.
+    to_lines: Option<Tensor>,
 }
 
 impl Builder<'_> {
@@ -180,9 +184,10 @@ impl Builder<'_> {
             _ if parameter - 2 < segment => [start(parameter - 1) - start(parameter - 2), 0.0],
             _ => [0.0, 0.0],
         };
-        let to_lines =
-            (0..count).flat_map(|parameter| (0..segments).flat_map(move |segment| line(parameter, segment))).collect();
-        let to_lines = self.graph.constant(to_lines, count);
+        let to_lines = *self.to_lines.get_or_insert_with(|| {
+            let rows = (0..count).flat_map(|parameter| (0..segments).flat_map(move |segment| line(parameter, segment)));
+            self.graph.constant(rows.collect(), count)
+        });
         let parameters = self.weights(format!("{prefix}trend"), count, config.trend_sharing);
         let lines = self.graph.linear(parameters, to_lines);
 

@@ -158,6 +158,7 @@ impl Trainer {
         archive.read("best_weights", &mut trainer.best).map_err(at_path)?;
         trainer.last_good.copy_from_slice(&trainer.weights);
         (trainer.earlier, trainer.course, trainer.position) = ((position.step, saved.seconds), saved.course, position);
+        super::history::reserve(&mut trainer.position.epochs, saved.course.total_epochs());
         files::remove_drafts(path);
         Ok(trainer)
     }

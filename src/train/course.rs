@@ -29,7 +29,10 @@ impl Course {
             Self { windows, batch_size, step_size: (batch_size * config.accumulate).min(windows), total_steps: 0 };
         let usual = (10 * (100.0 / count * (2.25 * (10.0 + count).log10()).exp2()).ceil() as u64).clamp(20, 500);
         let epochs = config.epochs.given().unwrap_or(if warm { usual / WARM_SHORTCUT } else { usual });
-        course.total_steps = config.steps.unwrap_or(epochs * course.epoch_steps());
+        course.total_steps = match (config.steps, config.epochs.given()) {
+            (Some(steps), None) => steps,
+            (steps, _) => (epochs * course.epoch_steps()).min(steps.unwrap_or(u64::MAX)),
+        };
         course
     }
 

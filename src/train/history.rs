@@ -6,6 +6,8 @@ use super::scorer::Score;
 use crate::error::Result;
 use crate::table::{Column, Table};
 
+const MAX_EPOCHS: usize = 20_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Epoch {
     /// Counted from 1.
@@ -32,6 +34,23 @@ impl Epoch {
     pub(super) fn watched(&self) -> f64 {
         self.validation.map_or(self.loss, |score| score.loss)
     }
+}
+
+/// Makes room, so that no epoch of the fit allocates.
+pub(super) fn reserve(epochs: &mut Vec<Epoch>, total: u64) {
+    epochs.reserve_exact((total.min(MAX_EPOCHS as u64) as usize).saturating_sub(epochs.len()));
+}
+
+/// A full history drops every second epoch, so neither memory nor checkpoints grow without end.
+pub(super) fn append(epochs: &mut Vec<Epoch>, epoch: Epoch) {
+    if epochs.len() >= MAX_EPOCHS {
+        let mut keep = false;
+        epochs.retain(|_| {
+            keep = !keep;
+            keep
+        });
+    }
+    epochs.push(epoch);
 }
 
 pub(super) fn table(epochs: &[Epoch]) -> Result<Table> {

@@ -38,7 +38,7 @@ impl Trainer {
             },
             step: position.step,
             total_steps: self.course.total_steps,
-            epoch: position.epochs.len() as u64,
+            epoch: position.epoch(),
             total_epochs: self.course.total_epochs(),
             loss: match position.epoch_loss {
                 (_, 0) => latest.map_or(f64::NAN, |epoch| epoch.loss),

@@ -79,6 +79,14 @@ impl Scorer {
         self.origins.len()
     }
 
+    /// The fewest validation targets that any step ahead has.
+    pub(super) fn fewest_targets(&self) -> usize {
+        let weights = self.frame.column(self.weight);
+        let targets =
+            |step: usize| self.origins.iter().filter(|&&origin| weights[origin as usize + step] > 0.0).count();
+        (0..self.horizon).map(targets).min().unwrap_or(0)
+    }
+
     /// Visits the windows at `origins`, or else the validation windows.
     fn visit(
         &mut self,
@@ -149,6 +157,13 @@ impl Scorer {
             }
         })?;
         errors.iter_mut().for_each(|errors| errors.sort_unstable_by(f32::total_cmp));
+        // A step ahead with no target borrows the errors of the nearest that has some.
+        let nearest = |step: usize| {
+            (0..errors.len()).filter(|&other| !errors[other].is_empty()).min_by_key(|other| other.abs_diff(step))
+        };
+        let errors: Vec<&[f32]> = (0..errors.len())
+            .map(|step| errors[if errors[step].is_empty() { nearest(step).unwrap_or(step) } else { step }].as_slice())
+            .collect();
         let offset = |quantile: f64, errors: &[f32]| {
             let rank = quantile * (errors.len() + 1) as f64;
             let rank = if quantile < 0.5 { (rank + 1e-9).floor() } else { (rank - 1e-9).ceil() };

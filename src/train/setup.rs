@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::clock::{Action, Clock};
 use super::course::Course;
+use super::history;
 use super::logs::Logs;
 use super::scorer::Scorer;
 use super::trainer::{Position, Trainer};
@@ -76,6 +77,10 @@ impl Trainer {
             trained,
         })?);
         let course = Course::new(&config.train, split.training.len(), warm.is_some());
+        if let Some(warmup) = config.train.warmup_steps.given().filter(|&warmup| warmup > course.total_steps) {
+            let steps = course.total_steps;
+            return Err(Error::config(format!("train.warmup_steps is {warmup}, but the fit has only {steps} steps")));
+        }
         let program = network.graph.forward_and_backward(network.objective.total);
         let mut plan = device.compile(&program, course.batch_size)?;
         plan.bind(frame.clone());
@@ -83,14 +88,14 @@ impl Trainer {
         let scorer = Scorer::new(&*device, &network, &frame, &split.validation, &identities)?;
 
         let mut warnings = [dataset.warnings(), &split.warnings].concat();
-        warnings.extend(thin_calibration(config, split.validation.len()));
+        warnings.extend(thin_calibration(config, &scorer));
         let run =
             (FLOPS_PER_RUN / (program.flops(course.step_size) + 16 * weights.len() as u64)).clamp(1, MAX_RUN) as usize;
         let mut position = Position {
             rate: config.train.learning_rate.given().or(warm.and_then(|(.., rate)| rate)),
             ..Position::default()
         };
-        position.epochs.reserve(course.total_epochs().min(4096) as usize);
+        history::reserve(&mut position.epochs, course.total_epochs());
         let train = &config.train;
         let logs =
             Logs::open(train.log.as_deref().map(Path::new), train.tensorboard.as_deref().map(Path::new), resumed_at)?;
@@ -205,11 +210,12 @@ fn carry_over(old: &Graph, old_weights: &[f32], new: &Graph, weights: &mut [f32]
     }
 }
 
-fn thin_calibration(config: &Config, windows: usize) -> Option<Warning> {
-    let tail = config.model.quantiles.iter().map(|quantile| quantile.min(1.0 - quantile)).reduce(f64::min)?;
-    let needed = (1.0 / tail - 1.0).round() as usize;
-    (config.model.intervals == Intervals::Conformal && windows < needed).then(|| {
-        let message = format!("conformal intervals rest on {windows} validation windows, but these quantiles need {needed}; raise train.validation");
-        Warning::new("thin_calibration", message)
+fn thin_calibration(config: &Config, scorer: &Scorer) -> Option<Warning> {
+    let tails = config.model.quantiles.iter().map(|quantile| quantile.min(1.0 - quantile));
+    let tail = tails.reduce(f64::min).filter(|_| config.model.intervals == Intervals::Conformal)?;
+    let (targets, needed) = (scorer.fewest_targets(), (1.0 / tail - 1.0).round() as usize);
+    (targets < needed).then(|| {
+        let lack = format!("conformal intervals rest on as few as {targets} errors, but these quantiles need {needed}");
+        Warning::new("thin_calibration", format!("{lack}; raise train.validation"))
     })
 }

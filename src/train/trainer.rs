@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::{Action, Clock};
 use super::course::Course;
-use super::history::Epoch;
+use super::history::{self, Epoch};
 use super::logs::Logs;
 use super::progress::{Budget, CancelToken, Progress};
 use super::range_test::{self, RangeTest};
@@ -40,6 +40,13 @@ pub(super) struct Position {
     pub(super) plateau: Plateau,
     /// The epoch with the lowest validation loss, if early stopping is on.
     pub(super) best: Option<Epoch>,
+}
+
+impl Position {
+    /// Epochs finished.
+    pub(super) fn epoch(&self) -> u64 {
+        self.epochs.last().map_or(0, |epoch| epoch.number)
+    }
 }
 
 /// A fit in progress.
@@ -212,9 +219,9 @@ impl Trainer {
         }
         let (seconds, position) = (self.seconds(), &mut self.position);
         let (sum, windows) = std::mem::take(&mut position.epoch_loss);
-        let (number, step, learning_rate) = (position.epochs.len() as u64 + 1, position.step, position.latest_rate);
+        let (number, step, learning_rate) = (position.epoch() + 1, position.step, position.latest_rate);
         let epoch = Epoch { number, step, seconds, learning_rate, loss: sum / windows as f64, validation };
-        position.epochs.push(epoch);
+        history::append(&mut position.epochs, epoch);
         position.plateau.observe(&self.config.train, epoch.watched());
         if self.config.train.patience.is_some() && position.best.is_none_or(|best| epoch.watched() < best.watched()) {
             position.best = Some(epoch);
@@ -244,7 +251,7 @@ impl Trainer {
     }
 
     fn is_out_of_patience(&self) -> bool {
-        let waited = self.position.best.map(|best| self.position.epochs.len() as u64 - best.number);
+        let waited = self.position.best.map(|best| self.position.epoch() - best.number);
         waited.zip(self.config.train.patience).is_some_and(|(waited, patience)| waited >= patience)
     }
 

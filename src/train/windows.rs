@@ -43,11 +43,7 @@ impl Split {
                 "too few rows: the longest series has {longest} to train on, but {reasons}"
             )));
         }
-        // A series that cannot spare the validation steps keeps them to train on.
-        let cuts: Vec<usize> = all()
-            .map(|series| series.target().len())
-            .map(|len| if len >= needed + held_out { len - held_out } else { len })
-            .collect();
+        let cuts: Vec<usize> = all().map(|series| rows_to_train_on(series.target(), needed, held_out)).collect();
         let trained = dataset.truncated(&cuts);
         let observed = |series: usize| {
             trained.series(series).target().iter().filter(|value| !value.is_nan()).take(MIN_OBSERVATIONS).count()
@@ -72,11 +68,13 @@ impl Split {
             return Err(Error::data("no window has an observed target with a weight above 0 to train on"));
         }
         if held_out > 0 && validation.is_empty() {
-            return Err(Error::data(format!("train.validation: the last {held_out} steps hold no observed target")));
+            return Err(Error::data(format!(
+                "train.validation: the last {held_out} steps hold no observed target, or the series is constant before them"
+            )));
         }
 
         let short: Vec<usize> = (0..cuts.len()).filter(|&series| (1..reach.rows()).contains(&cuts[series])).collect();
-        let warnings = (!short.is_empty()).then(|| {
+        let padded = (!short.is_empty()).then(|| {
             let names = listing(short.iter().map(|&series| dataset.series(series).label()));
             Warning::new(
                 "short_series",
@@ -87,8 +85,28 @@ impl Split {
                 ),
             )
         });
-        Ok(Self { trained, layout, training, validation, short, warnings: warnings.into_iter().collect() })
+        let unread = (held_out > 0 && reach.lags == 0 && config.train.validation == Auto::Auto).then(|| {
+            let advice = "set train.validation or model.lags to change that";
+            Warning::new(
+                "held_out",
+                format!(
+                    "the last {held_out} steps are held out to validate on and do not shape the forecast; {advice}"
+                ),
+            )
+        });
+        Ok(Self { trained, layout, training, validation, short, warnings: padded.into_iter().chain(unread).collect() })
     }
+}
+
+/// A series keeps its validation steps to train on if it is too short to spare them, or if it
+/// only starts to vary in them, so that the rest would give it no scale.
+fn rows_to_train_on(target: &[f64], needed: usize, held_out: usize) -> usize {
+    let varies = |values: &[f64]| {
+        let mut observed = values.iter().filter(|value| !value.is_nan());
+        observed.next().is_some_and(|first| observed.any(|value| value != first))
+    };
+    let cut = target.len().saturating_sub(held_out);
+    if cut >= needed && (varies(&target[..cut]) || !varies(target)) { cut } else { target.len() }
 }
 
 fn held_out_steps(dataset: &Dataset, config: &Config, reach: Reach) -> Result<usize> {

@@ -82,3 +82,33 @@ fn conformal_intervals_cover_four_in_five_of_a_stationary_series() {
         assert_near(&[summary["coverage"].as_f64().unwrap()], &[0.8], 0.03);
     }
 }
+
+#[test]
+fn a_series_that_starts_to_vary_late_is_tested_as_it_is_predicted_and_trains_on_all_its_rows() {
+    let (steady, launch) = (sales(200), [vec![0.0; 170], sales(30)].concat());
+    let table = panel(&[("launch", &launch), ("steady", &steady)]);
+    let settings = json!({"model": {"lags": 7}});
+    let tested = floats(&backtest(&table, &settings, 40, 3, Refit::None).forecasts().unwrap(), "forecast");
+    let (model, _) =
+        super::common::fit(&panel(&[("launch", &launch[..160]), ("steady", &steady[..160])]), &config(settings))
+            .unwrap();
+    let predicted = (160..200)
+        .step_by(3)
+        .map(|rows| values(&model.predict(&panel(&[("launch", &launch[..rows])]), None).unwrap(), "forecast")[0]);
+    assert_eq!(tested[..14], predicted.collect::<Vec<_>>());
+
+    let validated = forecast(&table, &config(json!({"train": {"validation": 40}}))).unwrap();
+    assert!(values(&validated, "forecast")[0] > 50.0);
+}
+
+#[test]
+fn conformal_intervals_from_few_errors_have_width_and_a_warning() {
+    let mut series = sales(100);
+    series[97..].fill(f64::NAN);
+    let model = json!({"lags": 7, "horizon": 5, "quantiles": [0.25, 0.75], "intervals": "conformal"});
+    let (model, warnings) =
+        super::common::fit(&daily(&series), &config(json!({"model": model, "train": {"validation": 7}}))).unwrap();
+    assert!(warnings.iter().any(|warning| warning.code == "thin_calibration"), "{warnings:?}");
+    let forecast = model.predict(&daily(&series), None).unwrap();
+    assert!(values(&forecast, "q0.25").iter().zip(values(&forecast, "q0.75")).all(|(low, high)| low < high));
+}

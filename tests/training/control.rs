@@ -125,3 +125,12 @@ fn a_slow_host_shows_as_callbacks_and_compare_names_it_first() {
             .any(|event| event["name"] == "callbacks" && event["dur"].as_f64() >= Some(2e5))
     );
 }
+
+#[test]
+fn a_long_history_is_thinned_and_steps_cap_the_epochs() {
+    let mut fit = trainer(&daily(&sales(5)), &json!({"train": {"epochs": 1_000_000, "steps": 25_000}}));
+    assert_eq!(fit.advance(0, 0).unwrap().epoch, 25_000);
+    let history = fit.history().unwrap();
+    let epochs = history.column("epoch").unwrap().as_integers().unwrap();
+    assert_eq!((epochs.len(), &epochs[..2], epochs.last()), (15_000, &[1, 3][..], Some(&25_000)));
+}

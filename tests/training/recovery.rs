@@ -186,3 +186,43 @@ fn what_the_model_cannot_use_is_refused() {
         assert_refused(fit(&table, &config(settings)), kind, words);
     }
 }
+
+#[test]
+fn a_rare_large_promotion_is_learnt_in_full() {
+    let promo = |day: usize| f64::from(day.is_multiple_of(28));
+    let ahead =
+        |rows: std::ops::Range<usize>| vec![days(rows.clone()), Column::floats("promo", rows.map(promo).collect())];
+    let y = Column::floats(
+        "y",
+        noise(14, 560).iter().enumerate().map(|(day, noise)| 10.0 + 1000.0 * promo(day) + noise).collect(),
+    );
+    let table = Table::new([ahead(0..560), vec![y]].concat()).unwrap();
+    let (model, _) = fit(&table, &config(json!({"data": {"future": "promo"}, "model": {"horizon": 2}}))).unwrap();
+    let forecast = model.predict(&table, Some(&Table::new(ahead(560..562)).unwrap())).unwrap();
+    assert_near(values(&forecast, "forecast"), &[1010.0, 10.0], 3.0);
+}
+
+#[test]
+fn a_missing_last_value_does_not_pull_a_random_walk_back_to_its_trend() {
+    let mut walk: Vec<f64> = noise(15, 1000)
+        .iter()
+        .scan(0.0, |level, step| {
+            *level += step;
+            Some(*level)
+        })
+        .collect();
+    let (model, _) = fit(&daily(&walk), &config(json!({"model": {"lags": 5}}))).unwrap();
+    let level = walk[999] + 100.0;
+    walk.extend([level, level, level, level, f64::NAN]);
+    assert_near(values(&model.predict(&daily(&walk), None).unwrap(), "forecast"), &[level], 15.0);
+}
+
+#[test]
+fn a_week_is_found_in_steps_that_do_not_divide_it() {
+    let truth = |day: usize| [3.0, 9.0, 1.0, 7.0, 2.0, 8.0, 5.0][day % 7];
+    let table =
+        Table::new(vec![days((0..400).step_by(2)), Column::floats("y", (0..400).step_by(2).map(truth).collect())])
+            .unwrap();
+    let forecast = forecast(&table, &config(json!({"model": {"horizon": 7}}))).unwrap();
+    assert_near(values(&forecast, "forecast"), &(400..414).step_by(2).map(truth).collect::<Vec<_>>(), 0.05);
+}

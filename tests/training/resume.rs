@@ -72,3 +72,19 @@ fn a_warm_start_begins_at_the_models_forecast_and_learns_new_series() {
     let other = model.config().with_json(r#"{"model": {"lags": 3}}"#).unwrap();
     assert_refused(Trainer::warm(&dataset, &other, &model), ErrorKind::Config, "`model.lags` was 0 and is now 3");
 }
+
+#[test]
+fn a_warm_start_learns_a_covariate_that_used_to_be_constant() {
+    let promo = |day: usize| f64::from(day >= 100 && day.is_multiple_of(4));
+    let rows = |rows: std::ops::Range<usize>| {
+        let y = Column::floats("y", rows.clone().map(|day| weekly(day) + 2.0 * promo(day)).collect());
+        Table::new(vec![days(rows.clone()), y, Column::floats("promo", rows.map(promo).collect())]).unwrap()
+    };
+    let (model, _) =
+        fit(&rows(0..100), &config(json!({"data": {"future": "promo"}, "train": {"epochs": 100}}))).unwrap();
+    let dataset = Dataset::new(&rows(0..200), model.config()).unwrap();
+    let mut warm = Trainer::warm(&dataset, model.config(), &model).unwrap();
+    warm.advance(0, 0).unwrap();
+    let forecast = warm.model().unwrap().predict(&rows(0..200), Some(&rows(200..201))).unwrap();
+    assert_near(values(&forecast, "forecast"), &[weekly(200) + 2.0], 0.05);
+}

@@ -206,7 +206,7 @@ class Options:
         epochs
             Passes over the training windows. `auto` gives small data more of them.
         steps
-            The number of gradient steps, in place of `epochs`.
+            The number of gradient steps. If `epochs` is given too, the shorter fit wins.
         max_seconds
             Stops the fit after this many seconds, wherever the schedule has got to.
         batch_size
