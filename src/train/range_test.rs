@@ -31,10 +31,11 @@ impl RangeTest {
 
     /// The rate of the lowest loss is the edge of stability, so the peak stays below it.
     /// It also stays at the model's `ample` rate, unless the fit is too short to get anywhere so.
+    /// Nor does it go far below that: on spiky data the lowest loss may be only a lucky stretch.
     pub(super) fn suggestion(&self, ample: f64, total_steps: u64) -> f64 {
         let enough = (30.0 / total_steps as f64).clamp(ample, 0.1);
         let lowest = self.smoothed().zip(0..).min_by(|a, b| a.0.total_cmp(&b.0));
-        (rate(lowest.map_or(0, |(_, step)| step)) / 3.0).clamp(1e-3, enough)
+        (rate(lowest.map_or(0, |(_, step)| step)) / 3.0).clamp(ample / 4.0, enough)
     }
 }
 
