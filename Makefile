@@ -58,4 +58,4 @@ clean:
 	rm -rf build
 	$(CARGO) clean
 
-include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk)
+include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk) benches/rules.mk

@@ -1,0 +1,127 @@
+"""Runs ferrocast and its peers as processes, and checks that they did equal work."""
+
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import environments
+from environments import PEERS, ROOT
+
+SEEDS = (0, 1, 2)
+WORKLOADS = ROOT / "benches" / "workloads"
+
+Argument = str | int | float | Path
+
+
+class BenchmarkError(Exception):
+    """A workload cannot be measured."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished process. Indexing reads the JSON object that it printed."""
+
+    output: str
+    wall_seconds: float
+    peak_bytes: int
+
+    def __getitem__(self, key: str) -> Any:
+        return json.loads(self.output)[key]
+
+
+def median(runs: Iterable[Run], key: str) -> float:
+    return float(statistics.median(run[key] for run in runs))
+
+
+def peak_bytes(runs: Iterable[Run]) -> int:
+    return max(run.peak_bytes for run in runs)
+
+
+def require_equal(ours: Run, peer: Run, *keys: str, tolerance: float = 0.0) -> None:
+    for key in keys:
+        if abs(ours[key] - peer[key]) > tolerance * peer[key]:
+            raise BenchmarkError(f"the work is not equal: {key} is {ours[key]} for us and {peer[key]} for the peer")
+
+
+def require_equal_fits(ours: Run, peer: Run) -> None:
+    require_equal(ours, peer, "steps", "batch_size")
+    require_equal(ours, peer, "parameters", tolerance=0.1)
+
+
+def require_equal_scoring(ours: Run, peer: Run) -> None:
+    points = sum(step["count"] for step in ours["by_step"])
+    if points != peer["points"]:
+        raise BenchmarkError(f"we were scored on {points} forecasts and the peer on {peer['points']}")
+
+
+class Bench:
+    """What a workload is given: the data, a scratch folder, and ways to run each side."""
+
+    def __init__(self, data: Path, prefix: Path, binary: Path, scratch: Path) -> None:
+        self.scratch = scratch
+        self._data, self._binary = data, binary
+        self._peer_runs: dict[tuple[Argument, ...], Run] = {}
+        self._variables = environments.variables() | {
+            "PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig"),
+            "LD_LIBRARY_PATH": str(prefix / "lib"),
+        }
+
+    def data(self, name: str) -> Path:
+        if not (self._data / name).is_file():
+            raise BenchmarkError(f"there is no {name} in {self._data}; docs/benchmarks.md says where it comes from")
+        return self._data / name
+
+    def run(self, *command: Argument) -> Run:
+        """Runs a command to its end, in the scratch folder."""
+        words = [str(word) for word in command]
+        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+            started = time.perf_counter()
+            process = subprocess.Popen(words, stdout=output, stderr=errors, cwd=self.scratch, env=self._variables)
+            # Only wait4 gives the peak memory of one child.
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
+            process.returncode = os.waitstatus_to_exitcode(status)
+            output.seek(0)
+            errors.seek(0)
+            if process.returncode != 0:
+                raise BenchmarkError(f"{shlex.join(words)} ended with {process.returncode}:\n{errors.read()}")
+            return Run(output.read(), seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+
+    def ferrocast(self, *arguments: Argument, settings: dict[str, Any] | None = None) -> Run:
+        changes = [f"--set={key}={json.dumps(value)}" for key, value in (settings or {}).items()]
+        return self.run(self._binary, *arguments, *changes, "--json")
+
+    def backtests(self, *arguments: Argument, settings: dict[str, Any] | None = None, repeats: int = 1) -> list[Run]:
+        """A backtest for each seed, `repeats` times over."""
+        return [
+            self.ferrocast("backtest", *arguments, settings=(settings or {}) | {"train.seed": seed})
+            for seed in SEEDS * repeats
+        ]
+
+    def peer(self, peer: str, script: str, *arguments: Argument) -> Run:
+        """Runs a script of benches/peers in that peer's environment."""
+        return self.run(environments.python(peer), PEERS / script, *arguments)
+
+    def peer_once(self, peer: str, script: str, *arguments: Argument) -> Run:
+        """The same, for a slow run that several workloads are compared with."""
+        key = (peer, script, *arguments)
+        if key not in self._peer_runs:
+            self._peer_runs[key] = self.peer(peer, script, *arguments)
+        return self._peer_runs[key]
+
+    def compile(self, source: str) -> Path:
+        """Builds a C program of benches/ against the installed library."""
+        compiler = shlex.split(os.environ.get("CC", "cc"))
+        flags = shlex.split(self.run("pkg-config", "--cflags", "--libs", "ferrocast").output)
+        program = self.scratch / Path(source).stem
+        self.run(*compiler, "-O2", ROOT / "benches" / source, *flags, "-o", program)
+        return program

@@ -1,0 +1,73 @@
+"""Runs workloads beside their peers and prints a Markdown table. docs/benchmarks.md gives the method."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import report
+from environments import ROOT
+from harness import Bench, BenchmarkError
+from suites import defaults, fitting, hosts, loading, training
+
+# To add a workload, write a function that yields its rows and name it here. Those that share a peer's
+# run stand together, so that both sides meet the machine in the same state.
+WORKLOADS: dict[str, Callable[[Bench], Iterator[report.Row]]] = {
+    "peyton": fitting.peyton,
+    "hospital": fitting.hospital,
+    "monitored": fitting.monitored,
+    "step": fitting.step,
+    "profile": training.profile,
+    "warm-start": training.warm_start,
+    "intervals": training.intervals,
+    "predictor": hosts.predictor,
+    "bindings": hosts.bindings,
+    "loading": loading.loading,
+    "defaults": defaults.defaults,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser.add_argument("workloads", nargs="*", metavar="workload", help=f"by default all: {', '.join(WORKLOADS)}")
+    parser.add_argument("--prefix", type=Path, default=ROOT / "build" / "prefix", help="where ferrocast is installed")
+    parser.add_argument("--binary", type=Path, help="the command line to measure, in place of the installed one")
+    arguments = parser.parse_args()
+    arguments.binary = arguments.binary or arguments.prefix / "bin" / "ferrocast"
+    if not arguments.data.is_dir():
+        parser.error(f"{arguments.data} is not a folder")
+    if not arguments.binary.is_file():
+        parser.error(f"there is no {arguments.binary}; run `make stage`, or give --prefix")
+    if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
+        parser.error(f"there is no workload `{unknown[0]}`; choose from {', '.join(WORKLOADS)}")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    failures = []
+    # Beside the build rather than in /tmp, which may be memory: checkpoints must pay for a real disk.
+    (ROOT / "build").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=ROOT / "build") as scratch:
+        bench = Bench(arguments.data.resolve(), arguments.prefix.resolve(), arguments.binary.resolve(), Path(scratch))
+        device = json.loads(bench.ferrocast("devices").output)[0]
+        machine = f"{device['description']}, {device['instruction_set']}, {device['threads']} threads"
+        print(f"{machine}; load average {os.getloadavg()[0]:.1f} at the start.\n\n{report.HEADER}", flush=True)
+        for name in arguments.workloads or WORKLOADS:
+            try:
+                for row in WORKLOADS[name](bench):
+                    print(report.line(name, row), flush=True)
+            except (BenchmarkError, OSError, subprocess.CalledProcessError) as error:
+                failures.append(f"error: {name}: {error}")
+    for failure in failures:
+        print(failure, file=sys.stderr)
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

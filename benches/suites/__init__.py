@@ -1,0 +1,1 @@
+"""The workloads, by subject. Each is a function from a Bench to rows of the report."""
