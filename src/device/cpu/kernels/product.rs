@@ -139,7 +139,7 @@ impl Routine<&mut Call<'_>> for Product {
         while col < it.cols {
             // Panels of even width: five vectors go as three and two, not as four and one.
             let remaining = (it.cols - col).div_ceil(S::LANES);
-            let vectors = remaining.div_ceil(remaining.div_ceil(if S::REGISTERS >= 32 { 4 } else { 3 }));
+            let vectors = remaining.div_ceil(remaining.div_ceil(if S::REGISTERS >= 32 { 4 } else { 2 }));
             let cols = col..it.cols.min(col + vectors * S::LANES);
             col = cols.end;
             if const { S::REGISTERS >= 32 } {
@@ -152,8 +152,7 @@ impl Routine<&mut Call<'_>> for Product {
             } else {
                 match vectors {
                     1 => it.panel::<S, 8, 1>(simd, cols, call.out),
-                    2 => it.panel::<S, 6, 2>(simd, cols, call.out),
-                    _ => it.panel::<S, 4, 3>(simd, cols, call.out),
+                    _ => it.panel::<S, 6, 2>(simd, cols, call.out),
                 }
             }
         }
