@@ -11,7 +11,7 @@ use arrow_array::{
     StringArray, StringViewArray,
 };
 use common::{assert_near, config, csv, fit, forecast, parse, values};
-use ferrocast::{Config, Dataset, ErrorKind, Forecast, Result, Table, Warning};
+use ferrocast::{Backtest, BacktestOptions, Config, Dataset, ErrorKind, Forecast, Refit, Result, Table, Warning};
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
 use serde_json::{Value, json};
@@ -282,4 +282,26 @@ fn text_in_the_target_is_named() {
     let config = Config::default();
     let table = parse(&(panel(&[("A", 1.0, 20)]) + "A,2024-01-21,closed\n"), &config);
     assert_refused(forecast(&table, &config), &["`y`", "line 22", "closed"]);
+}
+
+#[test]
+fn our_columns_give_way_to_keys_and_times_of_the_same_name() {
+    let config = config(json!({
+        "data": {"series": ["origin", "forecast", "actual", "count"], "time": "step"},
+        "model": {"horizon": 1},
+        "train": {"epochs": 1},
+    }));
+    let rows: String = (0..30).map(|step| format!("a,b,c,d,{step},{}\n", wave(step))).collect();
+    let table = parse(&format!("origin,forecast,actual,count,step,y\n{rows}"), &config);
+    let assert_starts = |table: &Table, start: &str| assert!(csv(table).starts_with(start), "{}", csv(table));
+    let forecast = forecast(&table, &config).unwrap();
+    assert_starts(forecast.table(), "origin,forecast,actual,count,step,forecast_\na,b,c,d,30,");
+    assert_starts(&forecast.history().unwrap(), "origin,forecast,actual,count,step,actual_\na,b,c,d,0,100\n");
+
+    let options = BacktestOptions { holdout: 2, stride: 1, refit: Refit::None };
+    let mut backtest = Backtest::new(&Dataset::new(&table, &config).unwrap(), &config, options).unwrap();
+    assert!(backtest.advance(0, 0).unwrap().is_done());
+    let start = "origin,forecast,actual,count,origin_,step,step_,actual_,forecast_\na,b,c,d,27,28,1,";
+    assert_starts(&backtest.forecasts().unwrap(), start);
+    assert_starts(&backtest.by_series().unwrap(), "origin,forecast,actual,count,count_,mae");
 }

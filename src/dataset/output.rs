@@ -85,19 +85,12 @@ impl Dataset {
     fn status_by(&self, status: impl Fn(usize) -> &'static str) -> Table {
         let all = || (0..self.series_count()).map(|index| self.series(index));
         let table = self.key_columns(&(0..self.series_count() as u32).collect::<Vec<_>>()).and_then(|keys| {
-            // A key may well be called `status` itself.
-            let free = |name: &str| {
-                let mut name = name.to_owned();
-                while keys.iter().any(|key| key.name() == name) {
-                    name.push('_');
-                }
-                name
-            };
             let facts = [
-                Column::integers(&free("rows"), all().map(|series| series.span().rows as i64).collect()),
-                Column::integers(&free("missing"), all().map(|series| missing(series.target()) as i64).collect()),
-                Column::text(&free("status"), (0..self.series_count()).map(status)),
+                Column::integers("rows", all().map(|series| series.span().rows as i64).collect()),
+                Column::integers("missing", all().map(|series| missing(series.target()) as i64).collect()),
+                Column::text("status", (0..self.series_count()).map(status)),
             ];
+            let facts = facts.map(|column| column.apart_from(&keys));
             Table::new(keys.into_iter().chain(facts).collect())
         });
         table.expect("the columns have distinct names and one row for each series")

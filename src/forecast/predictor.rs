@@ -91,7 +91,7 @@ fn dated_table(
     }
     let mut columns = dataset.key_columns(&series)?;
     columns.push(dataset.time_column(None, &steps)?);
-    columns.extend(values);
+    values.for_each(|column| columns.push(column.apart_from(&columns)));
     Table::new(columns)
 }
 

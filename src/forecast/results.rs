@@ -112,8 +112,9 @@ impl Results {
         overall
     }
 
-    fn table(&self, mut columns: Vec<Column>, scores: &[Scores]) -> Result<Table> {
-        columns.push(Column::integers("count", scores.iter().map(|scores| scores.model.count as i64).collect()));
+    fn table(&self, keys: Vec<Column>, scores: &[Scores]) -> Result<Table> {
+        let mut columns =
+            vec![Column::integers("count", scores.iter().map(|scores| scores.model.count as i64).collect())];
         let mut add = |prefix: &str, measures: &dyn Fn(&Scores) -> Vec<(&'static str, f64)>| {
             let rows: Vec<_> = scores.iter().map(measures).collect();
             for (index, (name, _)) in rows[0].iter().enumerate() {
@@ -125,7 +126,7 @@ impl Results {
             add("", &|scores| scores.quantiles.measures().into());
         }
         add("baseline_", &|scores| scores.baseline.measures().into());
-        Table::new(columns)
+        Table::new(keys.iter().cloned().chain(columns.into_iter().map(|column| column.apart_from(&keys))).collect())
     }
 
     pub(super) fn by_series(&self) -> Result<Table> {
@@ -144,9 +145,10 @@ impl Results {
         };
         let mut columns =
             self.dataset.key_columns(&self.points().map(|point| point.series as u32).collect::<Vec<_>>())?;
-        columns.extend([
-            self.dataset.time_column(Some("origin"), &steps(|point| point.origin - 1))?,
-            self.dataset.time_column(None, &steps(|point| point.origin + point.ahead))?,
+        columns.push(self.dataset.time_column(None, &steps(|point| point.origin + point.ahead))?);
+        let origin = self.dataset.time_column(Some("origin"), &steps(|point| point.origin - 1))?;
+        columns.insert(columns.len() - 1, origin.apart_from(&columns));
+        let facts = [
             Column::integers("step", self.points().map(|point| point.ahead as i64 + 1).collect()),
             Column::floats(
                 "actual",
@@ -154,8 +156,10 @@ impl Results {
                     .map(|point| self.dataset.series(point.series).target()[point.origin + point.ahead])
                     .collect(),
             ),
-        ]);
-        columns.extend(output_columns(&self.config, self.outputs.clone()));
+        ];
+        for column in facts.into_iter().chain(output_columns(&self.config, self.outputs.clone())) {
+            columns.push(column.apart_from(&columns));
+        }
         Table::new(columns)
     }
 }

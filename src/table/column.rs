@@ -145,6 +145,14 @@ impl Column {
         Self { name: name.into(), ..self.clone() }
     }
 
+    /// A column of ours that is to stand beside the user's, with underscores after its name until none of them has it.
+    pub(crate) fn apart_from(mut self, others: &[Self]) -> Self {
+        while others.iter().any(|other| other.name == self.name) {
+            self.name = format!("{}_", self.name).into();
+        }
+        self
+    }
+
     /// Other values under the same name. They go out in this column's Arrow type, if that can hold them.
     pub(crate) fn with_values(&self, values: Values) -> Self {
         Self { name: self.name.clone(), values, origin: self.origin.clone() }
