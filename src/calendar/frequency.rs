@@ -119,7 +119,7 @@ impl fmt::Display for Calendar {
         let day_name = |weekday: i64| WEEKDAYS[weekday as usize % 7];
         let (count, name) = match self.unit {
             Unit::Integer => return write!(f, "{stride}"),
-            Unit::Nanosecond => {
+            Unit::Nanosecond | Unit::LocalNanosecond => {
                 let (name, nanos) = DURATIONS.into_iter().find(|(_, nanos)| stride % nanos == 0).unwrap_or(("ns", 1));
                 (stride / nanos, name.to_owned())
             }
@@ -160,7 +160,7 @@ impl Calendar {
     pub(crate) fn season(&self) -> usize {
         let periods: &[i64] = match self.unit {
             Unit::Integer => &[],
-            Unit::Nanosecond => &[DAY, 7 * DAY],
+            Unit::Nanosecond | Unit::LocalNanosecond => &[DAY, 7 * DAY],
             Unit::Date(Dates::Daily) if self.stride % 7 == 0 => &[52 * 7],
             Unit::Date(Dates::Daily) => &[7],
             Unit::Date(Dates::Business) => &[5],

@@ -39,8 +39,44 @@ impl<'a> Observed<'a> {
         if self.ticks.len() < 2 {
             return None;
         }
-        self.infer_dates()
-            .or_else(|| Some(self.evenly(Unit::Nanosecond, even()?.checked_mul(self.clock.tick())?, self.ticks[0])))
+        self.infer_dates().or_else(|| {
+            let stride = even()?.checked_mul(self.clock.tick())?;
+            let absolute = self.evenly(Unit::Nanosecond, stride, self.ticks[0]);
+            let has_gaps = self.steps_spanned(&absolute) > self.ticks.len() as u64;
+            Some(if has_gaps { self.infer_local_hours(stride).unwrap_or(absolute) } else { absolute })
+        })
+    }
+
+    /// Readings at fixed local hours lie on a coarser grid on the wall clock than in absolute time, once the clocks
+    /// have changed among them.
+    fn infer_local_hours(self, absolute_stride: i64) -> Option<Calendar> {
+        self.clock.zone.as_ref().and(self.zone).filter(|zone| !zone.is_fixed() && absolute_stride <= HOUR)?;
+        let local = LocalDates::new(self.clock, self.zone, &self.range());
+        let times = self.ticks.iter().map(|&tick| local.day_and_time(tick).1);
+        let first = local.day_and_time(self.ticks[0]).1;
+        let mut lattice = Lattice::new(first - DAY, DAY as u64);
+        for time in times {
+            if lattice.index(time).is_none() {
+                lattice = Lattice::spanning(first - DAY, [lattice.value(1), time]);
+            }
+            if lattice.spacing() as i64 <= absolute_stride {
+                return None;
+            }
+        }
+        self.on_local_hours(lattice.spacing() as i64, self.ticks[0])
+    }
+
+    /// The calendar with the same local hours on every day, if `stride` allows one.
+    fn on_local_hours(self, stride: i64, through: i64) -> Option<Calendar> {
+        let time = LocalDates::new(self.clock, self.zone, &(through..=through)).day_and_time(through).1;
+        let (unit, zone) = (Unit::LocalNanosecond, self.zone.cloned());
+        (self.clock.zone.is_some() && (HOUR..DAY).contains(&stride) && DAY % stride == 0).then(|| Calendar {
+            unit,
+            stride,
+            phase: time % stride,
+            time_of_day: 0,
+            zone,
+        })
     }
 
     fn infer_dates(self) -> Option<Calendar> {
@@ -84,7 +120,10 @@ impl<'a> Observed<'a> {
                 }
                 (_, Some(years)) if integers => candidates.push(self.evenly(Unit::Integer, years, tick)),
                 (unit, _) if integers || unit == Some(Unit::Integer) => return Err(Contradiction::Kind),
-                (Some(Unit::Nanosecond), _) => candidates.push(self.evenly(Unit::Nanosecond, frequency.stride, tick)),
+                (Some(Unit::Nanosecond), _) => {
+                    candidates.push(self.evenly(Unit::Nanosecond, frequency.stride, tick));
+                    candidates.extend(self.on_local_hours(frequency.stride, tick));
+                }
                 _ => {
                     let (day, time) = LocalDates::new(self.clock, self.zone, &(tick..=tick)).day_and_time(tick);
                     candidates.extend(Dates::through(day).filter_map(|dates| {

@@ -78,7 +78,7 @@ impl<'a> Locator<'a> {
             _ => LocalDates::new(clock, calendar.zone.as_ref(), ticks),
         };
         let spacing = match calendar.unit {
-            Unit::Integer | Unit::Nanosecond => Some(calendar.stride),
+            Unit::Integer | Unit::Nanosecond | Unit::LocalNanosecond => Some(calendar.stride),
             Unit::Date(Dates::Daily) => calendar.stride.checked_mul(DAY),
             Unit::Date(_) => None,
         };
@@ -124,7 +124,7 @@ impl<'a> Locator<'a> {
         let Calendar { unit, stride, phase, time_of_day, .. } = *self.calendar;
         let ordinal = match unit {
             Unit::Integer => i128::from(tick),
-            Unit::Nanosecond => {
+            Unit::Nanosecond | Unit::LocalNanosecond => {
                 let (day, time) = self.local.day_and_time(tick);
                 i128::from(day) * i128::from(DAY) + i128::from(time)
             }

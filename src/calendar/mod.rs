@@ -90,6 +90,7 @@ impl Calendar {
         match self.unit {
             Unit::Integer => position.to_string(),
             Unit::Date(_) => civil::spell(position, None, true),
+            Unit::LocalNanosecond => civil::spell(position, None, false),
             Unit::Nanosecond => {
                 let offset = self.offsets(self.zone(), step, step).at(in_seconds(position));
                 civil::spell(position + in_nanos(offset), self.zone().map(|_| offset), false)
@@ -101,7 +102,7 @@ impl Calendar {
     pub(crate) fn step_near(&self, tick: i64, clock: &Clock) -> i64 {
         let distance = i128::from(tick) * i128::from(clock.tick()) - self.position(0);
         match self.unit {
-            Unit::Integer | Unit::Nanosecond => distance.div_euclid(self.stride.into()) as i64,
+            Unit::Integer | Unit::Nanosecond | Unit::LocalNanosecond => distance.div_euclid(self.stride.into()) as i64,
             Unit::Date(_) => (distance as f64 / self.mean_step()).round() as i64,
         }
     }
@@ -110,7 +111,7 @@ impl Calendar {
     pub(crate) fn fits_ticks(&self, nanos: i64) -> bool {
         match self.unit {
             Unit::Integer => true,
-            Unit::Nanosecond => self.stride % nanos == 0 && self.phase % nanos == 0,
+            Unit::Nanosecond | Unit::LocalNanosecond => self.stride % nanos == 0 && self.phase % nanos == 0,
             Unit::Date(_) => self.time_of_day % nanos == 0,
         }
     }
@@ -145,7 +146,7 @@ impl Calendar {
         const FAR: i128 = 1 << 40;
         let ordinal = i128::from(step) * i128::from(self.stride) + i128::from(self.phase);
         match self.unit {
-            Unit::Integer | Unit::Nanosecond => ordinal,
+            Unit::Integer | Unit::Nanosecond | Unit::LocalNanosecond => ordinal,
             Unit::Date(dates) => {
                 i128::from(dates.day(ordinal.clamp(-FAR, FAR) as i64)) * i128::from(DAY) + i128::from(self.time_of_day)
             }

@@ -12,6 +12,8 @@ pub(super) enum Unit {
     Integer,
     /// Absolute time, which changes of the clock do not affect.
     Nanosecond,
+    /// Time on the local clock, for readings at fixed hours such as 00, 06, 12 and 18.
+    LocalNanosecond,
     /// Dates on the local calendar.
     Date(Dates),
 }
@@ -123,7 +125,7 @@ impl Unit {
     pub(super) fn mean_length(self) -> f64 {
         const MONTH_DAYS: f64 = 365.2425 / 12.0;
         match self {
-            Self::Integer | Self::Nanosecond => 1.0,
+            Self::Integer | Self::Nanosecond | Self::LocalNanosecond => 1.0,
             Self::Date(Dates::Daily) => DAY as f64,
             Self::Date(Dates::Business) => DAY as f64 * 7.0 / 5.0,
             Self::Date(Dates::SemiMonthly(..)) => DAY as f64 * MONTH_DAYS / 2.0,

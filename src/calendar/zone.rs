@@ -19,7 +19,7 @@ impl Zone {
     }
 
     /// Whether this is a bare offset or UTC, which say nothing of daylight saving where the data came from.
-    pub(super) fn is_fixed(&self) -> bool {
+    pub(crate) fn is_fixed(&self) -> bool {
         self.0.to_fixed_offset().is_ok()
     }
 }
