@@ -7,6 +7,7 @@ use super::columns::{self, Cells, counted};
 use super::future::Future;
 use super::grid::Grid;
 use super::output::TimeFormat;
+use super::reading::Precedent;
 use super::rows::Rows;
 use super::schema::{Covariate, Role, Roles, Schema};
 use super::{Contents, CovariateValues, Dataset, Timings, timeline};
@@ -28,7 +29,7 @@ impl Dataset {
         if config.data.frequency == Auto::Auto && grid.gaps() >= grid.len / 3 {
             timeline::refuse_irregular(&rows, &grid, &calendar)?;
         }
-        let mut contents = Contents::new(&rows, grid, &roles, roles.schema(calendar), None, warnings)?;
+        let mut contents = Contents::new(&rows, grid, &roles, roles.schema(calendar, table.style()), None, warnings)?;
         if contents.targets.iter().flatten().all(|value| value.is_nan()) {
             let names = listing(contents.schema.targets.iter().map(|name| format!("`{name}`")));
             return Err(Error::data(format!("there is nothing to forecast: every value of {names} is missing")));
@@ -56,11 +57,17 @@ impl Dataset {
         }
         let mut warnings = history.warnings().to_vec();
         let roles = Roles::find(history, schema)?;
-        let mut rows = Rows::new(history, roles.time, &roles.series, config, threads)?;
+        let precedent = Precedent { calendar: &schema.calendar, continued: &[], order: schema.style.date_order };
+        let time = precedent.times(history, roles.time, config, &mut warnings)?;
+        let settings = schema.style.settings_for(history, config);
+        let mut rows = Rows::new(history, &time, &roles.series, &settings, threads)?;
         timeline::adopt(&mut rows, &schema.calendar, &roles.values(), &mut warnings)?;
         let grid = Grid::new(&rows, &schema.calendar)?;
         warnings.extend(future.iter().flat_map(|table| table.warnings()).cloned());
-        let future = future.map(|table| Future::new(table, &rows, &grid, schema, &mut warnings));
+        let style = history.style().or(schema.style);
+        let future = future.map(|table| (table, style.settings_for(table, config)));
+        let future = (future.as_ref())
+            .map(|(table, settings)| Future::new(table, settings, &rows, &grid, schema, &mut warnings));
         let future = future.transpose().map_err(in_future_table)?;
         Ok(Self::finish(Contents::new(&rows, grid, &roles, schema.clone(), future.as_ref(), warnings)?, started))
     }

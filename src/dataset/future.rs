@@ -4,10 +4,12 @@ use foldhash::HashMap;
 
 use super::columns::Cells;
 use super::grid::{Extent, Grid, Span};
+use super::reading::Precedent;
 use super::rows::Rows;
 use super::schema::{Role, Schema};
 use super::{Dataset, timeline};
 use crate::calendar::Calendar;
+use crate::config::DataConfig;
 use crate::error::{Error, Result, Warning, listing};
 use crate::memory;
 use crate::table::{Column, Table};
@@ -24,6 +26,7 @@ impl<'a> Future<'a> {
     /// A future table may leave out key columns. Its rows then hold for every series that matches the rest.
     pub(super) fn new(
         table: &'a Table,
+        config: &'a DataConfig,
         history: &Rows<'a>,
         past: &Grid,
         schema: &Schema,
@@ -40,9 +43,10 @@ impl<'a> Future<'a> {
                 format!("the future table has no column {absent}, so series that differ only there share its rows");
             warnings.push(Warning::new("shared_future", message));
         }
-        let time = table.require(&schema.time, "data.time")?;
-        let mut rows = Rows::new(table, time, &present, history.config, history.threads)?;
-        let calendar = &schema.calendar;
+        let (calendar, order) = (&schema.calendar, history.table.style().or(schema.style).date_order);
+        let precedent = Precedent { calendar, continued: &past.spans, order };
+        let time = precedent.times(table, table.require(&schema.time, "data.time")?, config, warnings)?;
+        let mut rows = Rows::new(table, &time, &present, config, history.threads)?;
         timeline::adopt(&mut rows, calendar, &values, warnings)?;
 
         let mut groups: HashMap<Vec<Option<&str>>, usize> = HashMap::default();

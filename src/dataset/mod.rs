@@ -11,6 +11,7 @@ mod keys;
 mod localize;
 mod output;
 mod parts;
+mod reading;
 mod rows;
 mod schema;
 #[cfg(test)]

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::calendar::Calendar;
 use crate::config::{DataConfig, List};
 use crate::error::{Error, Result, Warning, listing};
-use crate::table::{Column, Table, Values};
+use crate::table::{Column, Style, Table, Values};
 
 /// Columns of integers that count time, when there is no column of dates.
 const INTEGER_TIMES: [&str; 10] =
@@ -24,6 +24,8 @@ pub(crate) struct Schema {
     pub(crate) covariates: Vec<Covariate>,
     pub(crate) weight: Option<String>,
     pub(crate) calendar: Calendar,
+    #[serde(default, skip_serializing_if = "Style::is_silent")]
+    pub(crate) style: Style,
 }
 
 /// A column that a model reads beside the target.
@@ -155,7 +157,7 @@ impl<'a> Roles<'a> {
             .collect()
     }
 
-    pub(super) fn schema(&self, calendar: Calendar) -> Schema {
+    pub(super) fn schema(&self, calendar: Calendar, style: Style) -> Schema {
         let name = |column: &Column| column.name().to_owned();
         Schema {
             time: name(self.time),
@@ -164,6 +166,7 @@ impl<'a> Roles<'a> {
             covariates: self.covariates.iter().map(|(_, covariate)| covariate.clone()).collect(),
             weight: self.weight.map(name),
             calendar,
+            style,
         }
     }
 }

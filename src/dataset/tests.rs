@@ -363,3 +363,71 @@ fn a_panel_of_months_that_share_their_times_is_placed_like_one_series() {
     assert_eq!(panel.schema().calendar.describe(panel.series(199).start()), "2024-01-31");
     assert_eq!(spelled(panel.series(100).target()), "130 159 190 - 251");
 }
+
+fn csv(text: &str) -> Table {
+    Table::from_reader(text.as_bytes(), "the test", &Config::default()).unwrap()
+}
+
+fn first_time(dataset: &Dataset) -> String {
+    dataset.schema().calendar.describe(dataset.series(0).start())
+}
+
+#[test]
+fn short_history_is_read_as_the_training_file_was() {
+    let newer = csv("ds,y\n01/04/2024,1\n");
+    for (training, expected) in
+        [("30/01/2024,1\n31/01/2024,2", "2024-04-01"), ("01/30/2024,1\n01/31/2024,2", "2024-01-04")]
+    {
+        let trained = build(&csv(&format!("ds,y\n{training}\n")), json!({})).unwrap();
+        let saved: Schema = serde_json::from_value(json!(trained.schema())).unwrap();
+        let dataset = Dataset::conform(&newer, None, &saved, trained.config(), Threads::ONE).unwrap();
+        assert_eq!(first_time(&dataset), expected);
+        assert!(warning(&dataset, "date_order").is_some());
+    }
+    let days = dataset("ds y; 0 1; 1 2", json!({}));
+    assert_says(conform(&days, &newer, None).map(|_| ()).unwrap_err(), &["ambiguous", "data.date_format"]);
+    let months = conform(&dataset("ds y; 0 1; 31 2; 60 3", json!({})), &newer, None).unwrap();
+    assert_eq!((first_time(&months).as_str(), months.warnings().len()), ("2024-04-01", 0));
+
+    let trained = build(&csv("ds;y\n2024-01-01;1.200,5\n2024-01-02;1.300\n"), json!({})).unwrap();
+    let value = |text| conform(&trained, &csv(text), None).map(|dataset| dataset.series(0).target()[0]);
+    assert_eq!(value("ds;y\n2024-01-03;1.234\n").unwrap(), 1234.0);
+    assert_eq!(value("ds,y\n2024-01-03,1.234\n").unwrap(), 1.234);
+    assert_eq!(value("ds;y\n2024-01-03;1.25\n").unwrap(), 1.25);
+}
+
+#[test]
+fn a_short_future_table_is_read_so_that_it_continues_the_history() {
+    let history = csv("ds;y;x\n2024-01-30;1,5;1\n2024-01-31;2;2\n");
+    let trained = build(&history, json!({"future": "x"})).unwrap();
+    for future in ["ds;x\n01/02/2024;1.003\n02/02/2024;1.004\n", "ds;x\n02/01/24;1.003\n02/02/24;1.004\n"] {
+        let dataset =
+            Dataset::conform(&history, Some(&csv(future)), trained.schema(), trained.config(), Threads::ONE).unwrap();
+        assert_eq!(spelled(dataset.series(0).covariate(0)), "1 2 1003 1004");
+        assert!(dataset.warnings().is_empty());
+    }
+}
+
+#[test]
+fn fixed_local_hours_keep_to_the_clock() {
+    // Sydney's clocks went back on 7 April 2024, and forward on 6 October.
+    let rows = |offset: fn(i8, i8) -> &'static str| {
+        let times = (5..9).flat_map(|day| [0, 6, 12, 18].map(|hour| (day, hour)));
+        let rows = times.map(|(day, hour)| format!("2024-04-{day:02}T{hour:02}:00:00{},1\n", offset(day, hour)));
+        csv(&format!("ds,y\n{}", rows.collect::<String>()))
+    };
+    let (local, offsets) = (rows(|_, _| ""), rows(|day, hour| if (day, hour) <= (7, 0) { "+11:00" } else { "+10:00" }));
+    for (table, frequency) in [(&local, "auto"), (&local, "6h"), (&offsets, "auto"), (&offsets, "6h")] {
+        let trained = build(table, json!({"timezone": "Australia/Sydney", "frequency": frequency})).unwrap();
+        let series = trained.series(0);
+        assert_eq!((trained.schema().calendar.to_string().as_str(), series.target().len()), ("6h", 16));
+        assert_eq!(conform(&trained, &local, None).unwrap().series(0).start(), series.start());
+        // 2024-10-06 at 00:00+10:00 and at 06:00+11:00.
+        let spring = series.start() + 4 * 184;
+        let times = trained.time_column(None, &[spring, spring + 1]).unwrap();
+        assert_eq!(times.as_times().unwrap().0, [1_728_136_800, 1_728_154_800]);
+    }
+    assert_says(build(&offsets, json!({})).map(|_| ()).unwrap_err(), &["local hours", "data.timezone"]);
+    let on_the_wall = build(&local, json!({})).unwrap();
+    assert_says(conform(&on_the_wall, &offsets, None).map(|_| ()).unwrap_err(), &["several offsets", "no zone"]);
+}

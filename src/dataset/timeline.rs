@@ -68,6 +68,15 @@ pub(super) fn adopt(
             rows.time.name()
         )));
     }
+    // Such times were put in UTC, which is not the wall clock that they were written in.
+    let of_times = |warning: &Warning| warning.message.starts_with(&format!("column `{}`", rows.time.name()));
+    if calendar.zone().is_none() && rows.table.warnings().iter().any(|w| w.code == "mixed_offsets" && of_times(w)) {
+        return Err(Error::data(format!(
+            "column `{}` has several offsets from UTC, but the model's times have no zone; give local times without \
+             offsets, or fit with data.timezone",
+            rows.time.name()
+        )));
+    }
     match calendar.zone() {
         Some(zone) if calendar.is_absolute() && rows.clock.zone.is_none() => localize(rows, zone, values, warnings),
         _ => Ok(()),
@@ -91,10 +100,19 @@ fn infer(rows: &Rows, observed: Observed) -> Result<Calendar> {
             tick,
             format_args!(
                 "{} does not fit the frequency {usual} that nearly all other times have; correct or remove the row, \
-                 or set data.frequency to {calendar} if the steps between are really missing",
-                rows.clock.describe(tick)
+                 or set data.frequency to {calendar} if the steps between are really missing{}",
+                rows.clock.describe(tick),
+                zone_advice(&calendar)
             ),
         )),
+    }
+}
+
+/// Fixed local hours that are kept in UTC look like hourly data with gaps.
+fn zone_advice(calendar: &Calendar) -> &'static str {
+    match calendar.step_seconds() == Some(3600.0) && calendar.zone().is_some_and(Zone::is_fixed) {
+        true => ". If these are fixed local hours across a change of the clocks, set data.timezone",
+        false => "",
     }
 }
 
@@ -230,11 +248,12 @@ pub(super) fn refuse_irregular(rows: &Rows, grid: &Grid, calendar: &Calendar) ->
     Err(Error::data(format!(
         "the times in column `{}` share no regular calendar: the only frequency that holds them all is {calendar}, yet \
          hardly any rows are one such step apart ({}{} go from {} to {}). Put the times of all series on one grid, \
-         or set data.frequency to {calendar} if the steps between are really missing",
+         or set data.frequency to {calendar} if the steps between are really missing{}",
         rows.time.name(),
         rows.places(before, after),
         rows.of_series(before),
         rows.clock.describe(rows.ticks[before]),
         rows.clock.describe(rows.ticks[after]),
+        zone_advice(calendar),
     )))
 }

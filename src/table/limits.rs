@@ -9,9 +9,9 @@ pub(super) const MAX_CELLS: u64 = 4_000_000_000;
 /// One row of a CSV file, and so one field too.
 pub(super) const MAX_ROW_BYTES: usize = 16 << 20;
 /// Tables compress five to thirty times. Only a file that repeats itself exactly comes near this.
-pub(super) const MAX_EXPANSION: u64 = 300;
+const MAX_EXPANSION: u64 = 300;
 /// How much a compressed file may give before [`MAX_EXPANSION`] applies.
-pub(super) const FREE_EXPANSION_BYTES: u64 = 32 << 20;
+const FREE_EXPANSION_BYTES: u64 = 32 << 20;
 
 pub(super) fn check_shape(rows: usize, columns: usize) -> Result<()> {
     let excess = if columns > MAX_COLUMNS {
@@ -26,11 +26,24 @@ pub(super) fn check_shape(rows: usize, columns: usize) -> Result<()> {
     Err(Error::limit(format!("the table has {excess}")))
 }
 
+/// Stops a small file from filling the memory.
+pub(super) fn check_expansion(compressed: u64, expanded: u64) -> Result<()> {
+    if expanded > FREE_EXPANSION_BYTES.max(compressed.saturating_mul(MAX_EXPANSION)) {
+        return Err(Error::limit(format!(
+            "the file expands past the limit of {MAX_EXPANSION} times its size; if that is right, decompress it first"
+        )));
+    }
+    Ok(())
+}
+
 /// Makes room for `more` items in a column whose final length is not known.
 pub(super) fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     values.try_reserve(more).or_else(|_| values.try_reserve_exact(more)).map_err(|_| out_of_memory())
 }
 
 pub(super) fn out_of_memory() -> Error {
-    Error::limit("out of memory: the table's columns do not fit; leave out those that are not used")
+    Error::limit(
+        "out of memory: the table's columns, at 8 bytes a number, are past the memory limit of this process or machine; \
+         raise that limit, or leave out rows and columns that are not used",
+    )
 }

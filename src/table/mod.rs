@@ -12,6 +12,7 @@ mod limits;
 mod read;
 mod roles;
 mod spelling;
+mod style;
 #[cfg(test)]
 mod tests;
 mod times;
@@ -25,6 +26,8 @@ pub(crate) use column::{MISSING, Values};
 use foldhash::HashSet;
 pub(crate) use labels::{NO_LABEL, Text};
 use serde_json::{Value, json};
+pub(crate) use spelling::DateOrder;
+pub(crate) use style::Style;
 pub use times::TimeUnit;
 pub(crate) use times::{Times, time_zone};
 

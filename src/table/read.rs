@@ -9,7 +9,7 @@ use std::time::Instant;
 use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
 
-use super::limits::{FREE_EXPANSION_BYTES, MAX_EXPANSION, out_of_memory};
+use super::limits::{check_expansion, out_of_memory};
 use super::{Contents, Table, arrow, csv};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
@@ -78,7 +78,14 @@ fn read_stream(head: &[u8], rest: &mut (dyn Read + Send), config: &Config) -> Re
         return read_plain(head, rest, config);
     }
     let mut plain = Gunzip { decoder: MultiGzDecoder::new(Counted { source: head.chain(rest), bytes: 0 }), bytes: 0 };
-    let contents = read_plain(&read_head(&mut plain).map_err(read_error)?, &mut plain, config)?;
+    let contents = read_plain(&read_head(&mut plain).map_err(read_error)?, &mut plain, config).map_err(|error| {
+        // The size of the file gives no idea of why the memory ran out.
+        let (packed, expanded) = (plain.decoder.get_ref().bytes as f64 / 1e6, plain.bytes as f64 / 1e6);
+        match error.message().ends_with(out_of_memory().message()) {
+            true => error.at(format_args!("{packed:.1} MB of gzip have expanded to {expanded:.0} MB so far")),
+            false => error,
+        }
+    })?;
     // The checksum comes last, after the point where an Arrow stream ends.
     io::copy(&mut plain, &mut io::sink()).map_err(read_error)?;
     Ok(Contents { gzip: true, ..contents })
@@ -135,11 +142,7 @@ impl<R: Read> Read for Gunzip<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.decoder.read(out)?;
         self.bytes += count as u64;
-        if self.bytes > FREE_EXPANSION_BYTES.max(self.decoder.get_ref().bytes.saturating_mul(MAX_EXPANSION)) {
-            return Err(io::Error::other(Error::limit(format!(
-                "the file expands past the limit of {MAX_EXPANSION} times its size; if that is right, decompress it first"
-            ))));
-        }
+        check_expansion(self.decoder.get_ref().bytes, self.bytes).map_err(io::Error::other)?;
         Ok(count)
     }
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::cells::Cells;
 use super::labels::{Interner, NO_LABEL, Text};
 use super::spelling::{
-    Habit, Mark, Misread, SERIAL_HINT, are_serial_months, is_date, is_missing, is_number, quoted, read_numbers,
+    Dated, Habit, Mark, Misread, SERIAL_HINT, are_serial_months, is_date, is_missing, is_number, quoted, read_numbers,
     read_times,
 };
 use super::{Column, Format, MISSING, Table, Times, Values};
@@ -64,7 +64,7 @@ impl Table {
             _ => column.labels()?,
         };
         let labels = text.labels_in_use();
-        let (times, _) = read_times(&labels, config).map_err(|mut misread| {
+        let Dated { times, .. } = read_times(&labels, config, None).map_err(|mut misread| {
             // Among numbers, it is the one that is not whole that is wrong.
             let is_whole =
                 |label: &str| is_missing(label) || label.trim().parse().ok().and_then(whole_number).is_some();
@@ -106,7 +106,7 @@ impl Column {
 
     /// Whether this is a candidate for the default time column: times, or text or integers that spell dates.
     pub(crate) fn holds_dates(&self, config: &DataConfig) -> bool {
-        let fits_format = |label: &str| config.date_format != Auto::Auto && read_times(&[label], config).is_ok();
+        let fits_format = |label: &str| config.date_format != Auto::Auto && read_times(&[label], config, None).is_ok();
         match &self.values {
             Values::Times(_) => true,
             Values::Text(text) => mostly(text, |label| is_date(label) || fits_format(label)),

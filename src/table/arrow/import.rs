@@ -9,6 +9,7 @@ use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, downcast_dict
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::{ArrowError, DataType, Field, Schema};
 
+use super::period;
 use crate::error::{Error, Result};
 use crate::table::labels::{Interner, TextBuilder};
 use crate::table::limits::{check_shape, grow};
@@ -101,6 +102,11 @@ impl Storage {
             }
         };
         let values = match (self, kind) {
+            (Self::Integers(ordinals), _) if period::is_period(field) => {
+                let reason = "its periods cannot be told as times; convert them with to_timestamp".into();
+                let values = period::starts(field, ordinals).map_or(Values::Unusable { rows, reason }, Values::Times);
+                return Ok(Column::new(field.name(), values));
+            }
             (Self::Unusable(reason), _) => Values::Unusable { rows, reason: reason.into() },
             (Self::Floats(values), _) => Values::Floats(values.into()),
             (Self::Codes(codes), _) => Values::Text(labels.finish(codes)),

@@ -7,14 +7,16 @@ use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::ArrowError;
 
 use super::import::import;
+use super::messages::{CheckedStream, check_file};
 use super::{damaged, guarded};
 use crate::error::{Error, Result};
 use crate::table::limits::out_of_memory;
 use crate::table::read::read_error;
 use crate::table::{Contents, Format, Table};
 
-pub(in crate::table) fn read_ipc_file(source: impl Read + Seek) -> Result<Contents> {
+pub(in crate::table) fn read_ipc_file(mut source: impl Read + Seek) -> Result<Contents> {
     guarded("Arrow", || {
+        check_file(&mut source).map_err(read_error)?;
         let batches = FileReader::try_new_buffered(source, None).map_err(failed)?;
         Ok(Contents::from_source(import(&batches.schema(), batches, failed)?, Format::Arrow))
     })
@@ -22,28 +24,9 @@ pub(in crate::table) fn read_ipc_file(source: impl Read + Seek) -> Result<Conten
 
 pub(in crate::table) fn read_ipc_stream(source: impl Read) -> Result<Contents> {
     guarded("Arrow", || {
-        let batches = StreamReader::try_new_buffered(Unfinished(source), None).map_err(failed)?;
+        let batches = StreamReader::try_new(CheckedStream::new(source), None).map_err(failed)?;
         Ok(Contents::from_source(import(&batches.schema(), batches, failed)?, Format::Arrow))
     })
-}
-
-/// A source that must not run out. The format lets a stream stop after any batch, but every writer marks the end,
-/// and without that mark a stream that was cut would pass for a shorter table.
-struct Unfinished<R>(R);
-
-impl<R: Read> Read for Unfinished<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        match self.0.read(out) {
-            Ok(0) if !out.is_empty() => {
-                Err(io::Error::new(io::ErrorKind::InvalidData, "the Arrow stream has no end mark"))
-            }
-            // The decoder would take this error, from a cut gzip file, for the end.
-            Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => {
-                Err(io::Error::new(io::ErrorKind::InvalidData, cause))
-            }
-            outcome => outcome,
-        }
-    }
 }
 
 fn failed(cause: ArrowError) -> Error {

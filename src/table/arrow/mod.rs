@@ -3,7 +3,9 @@
 mod export;
 mod import;
 mod ipc;
+mod messages;
 mod parquet;
+mod period;
 
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,7 +15,13 @@ pub(super) use self::parquet::{read_parquet, read_parquet_file, write_parquet};
 use crate::error::{Error, Result};
 
 fn damaged(format: &str, cause: impl Display) -> Error {
-    Error::data(format!("the {format} file is cut short or damaged ({cause})"))
+    let cause = cause.to_string();
+    // Such as the 128-bit integers of Polars, which make the whole schema unreadable.
+    Error::data(if cause.contains("Int type with bit width") {
+        format!("a column of the {format} file has a type that cannot be read ({cause}); cast it to 64 bits")
+    } else {
+        format!("the {format} file is cut short or damaged ({cause})")
+    })
 }
 
 /// The decoders trust some of the lengths in a file, and panic where those are wrong.

@@ -19,7 +19,7 @@ use records::Fault;
 pub(super) use write::write;
 
 use super::limits::MAX_COLUMNS;
-use super::spelling::Habit;
+use super::spelling::{DateOrder, Habit};
 use crate::error::Error;
 
 /// In order of preference.
@@ -29,10 +29,11 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 /// How a file was understood.
 #[derive(Debug)]
 pub(super) struct Dialect {
-    separator: u8,
+    pub(super) separator: u8,
     encoding: &'static str,
     header_line: Option<u64>,
     pub(super) habit: Habit,
+    pub(super) date_order: Option<DateOrder>,
     /// A row and the lines above it, wherever it does not follow straight on the previous row.
     jumps: Vec<(usize, u64)>,
 }

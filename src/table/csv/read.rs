@@ -91,9 +91,10 @@ pub(in crate::table) fn read(
             named.push((format!("column {}", index + 1), role, run));
         }
     }
-    let Settled { columns, habit } = settle(named, layout.habit, config, &mut warnings)?;
+    let Settled { columns, habit, date_order } = settle(named, layout.habit, config, &mut warnings)?;
     let encoding = utf16.map_or(if windows_1252 { "Windows-1252" } else { "UTF-8" }, |encoding| encoding.name());
-    let dialect = Dialect { separator: layout.separator, encoding, header_line: layout.header_line, habit, jumps };
+    let dialect =
+        Dialect { separator: layout.separator, encoding, header_line: layout.header_line, habit, date_order, jumps };
     Ok(Contents { warnings, ..Contents::from_source(columns, Format::Csv(dialect)) })
 }
 

@@ -7,13 +7,14 @@ use super::run::Run;
 use crate::config::{Auto, DataConfig};
 use crate::error::{Result, Warning};
 use crate::table::spelling::{
-    Habit, Mark, is_date, is_missing, is_number, is_padded, read_boolean, read_numbers, read_times,
+    DateOrder, Dated, Habit, Mark, is_date, is_missing, is_number, is_padded, read_boolean, read_numbers, read_times,
 };
 use crate::table::{Column, MISSING, Text, Times, Values, same_name};
 
 pub(super) struct Settled {
     pub(super) columns: Vec<Column>,
     pub(super) habit: Habit,
+    pub(super) date_order: Option<DateOrder>,
 }
 
 /// Text that cannot be settled stays text. The error comes when, and only if, the column is used.
@@ -48,6 +49,7 @@ pub(super) fn settle(
     }
 
     // Other text that looks like dates may be codes, so only a column that can be the time column is read as one.
+    let mut date_order = None;
     let timed = columns.iter().any(|(_, role)| *role == Role::Time);
     for (column, role) in columns.iter_mut().filter(|(_, role)| *role != Role::Key) {
         if *role != Role::Time {
@@ -56,7 +58,7 @@ pub(super) fn settle(
         }
         let declared = config.column_names().any(|name| same_name(column.name(), name));
         if *role == Role::Time || (!timed && !declared && !column.holds_numbers()) {
-            as_times(column, config, warnings)?;
+            date_order = date_order.or(as_times(column, config, warnings)?);
         }
     }
     // What a column's own values left open, those of the others may settle.
@@ -68,7 +70,7 @@ pub(super) fn settle(
     for (column, _) in columns.iter_mut().filter(|(_, role)| *role == Role::Other) {
         as_numbers(column, habit, config, warnings)?;
     }
-    Ok(Settled { columns: columns.into_iter().map(|(column, _)| column).collect(), habit })
+    Ok(Settled { columns: columns.into_iter().map(|(column, _)| column).collect(), habit, date_order })
 }
 
 /// A text column and its labels, if the first that is not missing passes. That spares a look at all the others.
@@ -104,15 +106,15 @@ fn as_numbers(
     Ok(numbers.proven)
 }
 
-fn as_times(column: &mut Column, config: &DataConfig, warnings: &mut Vec<Warning>) -> Result<()> {
+/// Gives the order of day and month, if the column proves one.
+fn as_times(column: &mut Column, config: &DataConfig, warnings: &mut Vec<Warning>) -> Result<Option<DateOrder>> {
     let Some((text, labels)) = text_like(column, |label| is_date(label) || config.date_format != Auto::Auto) else {
-        return Ok(());
+        return Ok(None);
     };
-    if let Ok((times, doubt)) = read_times(&labels, config) {
-        warnings.extend(doubt.map(|doubt| doubt.about(&column.name)));
-        column.values = Values::Times(Times { ticks: text.spread(&times.ticks, MISSING)?, ..times });
-    }
-    Ok(())
+    let Ok(Dated { times, order, doubt }) = read_times(&labels, config, None) else { return Ok(None) };
+    warnings.extend(doubt.map(|doubt| doubt.about(&column.name)));
+    column.values = Values::Times(Times { ticks: text.spread(&times.ticks, MISSING)?, ..times });
+    Ok(order)
 }
 
 /// Whether some label would lose digits as a number.
@@ -124,9 +126,12 @@ fn holds_codes(text: &Text) -> bool {
 /// Whole numbers are valid times, but these ranges are more likely dates that lost their format.
 fn counted_dates(name: &str, values: &[i64], config: &DataConfig) -> Option<Warning> {
     let all_in = |range: std::ops::Range<i64>| values.iter().all(|value| *value == MISSING || range.contains(value));
+    let weeks = || values.iter().map(|value| value % 100);
+    let are_weeks = || weeks().all(|week| (1..=53).contains(&week)) && weeks().any(|week| week > 12);
     let (what, format) = match config.date_format {
         Auto::Auto if all_in(30_000..55_000) => ("a spreadsheet's serial dates", "excel"),
         Auto::Auto if all_in(900_000_000..1_900_000_000) => ("seconds since 1970", "%s"),
+        Auto::Auto if all_in(190_000..210_000) && are_weeks() => ("years and weeks", "%G%V"),
         _ => return None,
     };
     let message =

@@ -60,7 +60,7 @@ impl Day {
     }
 }
 
-pub(super) fn days_since_1970(date: Date) -> i64 {
+pub(in crate::table) fn days_since_1970(date: Date) -> i64 {
     date.duration_since(Date::constant(1970, 1, 1)).as_secs() / DAY_SECONDS
 }
 
@@ -72,6 +72,10 @@ pub(super) fn read(text: &str) -> Option<(Day, Option<Clock>)> {
     }
     if !text.is_ascii() && text.contains(['\u{a0}', '\u{202f}']) {
         return read(&text.replace(['\u{a0}', '\u{202f}'], " "));
+    }
+    // pandas writes a week as its first and last day.
+    if let Some((first, last)) = text.split_once('/').filter(|(first, last)| first.len() == 10 && last.len() == 10) {
+        return read_day(last).and(read_day(first)).map(|day| (day, None));
     }
     match clock_start(text.as_bytes()) {
         Some(start) => Some((read_day(&text[..start])?, Some(clock::read(&text.as_bytes()[start..])?))),
@@ -228,7 +232,10 @@ pub(super) fn read_as(format: &str, text: &str) -> Option<(Day, Option<Clock>)> 
         let utc = Offset::UTC.to_datetime(instant);
         (utc.date(), Some(utc.time()), Some(0))
     } else {
-        // A format may stop at the month or the year.
+        // A format may stop at the week, the month or the year.
+        if parts.iso_week().is_some() && parts.weekday().is_none() {
+            parts.set_weekday(Some(Weekday::Monday));
+        }
         let date = parts.to_date().ok().or_else(|| {
             let whole = parts.day().is_none() && !["%j", "%U", "%W", "%V"].iter().any(|part| format.contains(part));
             parts.set_month(parts.month().or(Some(1))).ok()?;

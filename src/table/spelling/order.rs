@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
 use super::date::{self, DAY_FIRST, Day, MONTH_FIRST, YEAR_FIRST, days_since_1970};
 use super::{Doubt, Misread, SERIAL_HINT, Stamp, Stamps, is_missing};
@@ -14,8 +15,39 @@ const LAST_SHORT_YEAR: i16 = 2045;
 /// Dates that fill this much of a grid count as regular: business days with many holes still do.
 const REGULAR: f64 = 0.4;
 
-/// Reads the distinct values of one column in the one way that fits them all.
-pub(in crate::table) fn read_times(labels: &[&str], config: &DataConfig) -> Result<(Times, Option<Doubt>), Misread> {
+/// Which part of a date such as 01/02/03 comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum DateOrder {
+    Day,
+    Month,
+    Year,
+}
+
+impl DateOrder {
+    /// In the order of [`Day::readings`].
+    pub(in crate::table) const ALL: [Self; 3] = [Self::Day, Self::Month, Self::Year];
+}
+
+impl std::fmt::Display for DateOrder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the {} first", ["day", "month", "year"][*self as usize])
+    }
+}
+
+pub(in crate::table) struct Dated {
+    pub(in crate::table) times: Times,
+    /// The order that was taken, if it makes a difference.
+    pub(in crate::table) order: Option<DateOrder>,
+    pub(in crate::table) doubt: Option<Doubt>,
+}
+
+/// Reads the distinct values of one column in the given order, or else in the one way that fits them all.
+pub(in crate::table) fn read_times(
+    labels: &[&str],
+    config: &DataConfig,
+    order: Option<DateOrder>,
+) -> Result<Dated, Misread> {
     // Each distinct date with the first label that has it, and each label's date and clock.
     let mut days: Vec<(Day, usize)> = Vec::new();
     let mut known: HashMap<Day, usize> = HashMap::default();
@@ -49,7 +81,14 @@ pub(in crate::table) fn read_times(labels: &[&str], config: &DataConfig) -> Resu
     }
     let mut clocks = parsed.iter().flatten().map(|(_, clock)| clock.map_or(0, |clock| clock.seconds));
     let sub_daily = clocks.next().is_some_and(|first| clocks.any(|seconds| seconds != first));
-    let dates = choose(&days, sub_daily, config)?;
+    let (dates, order) = choose(&days, sub_daily, config, order)?;
+    let are_months = || days.iter().all(|&(_, index)| is_year_and_number(labels[index]));
+    if config.date_format == Auto::Auto
+        && are_months()
+        && let Some(reason) = unlike_months(&dates)
+    {
+        return Err(Misread::new(days[0].1, reason));
+    }
     let mut stamps = Stamps::with_capacity(labels.len());
     for (index, parsed) in parsed.into_iter().enumerate() {
         match parsed {
@@ -63,7 +102,30 @@ pub(in crate::table) fn read_times(labels: &[&str], config: &DataConfig) -> Resu
         Some(index) => {
             Err(Misread::new(index, "stands among times of which only some have an offset; spell them alike"))
         }
-        None => Ok(stamps.finish(config)),
+        None => {
+            let (times, doubt) = stamps.finish(config);
+            Ok(Dated { times, order, doubt })
+        }
+    }
+}
+
+/// Whether a date has only digits, and too few for a day: `2024-4`, `202404`.
+fn is_year_and_number(label: &str) -> bool {
+    !label.contains(char::is_alphabetic) && label.split(|c: char| !c.is_ascii_digit()).count() <= 2 && label.len() <= 7
+}
+
+/// Financial years and numbered quarters are spelled as months are. Only the whole column shows what they are.
+fn unlike_months(dates: &[Date]) -> Option<&'static str> {
+    let has_month = |month| dates.iter().any(|date| date.month() == month);
+    if dates.len() >= 3 && dates.iter().all(|date| i16::from(date.month()) == (date.year() + 1) % 100) {
+        Some("looks like a financial year, not a month; give one of its two years alone")
+    } else if dates.len() >= 6 && dates.iter().all(|date| date.month() <= 4) && (1..=4).all(has_month) {
+        Some(
+            "could be a month or a quarter, since no row goes past 4; spell quarters as 2024Q1, or for months set \
+             data.date_format, such as `%Y-%m`",
+        )
+    } else {
+        None
     }
 }
 
@@ -74,7 +136,12 @@ struct Candidate {
     grid: Grid,
 }
 
-fn choose(days: &[(Day, usize)], sub_daily: bool, config: &DataConfig) -> Result<Vec<Date>, Misread> {
+fn choose(
+    days: &[(Day, usize)],
+    sub_daily: bool,
+    config: &DataConfig,
+    given: Option<DateOrder>,
+) -> Result<(Vec<Date>, Option<DateOrder>), Misread> {
     let readings = [DAY_FIRST, MONTH_FIRST, YEAR_FIRST].map(|order| {
         let last_year = last_year(days, order);
         days.iter().map(|(day, _)| day.readings[order]?.date(last_year)).collect::<Vec<_>>()
@@ -82,7 +149,8 @@ fn choose(days: &[(Day, usize)], sub_daily: bool, config: &DataConfig) -> Result
     let failures = readings.each_ref().map(|dates| dates.iter().filter(|date| date.is_none()).count());
     let usual = if failures[MONTH_FIRST] < failures[DAY_FIRST] { MONTH_FIRST } else { DAY_FIRST };
     let mut candidates: Vec<Candidate> = Vec::new();
-    for (order, dates) in readings.iter().enumerate().filter(|(order, _)| failures[*order] == 0) {
+    let allowed = |order: usize| failures[order] == 0 && given.is_none_or(|given| given as usize == order);
+    for (order, dates) in readings.iter().enumerate().filter(|(order, _)| allowed(*order)) {
         let dates: Vec<Date> = dates.iter().flatten().copied().collect();
         if candidates.iter().all(|candidate| candidate.dates != dates) {
             candidates.push(Candidate { order, grid: Grid::of(&dates, sub_daily), dates });
@@ -97,7 +165,7 @@ fn choose(days: &[(Day, usize)], sub_daily: bool, config: &DataConfig) -> Result
     prefer(&mut candidates, |candidate| best >= REGULAR && candidate.grid.filled > best / 2.0);
     if let Auto::Given(frequency) = &config.frequency {
         let unit = frequency.trim_start_matches(|c: char| c.is_ascii_digit());
-        let monthly = unit.starts_with(['M', 'Q', 'Y', 'A']);
+        let monthly = unit.trim_start_matches('B').starts_with(['M', 'Q', 'Y', 'A']);
         prefer(&mut candidates, |candidate| candidate.grid.months.is_some() == monthly);
     }
     // A run of days, misread with its two-digit year at the other end, is the same odd day of year after year.
@@ -111,14 +179,17 @@ fn choose(days: &[(Day, usize)], sub_daily: bool, config: &DataConfig) -> Result
     prefer(&mut candidates, |candidate| candidate.order == DAY_FIRST && days.iter().any(|(day, _)| day.dotted));
 
     match &mut candidates[..] {
-        [only] => Ok(std::mem::take(&mut only.dates)),
+        [only] => {
+            let order = (readings[DAY_FIRST] != readings[MONTH_FIRST]).then_some(DateOrder::ALL[only.order]);
+            Ok((std::mem::take(&mut only.dates), order))
+        }
         [] => {
             let failed = readings[usual].iter().position(Option::is_none).unwrap_or(0);
             let (day, index) = days[failed];
             Err(Misread::new(
                 index,
                 match (day.exists(), usual) {
-                    (false, _) => "is not a day in the calendar; correct it",
+                    (false, _) => "is not a day in the calendar; correct it, or set data.date_format",
                     (true, DAY_FIRST) => {
                         "is not a date with the day first, as in other rows; correct it, or set data.date_format"
                     }

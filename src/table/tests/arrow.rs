@@ -147,3 +147,51 @@ fn row_groups_that_are_read_in_parallel_keep_their_order_and_labels() {
     let table = Table::read(file.path(), &Config::from_json(r#"{"run": {"threads": 3}}"#).unwrap()).unwrap();
     assert_eq!(table.to_arrow().unwrap(), batch);
 }
+
+#[test]
+fn periods_of_pandas_are_their_first_moments() {
+    // The ordinals of 2024-02-15, and the start_time that pandas gives for them.
+    for (frequency, ordinal, start) in [
+        ("Y-DEC", 54, "2024-01-01"),
+        ("Y-JUN", 54, "2023-07-01"),
+        ("Q-NOV", 216, "2023-12-01"),
+        ("Q-MAR", 219, "2024-01-01"),
+        ("2M", 649, "2024-02-01"),
+        ("W-SUN", 2825, "2024-02-12"),
+        ("W-WED", 2825, "2024-02-15"),
+        ("B", 14_120, "2024-02-15"),
+        ("h", 474_432, "2024-02-15T00:00:00"),
+        ("min", 28_465_920, "2024-02-15T00:00:00"),
+    ] {
+        let metadata = std::collections::HashMap::from([
+            ("ARROW:extension:name".to_owned(), "pandas.period".to_owned()),
+            ("ARROW:extension:metadata".to_owned(), json!({"freq": frequency}).to_string()),
+        ]);
+        let field = arrow_schema::Field::new("ds", arrow_schema::DataType::Int64, true).with_metadata(metadata);
+        let ordinals: ArrayRef = Arc::new(Int64Array::from(vec![ordinal]));
+        let batch = RecordBatch::try_new(arrow_schema::Schema::new(vec![field]).into(), vec![ordinals]).unwrap();
+        let mut parquet = Vec::new();
+        let mut writer = ArrowWriter::try_new(&mut parquet, batch.schema(), None).unwrap();
+        writer.write(&batch).unwrap();
+        writer.close().unwrap();
+        for table in [from_batches(&[batch]), read(parquet, "").unwrap()] {
+            assert_eq!(spelled(&table.columns()[0]), start, "{frequency}");
+        }
+    }
+}
+
+#[test]
+fn compressed_arrow_has_a_limit_on_its_growth() {
+    use arrow_ipc::writer::{FileWriter, IpcWriteOptions, StreamWriter};
+    let saved = |rows: usize| {
+        let zeros: ArrayRef = Arc::new(Int64Array::from(vec![0; rows]));
+        let batch = RecordBatch::try_from_iter([("y", zeros)]).unwrap();
+        let zstd = || IpcWriteOptions::default().try_with_compression(Some(arrow_ipc::CompressionType::ZSTD)).unwrap();
+        let mut file = FileWriter::try_new_with_options(Vec::new(), &batch.schema(), zstd()).unwrap();
+        let mut stream = StreamWriter::try_new_with_options(Vec::new(), &batch.schema(), zstd()).unwrap();
+        file.write(&batch).and_then(|()| stream.write(&batch)).unwrap();
+        [file.into_inner().unwrap(), stream.into_inner().unwrap()]
+    };
+    saved(100_000).iter().for_each(|bytes| assert_eq!(read(bytes, "").unwrap().rows(), 100_000));
+    saved(5_000_000).iter().for_each(|bytes| assert_fails(read(bytes, ""), &["limit of 300 times"]));
+}

@@ -182,3 +182,23 @@ fn regular_dates_are_never_misread() {
         }
     }
 }
+
+#[test]
+fn weeks_are_their_first_days() {
+    let mondays = "2020-12-28|2021-01-04";
+    assert_eq!(times("2020-12-28/2021-01-03|2021-01-04/2021-01-10", "").unwrap(), mondays);
+    assert_eq!(times("202053|202101", r#""date_format": "%G%V""#).unwrap(), mondays);
+    assert_eq!(times("2020-53|2021-01", r#""date_format": "%G-%V""#).unwrap(), mondays);
+    assert!(file("ds", "202053|202101", ',', "").warnings()[0].message.contains("%G%V"));
+}
+
+#[test]
+fn financial_years_and_numbered_quarters_are_not_months() {
+    assert_fails(times("2008/09|2009/10|2010/11", ""), &["`2008/09`", "financial year"]);
+    for quarters in ["2023-1|2023-2|2023-3|2023-4|2024-1|2024-2", "202301|202302|202303|202304|202401|202402"] {
+        assert_fails(times(quarters, ""), &["quarter", "data.date_format"]);
+    }
+    let months = "2023-01-01|2023-02-01|2023-03-01|2023-04-01|2024-01-01|2024-02-01";
+    assert_eq!(times("2023-1|2023-2|2023-3|2023-4|2024-1|2024-2", r#""date_format": "%Y-%m""#).unwrap(), months);
+    assert_eq!(times(months, "").unwrap(), months);
+}

@@ -24,12 +24,15 @@ pub(crate) fn forecast(arguments: &arguments::Forecast, console: &mut Console) -
     claims.training(&config, &profiling.profile)?;
 
     let history = files::read_table(data, &config)?;
-    let future = forecasting.read_future(&config)?;
+    let mut future = None;
     let model = {
         let mut trainer = Trainer::new(&Dataset::new(&history, &config)?, &config)?;
-        if future.is_some() || setting(&config, "data", "future")[0].is_string() {
-            // The untrained model finds a fault in the future table before the fit, not after it.
-            trainer.model()?.predict(&history, future.as_ref())?;
+        if forecasting.future.is_some() || setting(&config, "data", "future")[0].is_string() {
+            // The untrained model knows which covariates are labels, and finds a fault in the future table before the
+            // fit, not after it.
+            let untrained = trainer.model()?;
+            future = forecasting.read_future(untrained.config())?;
+            untrained.predict(&history, future.as_ref())?;
         }
         train(&mut trainer, console)?;
         report_profile(profiling, || trainer.profile(), console)?;
