@@ -1,6 +1,8 @@
 //! Keeps the options reference, the JSON Schema and the bindings' typed options equal to what
 //! src/config says. `make options` rewrites them.
 
+mod cpp;
+mod go;
 mod python;
 mod reference;
 mod schema;
@@ -17,6 +19,8 @@ fn the_committed_files_match_the_configuration() {
     let files = [
         ("docs/config.schema.json", json_schema + "\n"),
         ("docs/options.md", reference::emit(&sections)),
+        ("bindings/cpp/include/ferrocast_config.hpp", cpp::emit(&sections)),
+        ("bindings/go/options.go", go::emit(&sections)),
         ("bindings/python/ferrocast/_options.py", python::emit(&sections)),
     ];
 
@@ -44,4 +48,14 @@ fn wrap(text: &str, prefix: &str, width: usize) -> String {
         }
     }
     lines.join("\n") + "\n"
+}
+
+/// `one_cycle` as `OneCycle`, with initialisms in capitals.
+fn pascal_case(name: &str) -> String {
+    let part = |word: &str| match word {
+        "ar" | "mae" | "mse" | "sgd" => word.to_uppercase(),
+        "adamw" => "AdamW".to_owned(),
+        _ => word[..1].to_uppercase() + &word[1..],
+    };
+    name.split('_').map(part).collect()
 }

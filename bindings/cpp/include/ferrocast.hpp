@@ -1,0 +1,30 @@
+// ferrocast for C++17: trains neural forecasting models inside any application. The manual is docs/cpp.md.
+//
+//   Table -> Dataset -> Trainer -> Model -> (Predictor) -> Forecast
+//
+// Errors    Every failure throws a ferrocast::Error.
+// Handles   are move-only, and using one that was moved from throws. Each keeps what it needs of the others.
+// Threads   A Trainer, Predictor or Backtest serves one thread at a time, and throws BusyError at a second.
+//           Everything else may be used from many threads at once.
+#pragma once
+
+#include "ferrocast_backtest.hpp"
+#include "ferrocast_model.hpp"
+#include "ferrocast_trainer.hpp"
+
+namespace ferrocast {
+
+/// The release of the loaded library, such as "1.2.3".
+inline std::string version() { return ferrocast_version(); }
+
+/// The devices that can train: an array of {name, description, instruction_set, threads}.
+inline Json devices() { return Json(detail::receive_text(ferrocast_devices)); }
+
+/// Trains a model on a table. For warnings, progress or a fit that can carry on, use a Trainer.
+inline Model fit(const Table &table, const Config &config = {}) {
+    Trainer trainer(Dataset(table, config), config);
+    trainer.fit();
+    return trainer.model();
+}
+
+} // namespace ferrocast

@@ -1,0 +1,99 @@
+// Fitted models and their forecasts. Include ferrocast.hpp, not this file.
+#pragma once
+
+#include "ferrocast_table.hpp"
+
+namespace ferrocast {
+
+/// A forecast, with its warnings and the status of each series. Immutable.
+class Forecast : public detail::Handle<ferrocast_forecast, ferrocast_forecast_free> {
+public:
+    using Handle::Handle;
+
+    /// The series columns, the time column under its own name, `forecast`, then `q0.1` and so on. Nothing is copied.
+    Table table() const { return detail::receive_table(ferrocast_forecast_table, native_handle()); }
+
+    std::vector<Warning> warnings() const {
+        return detail::warnings(detail::receive_text(ferrocast_forecast_warnings, native_handle()));
+    }
+
+    /// A row for each series, which says how it was forecast.
+    Table status() const { return detail::receive_table(ferrocast_forecast_status, native_handle()); }
+
+    /// The history as it was understood, for plots: the series columns, the time column, `actual`.
+    Table history() const { return detail::receive_table(ferrocast_forecast_history, native_handle()); }
+};
+
+/// A fitted model. It holds no history. Immutable.
+class Model : public detail::Handle<ferrocast_model, ferrocast_model_free> {
+public:
+    using Handle::Handle;
+
+    /// Reads a model file, saved from any language.
+    static Model load(const std::filesystem::path &path) {
+        return Model(detail::receive<ferrocast_model>(ferrocast_model_load, detail::c_text(detail::utf8(path))));
+    }
+
+    static Model from_bytes(std::string_view bytes) {
+        return Model(detail::receive<ferrocast_model>(ferrocast_model_from_bytes, bytes.data(), bytes.size()));
+    }
+
+    /// A failure leaves an older file whole.
+    void save(const std::filesystem::path &path) const {
+        detail::call(ferrocast_model_save, native_handle(), detail::c_text(detail::utf8(path)));
+    }
+
+    /// The contents of a model file.
+    std::string to_bytes() const {
+        struct Bytes {
+            ~Bytes() { ferrocast_bytes_free(data, size); }
+            std::uint8_t *data = nullptr;
+            std::size_t size = 0;
+        } bytes;
+        detail::call(ferrocast_model_to_bytes, native_handle(), &bytes.data, &bytes.size);
+        return {bytes.data, bytes.data + bytes.size};
+    }
+
+    /// Every setting of the model. It is also the one with which to read newer history.
+    Config config() const { return Config(Json(detail::receive_text(ferrocast_model_config, native_handle()))); }
+
+    /// What the model holds.
+    Json describe() const { return Json(detail::receive_text(ferrocast_model_describe, native_handle())); }
+
+    /// Forecasts from one step after the last row of each series. For repeated calls, a Predictor is quicker.
+    Forecast predict(const Table &history) const { return run(history, nullptr); }
+
+    /// `future` holds the covariates that are known ahead.
+    Forecast predict(const Table &history, const Table &future) const { return run(history, future.native_handle()); }
+
+private:
+    Forecast run(const Table &history, const ferrocast_table *future) const {
+        return Forecast(detail::receive<ferrocast_forecast>(ferrocast_model_predict, native_handle(),
+                                                            history.native_handle(), future));
+    }
+};
+
+/// A model made ready to forecast with no set-up in each call. Keep one for each thread.
+class Predictor : public detail::Handle<ferrocast_predictor, ferrocast_predictor_free> {
+public:
+    using Handle::Handle;
+
+    /// `changes` may set the run section, how files are read, and the horizon where the model allows it.
+    explicit Predictor(const Model &model, const Config &changes = {})
+        : Handle(detail::receive<ferrocast_predictor>(ferrocast_predictor_new, model.native_handle(),
+                                                      detail::c_text(changes.json().dump()))) {}
+
+    Forecast predict(const Table &history) { return run(history, nullptr); }
+    Forecast predict(const Table &history, const Table &future) { return run(history, future.native_handle()); }
+
+    /// Every setting: the model's, with the changes.
+    Config config() const { return Config(Json(detail::receive_text(ferrocast_predictor_config, native_handle()))); }
+
+private:
+    Forecast run(const Table &history, const ferrocast_table *future) {
+        return Forecast(detail::receive<ferrocast_forecast>(ferrocast_predictor_predict, native_handle(),
+                                                            history.native_handle(), future));
+    }
+};
+
+} // namespace ferrocast

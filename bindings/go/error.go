@@ -1,0 +1,68 @@
+package ferrocast
+
+// #include <ferrocast.h>
+import "C"
+
+import (
+	"fmt"
+	"io/fs"
+)
+
+// A Code is a kind of failure, to test for with errors.Is. The positive codes are those of the C ABI.
+type Code int
+
+// The kinds of failure.
+const (
+	ErrArgument  Code = C.FERROCAST_ERROR_ARGUMENT  // a nil value, or an unknown column or the wrong type for one
+	ErrConfig    Code = C.FERROCAST_ERROR_CONFIG    // an unknown key, or a value that cannot be used
+	ErrData      Code = C.FERROCAST_ERROR_DATA      // data that cannot be read or modelled
+	ErrNotFound  Code = C.FERROCAST_ERROR_NOT_FOUND // a missing file or folder; also fs.ErrNotExist
+	ErrIO        Code = C.FERROCAST_ERROR_IO        // a read or write that the system refused
+	ErrFormat    Code = C.FERROCAST_ERROR_FORMAT    // a damaged, foreign or newer model, checkpoint or profile
+	ErrDiverged  Code = C.FERROCAST_ERROR_DIVERGED  // the loss exploded; the trainer has its last good weights
+	ErrCancelled Code = C.FERROCAST_ERROR_CANCELLED // the context ended; also the context's own error
+	ErrBusy      Code = C.FERROCAST_ERROR_BUSY      // Close while a call is running
+	ErrLimit     Code = C.FERROCAST_ERROR_LIMIT     // input past a stated limit, or no memory
+	ErrDevice    Code = C.FERROCAST_ERROR_DEVICE    // a device or instruction set that is not available
+	ErrInternal  Code = C.FERROCAST_ERROR_INTERNAL  // a bug in ferrocast
+	ErrVersion   Code = -1                          // the loaded library is older than this program needs
+	ErrClosed    Code = -2                          // use after Close, or a second Close
+)
+
+func (c Code) Error() string {
+	return fmt.Sprintf("ferrocast: error %d", int(c))
+}
+
+// An Error is any failure that this package reports.
+type Error struct {
+	Code    Code
+	Message string // what was wrong, where, and what to do
+	causes  []error
+}
+
+func (e *Error) Error() string {
+	return "ferrocast: " + e.Message
+}
+
+// Unwrap lets errors.Is match the Code, and the standard errors that mean the same.
+func (e *Error) Unwrap() []error {
+	if e.Code == ErrNotFound {
+		return []error{e.Code, fs.ErrNotExist}
+	}
+	return append([]error{e.Code}, e.causes...)
+}
+
+func newError(code Code, format string, values ...any) error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, values...)}
+}
+
+// failure is what every fallible C function returns: nil, or an error for the caller to free.
+type failure = *C.ferrocast_error
+
+func takeError(failed failure) error {
+	if failed == nil {
+		return nil
+	}
+	defer C.ferrocast_error_free(failed)
+	return &Error{Code: Code(C.ferrocast_error_code(failed)), Message: C.GoString(C.ferrocast_error_message(failed))}
+}

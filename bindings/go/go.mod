@@ -1,0 +1,3 @@
+module ferrocast
+
+go 1.22

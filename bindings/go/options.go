@@ -1,0 +1,429 @@
+// Code generated from src/config by `make options`. DO NOT EDIT.
+
+package ferrocast
+
+// WithTime sets data.time. The column of times. By default `ds`, else the one column of dates. Default: null.
+func WithTime(value string) Config {
+	return Config{"data": {"time": value}}
+}
+
+// WithTarget sets data.target. The column to forecast. By default `y`, else the one numeric column left. A list makes
+// each column a series. Default: [].
+func WithTarget(values ...string) Config {
+	return Config{"data": {"target": list(values)}}
+}
+
+// WithSeries sets data.series. The columns that tell series apart. By default `unique_id` or `ID` if present, else
+// there is one series. Default: null.
+func WithSeries(values ...string) Config {
+	return Config{"data": {"series": list(values)}}
+}
+
+// WithStatic sets data.static. Covariates that are constant within a series. Default: [].
+func WithStatic(values ...string) Config {
+	return Config{"data": {"static": list(values)}}
+}
+
+// WithPast sets data.past. Covariates known up to the forecast origin. Default: [].
+func WithPast(values ...string) Config {
+	return Config{"data": {"past": list(values)}}
+}
+
+// WithFuture sets data.future. Covariates known ahead. Default: [].
+func WithFuture(values ...string) Config {
+	return Config{"data": {"future": list(values)}}
+}
+
+// WithCategorical sets data.categorical. Which covariates are categories. Text always is. Default: [].
+func WithCategorical(values ...string) Config {
+	return Config{"data": {"categorical": list(values)}}
+}
+
+// WithWeight sets data.weight. The column of each row's weight in the loss. Default: null.
+func WithWeight(value string) Config {
+	return Config{"data": {"weight": value}}
+}
+
+// WithFrequency sets data.frequency. The step between rows, such as `15min`, `h`, `D`, `B`, `W`, `MS`, `ME`, `QS` or
+// `YS`. Default: "auto".
+func WithFrequency(value string) Config {
+	return Config{"data": {"frequency": value}}
+}
+
+// WithTimezone sets data.timezone. The IANA time zone of the calendar. By default the time column's own. Default: null.
+func WithTimezone(value string) Config {
+	return Config{"data": {"timezone": value}}
+}
+
+// WithDuplicates sets data.duplicates. What to do with rows of one series that have the same time. Default: "error".
+func WithDuplicates(value Duplicates) Config {
+	return Config{"data": {"duplicates": value}}
+}
+
+// Duplicates is a value for [WithDuplicates].
+type Duplicates string
+
+// The values of data.duplicates.
+const (
+	DuplicatesError Duplicates = "error"
+	DuplicatesSum   Duplicates = "sum"
+	DuplicatesMean  Duplicates = "mean"
+)
+
+// WithDateFormat sets data.date_format. How dates are spelled: strftime notation such as `%d/%m/%Y`, or `excel` for a
+// spreadsheet's serial numbers. Default: "auto".
+func WithDateFormat(value string) Config {
+	return Config{"data": {"date_format": value}}
+}
+
+// WithSeparator sets data.separator. The character between a CSV file's fields. Default: "auto".
+func WithSeparator(value string) Config {
+	return Config{"data": {"separator": value}}
+}
+
+// WithDecimal sets data.decimal. The decimal mark of a CSV file's numbers: `.` or `,`. Default: "auto".
+func WithDecimal(value string) Config {
+	return Config{"data": {"decimal": value}}
+}
+
+// WithKind sets model.kind. The family of model. Default: "additive".
+func WithKind(value Kind) Config {
+	return Config{"model": {"kind": value}}
+}
+
+// Kind is a value for [WithKind].
+type Kind string
+
+// The values of model.kind.
+const (
+	KindAdditive Kind = "additive"
+)
+
+// WithHorizon sets model.horizon. How many steps ahead to forecast. Default: 1.
+func WithHorizon(value int) Config {
+	return Config{"model": {"horizon": value}}
+}
+
+// WithLags sets model.lags. How many past steps the model looks at. With 0 the forecast comes from trend, seasons and
+// future covariates alone. Default: 0.
+func WithLags(value int) Config {
+	return Config{"model": {"lags": value}}
+}
+
+// WithQuantiles sets model.quantiles. Quantiles to forecast beside the point forecast, each between 0 and 1. Default:
+// [].
+func WithQuantiles(values ...float64) Config {
+	return Config{"model": {"quantiles": list(values)}}
+}
+
+// WithIntervals sets model.intervals. Where quantiles come from: `quantile` trains them with the pinball loss, and
+// `conformal` takes them from the errors on the validation steps. Default: "quantile".
+func WithIntervals(value Intervals) Config {
+	return Config{"model": {"intervals": value}}
+}
+
+// Intervals is a value for [WithIntervals].
+type Intervals string
+
+// The values of model.intervals.
+const (
+	IntervalsQuantile  Intervals = "quantile"
+	IntervalsConformal Intervals = "conformal"
+)
+
+// WithGrowth sets model.growth. The shape of the trend. With `off` it is a constant level. Default: "linear".
+func WithGrowth(value Growth) Config {
+	return Config{"model": {"growth": value}}
+}
+
+// Growth is a value for [WithGrowth].
+type Growth string
+
+// The values of model.growth.
+const (
+	GrowthLinear Growth = "linear"
+	GrowthOff    Growth = "off"
+)
+
+// WithChangepoints sets model.changepoints. How many times the trend may change its slope. `auto` is 10, and fewer on
+// short histories. Default: "auto".
+func WithChangepoints(value int) Config {
+	return Config{"model": {"changepoints": value}}
+}
+
+// WithChangepointsRange sets model.changepoints_range. The share of the history, from its start, over which
+// changepoints are spread. Default: 0.8.
+func WithChangepointsRange(value float64) Config {
+	return Config{"model": {"changepoints_range": value}}
+}
+
+// WithYearlySeasonality sets model.yearly_seasonality. Harmonics of the yearly season. `true` is 6. `auto` is that,
+// given two years of history. Default: "auto".
+func WithYearlySeasonality[T bool | int](value T) Config {
+	return Config{"model": {"yearly_seasonality": value}}
+}
+
+// WithWeeklySeasonality sets model.weekly_seasonality. Harmonics of the weekly season. `true` is 3. `auto` is that,
+// given two weeks of history in steps shorter than a week. Default: "auto".
+func WithWeeklySeasonality[T bool | int](value T) Config {
+	return Config{"model": {"weekly_seasonality": value}}
+}
+
+// WithDailySeasonality sets model.daily_seasonality. Harmonics of the daily season. `true` is 6. `auto` is that, given
+// two days of history in steps shorter than a day. Default: "auto".
+func WithDailySeasonality[T bool | int](value T) Config {
+	return Config{"model": {"daily_seasonality": value}}
+}
+
+// WithTrendSharing sets model.trend_sharing. With many series, whether each has a trend of its own (`local`) or all
+// share one (`global`). `auto` is `local` without lags and `global` with them. Default: "auto".
+func WithTrendSharing(value TrendSharing) Config {
+	return Config{"model": {"trend_sharing": value}}
+}
+
+// TrendSharing is a value for [WithTrendSharing].
+type TrendSharing string
+
+// The values of model.trend_sharing.
+const (
+	TrendSharingAuto   TrendSharing = "auto"
+	TrendSharingLocal  TrendSharing = "local"
+	TrendSharingGlobal TrendSharing = "global"
+)
+
+// WithSeasonSharing sets model.season_sharing. With many series, whether each has seasons of its own (`local`) or all
+// share them (`global`). `auto` is `local` without lags and `global` with them. Default: "auto".
+func WithSeasonSharing(value SeasonSharing) Config {
+	return Config{"model": {"season_sharing": value}}
+}
+
+// SeasonSharing is a value for [WithSeasonSharing].
+type SeasonSharing string
+
+// The values of model.season_sharing.
+const (
+	SeasonSharingAuto   SeasonSharing = "auto"
+	SeasonSharingLocal  SeasonSharing = "local"
+	SeasonSharingGlobal SeasonSharing = "global"
+)
+
+// WithARLayers sets model.ar_layers. The widths of the auto-regression's hidden layers. With none it is linear.
+// Default: [].
+func WithARLayers(values ...int) Config {
+	return Config{"model": {"ar_layers": list(values)}}
+}
+
+// WithSolver sets train.solver. How the parameters are found. Both choices mean gradient descent. Default: "auto".
+func WithSolver(value Solver) Config {
+	return Config{"train": {"solver": value}}
+}
+
+// Solver is a value for [WithSolver].
+type Solver string
+
+// The values of train.solver.
+const (
+	SolverAuto     Solver = "auto"
+	SolverGradient Solver = "gradient"
+)
+
+// WithEpochs sets train.epochs. Passes over the training windows. `auto` gives small data more of them. Default:
+// "auto".
+func WithEpochs(value int) Config {
+	return Config{"train": {"epochs": value}}
+}
+
+// WithSteps sets train.steps. The number of gradient steps. If `epochs` is given too, the shorter fit wins. Default:
+// null.
+func WithSteps(value int) Config {
+	return Config{"train": {"steps": value}}
+}
+
+// WithMaxSeconds sets train.max_seconds. Stops the fit after this many seconds, wherever the schedule has got to.
+// Default: null.
+func WithMaxSeconds(value float64) Config {
+	return Config{"train": {"max_seconds": value}}
+}
+
+// WithBatchSize sets train.batch_size. Windows in a batch. `auto` grows with the data, from 8 to 2048. Default: "auto".
+func WithBatchSize(value int) Config {
+	return Config{"train": {"batch_size": value}}
+}
+
+// WithAccumulate sets train.accumulate. Batches whose gradients are averaged into one step. Default: 1.
+func WithAccumulate(value int) Config {
+	return Config{"train": {"accumulate": value}}
+}
+
+// WithOptimizer sets train.optimizer. The rule that updates the weights. Default: "adamw".
+func WithOptimizer(value Optimizer) Config {
+	return Config{"train": {"optimizer": value}}
+}
+
+// Optimizer is a value for [WithOptimizer].
+type Optimizer string
+
+// The values of train.optimizer.
+const (
+	OptimizerAdamW Optimizer = "adamw"
+	OptimizerAdam  Optimizer = "adam"
+	OptimizerSGD   Optimizer = "sgd"
+)
+
+// WithLearningRate sets train.learning_rate. The peak learning rate. `auto` finds it with a range test. Default:
+// "auto".
+func WithLearningRate(value float64) Config {
+	return Config{"train": {"learning_rate": value}}
+}
+
+// WithSchedule sets train.schedule. How the learning rate changes during the fit. Default: "one_cycle".
+func WithSchedule(value Schedule) Config {
+	return Config{"train": {"schedule": value}}
+}
+
+// Schedule is a value for [WithSchedule].
+type Schedule string
+
+// The values of train.schedule.
+const (
+	ScheduleOneCycle    Schedule = "one_cycle"
+	ScheduleCosine      Schedule = "cosine"
+	ScheduleExponential Schedule = "exponential"
+	SchedulePlateau     Schedule = "plateau"
+	ScheduleConstant    Schedule = "constant"
+)
+
+// WithWarmupSteps sets train.warmup_steps. The steps over which the `cosine` schedule rises to its peak. `auto` is a
+// twentieth of the fit. Default: "auto".
+func WithWarmupSteps(value int) Config {
+	return Config{"train": {"warmup_steps": value}}
+}
+
+// WithRateDecay sets train.rate_decay. What the learning rate is multiplied by: each epoch under `exponential` (`auto`
+// ends at a hundredth), and at each plateau under `plateau` (`auto` is 0.1). Default: "auto".
+func WithRateDecay(value float64) Config {
+	return Config{"train": {"rate_decay": value}}
+}
+
+// WithPlateauPatience sets train.plateau_patience. Epochs without improvement that the `plateau` schedule lets pass.
+// `auto` is 5. Default: "auto".
+func WithPlateauPatience(value int) Config {
+	return Config{"train": {"plateau_patience": value}}
+}
+
+// WithMomentum sets train.momentum. SGD's momentum, or Adam's first beta. `auto` is 0.9, and under `one_cycle` swings
+// between 0.95 and 0.85. Default: "auto".
+func WithMomentum(value float64) Config {
+	return Config{"train": {"momentum": value}}
+}
+
+// WithWeightDecay sets train.weight_decay. The strength of weight decay. Default: 0.001.
+func WithWeightDecay(value float64) Config {
+	return Config{"train": {"weight_decay": value}}
+}
+
+// WithClipNorm sets train.clip_norm. The largest norm of the gradient. A larger one is scaled down. Default: null.
+func WithClipNorm(value float64) Config {
+	return Config{"train": {"clip_norm": value}}
+}
+
+// WithLoss sets train.loss. The loss of the point forecast. With `pinball` it is the median's. Default: "huber".
+func WithLoss(value Loss) Config {
+	return Config{"train": {"loss": value}}
+}
+
+// Loss is a value for [WithLoss].
+type Loss string
+
+// The values of train.loss.
+const (
+	LossHuber   Loss = "huber"
+	LossMSE     Loss = "mse"
+	LossMAE     Loss = "mae"
+	LossPinball Loss = "pinball"
+)
+
+// WithHuberDelta sets train.huber_delta. Where the Huber loss turns from squared to absolute error, in units of the
+// scaled target. Default: 0.3.
+func WithHuberDelta(value float64) Config {
+	return Config{"train": {"huber_delta": value}}
+}
+
+// WithRecentWeight sets train.recent_weight. How many times more the newest row weighs than the oldest. Default: 2.0.
+func WithRecentWeight(value float64) Config {
+	return Config{"train": {"recent_weight": value}}
+}
+
+// WithValidation sets train.validation. Steps at the end of each series that are held out to validate on. `auto` is a
+// fifth of the typical series if `patience` or conformal intervals need them, and otherwise none. Default: "auto".
+func WithValidation(value int) Config {
+	return Config{"train": {"validation": value}}
+}
+
+// WithPatience sets train.patience. Stops after this many epochs without a better validation loss, and restores the
+// best weights. Default: null.
+func WithPatience(value int) Config {
+	return Config{"train": {"patience": value}}
+}
+
+// WithCheckpoint sets train.checkpoint. The file that checkpoints are written to, during the fit and at its end.
+// Default: null.
+func WithCheckpoint(value string) Config {
+	return Config{"train": {"checkpoint": value}}
+}
+
+// WithCheckpointSteps sets train.checkpoint_steps. Steps between checkpoints. Default: null.
+func WithCheckpointSteps(value int) Config {
+	return Config{"train": {"checkpoint_steps": value}}
+}
+
+// WithCheckpointSeconds sets train.checkpoint_seconds. Seconds between checkpoints. If neither interval is given, it is
+// 60. Default: null.
+func WithCheckpointSeconds(value float64) Config {
+	return Config{"train": {"checkpoint_seconds": value}}
+}
+
+// WithLog sets train.log. A file that gets a line of JSON for each epoch. Default: null.
+func WithLog(value string) Config {
+	return Config{"train": {"log": value}}
+}
+
+// WithTensorboard sets train.tensorboard. A folder that gets TensorBoard event files. Default: null.
+func WithTensorboard(value string) Config {
+	return Config{"train": {"tensorboard": value}}
+}
+
+// WithPerSeries sets train.per_series. Whether each series gets a model of its own. Only `false` is supported. Default:
+// false.
+func WithPerSeries(value bool) Config {
+	return Config{"train": {"per_series": value}}
+}
+
+// WithSeed sets train.seed. Seeds the initial weights and the order of the windows. Default: 0.
+func WithSeed(value int) Config {
+	return Config{"train": {"seed": value}}
+}
+
+// WithDevice sets run.device. The device that trains and forecasts: `auto` or `cpu`. Default: "auto".
+func WithDevice(value string) Config {
+	return Config{"run": {"device": value}}
+}
+
+// WithThreads sets run.threads. The most CPU threads to use. `auto` allows one for each core. Small models use one,
+// which is quicker. Default: "auto".
+func WithThreads(value int) Config {
+	return Config{"run": {"threads": value}}
+}
+
+// WithPrecision sets run.precision. The precision of the arithmetic. Default: "f32".
+func WithPrecision(value Precision) Config {
+	return Config{"run": {"precision": value}}
+}
+
+// Precision is a value for [WithPrecision].
+type Precision string
+
+// The values of run.precision.
+const (
+	PrecisionF32 Precision = "f32"
+)
