@@ -15,8 +15,8 @@ TARGETS ?= aarch64-apple-darwin x86_64-pc-windows-msvc
 .DELETE_ON_ERROR:
 
 all:
-test: test-rust test-c test-cpp test-go test-python
-lint: lint-rust lint-c lint-cpp lint-go lint-python
+test: test-rust test-c test-cpp test-go test-python test-parity
+lint: lint-rust lint-c lint-cpp lint-go lint-python lint-parity
 
 stage:
 	$(MAKE) --no-print-directory install DESTDIR= PREFIX="$(STAGE)"
@@ -58,4 +58,4 @@ clean:
 	rm -rf build
 	$(CARGO) clean
 
-include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk) benches/rules.mk
+include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk) benches/rules.mk tests/parity/rules.mk
