@@ -1,10 +1,12 @@
 //! Scalers and vocabularies. They are fitted on the training rows alone, and saved with the model.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::spellings::Spellings;
 use crate::dataset::{Dataset, Series};
 use crate::error::{Error, Result};
 use crate::memory;
@@ -146,8 +148,11 @@ impl Encoding {
     /// and scales, so trained weights stay valid. What was constant had no scale to keep.
     pub(crate) fn extend(&mut self, dataset: &Dataset) -> Result<()> {
         let all = || (0..dataset.series_count()).map(|index| dataset.series(index));
+        let ids: Vec<String> = self.series.keys().cloned().collect();
+        let spellings = Spellings::of(ids.iter().zip(&ids));
         for series in all() {
             let (id, Some(rows)) = (series.id(), observed_rows(series)) else { continue };
+            let id = spellings.find(&id).cloned().unwrap_or(id);
             let known = self.series.get(&id).copied();
             if known.is_none_or(|known| known.scale.width == 0.0) {
                 let scale = Scale::of_target(series.target()).unwrap_or(self.typical);
@@ -176,7 +181,7 @@ impl Encoding {
             for code in values().filter(|code| !code.is_nan()) {
                 new[code as usize] = true;
             }
-            levels.iter().filter_map(|level| labels.binary_search(level).ok()).for_each(|known| new[known] = false);
+            new.iter_mut().zip(Self::recode(levels, labels)).for_each(|(new, code)| *new &= code.is_nan());
             levels.extend(labels.iter().zip(new).filter(|(_, new)| *new).map(|(label, _)| label.clone()));
             codes = codes.max(levels.len());
         }
@@ -189,7 +194,9 @@ impl Encoding {
     /// Each series' identity. One that was unseen or constant in training is scaled by its own
     /// `history`.
     pub(crate) fn identify(&self, history: &Dataset) -> Vec<Identity> {
-        let identify = |series: Series| match self.series.get(&series.id()) {
+        let spellings = LazyCell::new(|| Spellings::of(self.series.iter()));
+        let find = |id: &str| self.series.get(id).or_else(|| spellings.find(id));
+        let identify = |series: Series| match find(&series.id()) {
             Some(&known) if known.scale.width > 0.0 => known,
             known => {
                 let fallback =
@@ -207,6 +214,10 @@ impl Encoding {
             if let Ok(position) = labels.binary_search(level) {
                 codes[position] = code as f32;
             }
+        }
+        let spellings = LazyCell::new(|| Spellings::of(levels.iter().zip(0u32..)));
+        for (code, label) in codes.iter_mut().zip(labels).filter(|(code, _)| code.is_nan()) {
+            *code = spellings.find(label).map_or(f32::NAN, |code| code as f32);
         }
         codes
     }

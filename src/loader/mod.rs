@@ -9,6 +9,7 @@ mod layout;
 mod recipe;
 mod sampler;
 mod seasons;
+mod spellings;
 
 pub(crate) use encoding::{Coding, Encoding, Identity};
 pub(crate) use frame::{Column, FeatureTable, Frame, Span, TableId};
