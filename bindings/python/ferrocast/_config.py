@@ -54,6 +54,9 @@ def decode(config: bytes) -> Settings:
 def _plain(name: str, value: object) -> Any:
     if isinstance(value, float) and value - value != 0:
         raise ConfigError(f"`{name}` is {value}; it must be finite")
+    # A frame's columns may be labelled with numbers, which go in as their text.
+    if type(value) is int and SECTIONS[name] == "data":
+        return str(value)
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, os.PathLike):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -194,6 +195,10 @@ class Forecaster(Options):
     def __repr__(self) -> str:
         options = ", ".join(f"{name}={value!r}" for name, value in changed(self.get_params()).items())
         return f"{type(self).__name__}({options})"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = sys.modules["sklearn.utils"]
+        return tags.Tags(estimator_type=None, target_tags=tags.TargetTags(required=False))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._state is not None

@@ -149,3 +149,12 @@ def test_the_example_runs(tmp_path, monkeypatch, capsys):
     ours, baseline = map(float, re.findall(r"([\d.]+) ppm", capsys.readouterr().out))
     assert ours < baseline
     assert paths[2].read_bytes().startswith(b"\x89PNG")
+
+
+def test_scikit_learn_can_tell_whether_it_is_fitted(lone):
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils.validation import check_is_fitted
+
+    with pytest.raises(NotFittedError):
+        check_is_fitted(quick())
+    check_is_fitted(quick().fit(lone))

@@ -255,3 +255,38 @@ def test_each_library_works_without_the_others(library, absent):
         print(forecast["ID"][0], forecast["ds"][0])
     """
     assert python(program, library, absent) == "a 2024-01-31 00:00:00+00:00\n"
+
+
+@pytest.mark.parametrize(("off", "on"), [(False, True), (1.0, 2.0)])
+def test_labels_match_across_kinds_of_table(lone, tmp_path, off, on):
+    flag = np.arange(DAYS) % 3 == 0
+    history = lone.assign(y=10.0 * flag, kind=np.where(flag, on, off), unique_id=on)
+    model = fc.Additive(horizon=3, future="kind", categorical="kind").fit(history)
+    future = pd.DataFrame({"unique_id": on, "ds": AHEAD, "kind": [on, off, on]})
+    history.to_csv(tmp_path / "history.csv", index=False)
+    future.to_csv(tmp_path / "future.csv", index=False)
+    for tables in [(tmp_path / "history.csv", tmp_path / "future.csv"), (pa.table(history), pa.table(future))]:
+        assert values(model.predict(tables[0], future=tables[1])) == pytest.approx([10, 0, 10], abs=0.1)
+
+
+def test_local_times_in_a_dict_stay_local(lone):
+    hours = np.datetime64("2024-06-01T00:00:00") + np.arange(DAYS) * np.timedelta64(1, "h")
+    forecast = quick(timezone="Asia/Tokyo").fit({"ds": hours, "y": lone.y}).predict()
+    assert forecast["ds"][0] == hours[-1] + np.timedelta64(1, "h")
+
+
+@pytest.mark.parametrize("column", [pl.Series, pa.array])
+def test_a_column_in_a_dict_keeps_its_zone(lone, column):
+    days = [dt.datetime(2024, 1, 1, tzinfo=ZoneInfo("Europe/Berlin")) + dt.timedelta(day) for day in range(DAYS)]
+    assert quick().inspect({"ds": column(days), "y": lone.y})["timezone"] == "Europe/Berlin"
+
+
+def test_timestamps_in_a_list_keep_their_nanoseconds(lone):
+    times = pd.date_range("2024-01-01", periods=DAYS + 3, freq="1500ns")
+    forecast = quick().fit({"ds": list(times[:DAYS]), "y": lone.y}).predict()
+    assert np.array_equal(forecast["ds"], times[DAYS:])
+
+
+def test_columns_labelled_with_numbers_can_be_named(lone):
+    numbered = lone.set_axis([0, 1], axis=1)
+    assert values(quick(time=0, target=[1]).fit(numbered).predict()) == values(quick().fit(lone).predict())

@@ -8,6 +8,7 @@ from contextlib import suppress
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,16 +37,26 @@ def read(data: NDArray[Any] | Mapping[str, Any], names: Names) -> tuple[Table, d
 
 
 def write(table: Table, keys: Mapping[str, Any], times: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
-    """Give a dict of arrays. Times with a zone are in UTC, since NumPy has no zones."""
+    """Give a dict of arrays. NumPy has no zones, so times that came with one are in UTC, and others stay local."""
     arrays = {}
     for each in table.columns():
         values, dtype = each.array(), keys.get(each.name, times.get(each.name))
+        if dtype is not None and dtype.kind == "M" and each.zone:
+            values = _local(values, each.zone)
         if dtype is not None and each.labels is not None and dtype.kind in "uUS" and None not in values:
             values = np.char.encode(values.astype(str)) if dtype.kind == "S" else values.astype(dtype)
         elif dtype is not None and dtype.kind in {"i": "iubf", "f": "f", "M": "M"}.get(values.dtype.kind, ""):
             values = narrowed(values, dtype)
         arrays[each.name] = values
     return arrays
+
+
+def _local(utc: NDArray[Any], name: str) -> NDArray[Any]:
+    zone = dt.datetime.strptime(name, "%z").tzinfo if name[0] in "+-" else ZoneInfo(name)
+    seconds, rows = np.unique(utc.astype("M8[s]"), return_inverse=True)
+    offsets = [moment.replace(tzinfo=dt.timezone.utc).astimezone(zone).utcoffset() for moment in seconds.tolist()]
+    local: NDArray[Any] = utc + np.array(offsets, dtype="m8[s]")[rows]
+    return local
 
 
 def narrowed(values: NDArray[Any], dtype: Any) -> NDArray[Any]:
@@ -55,6 +66,11 @@ def narrowed(values: NDArray[Any], dtype: Any) -> NDArray[Any]:
 
 
 def _array(values: Any) -> NDArray[Any]:
+    # Polars and PyArrow drop the zone on the way to NumPy.
+    if getattr(getattr(values, "dtype", None), "time_zone", None):
+        values = values.to_list()
+    elif getattr(getattr(values, "type", None), "tz", None):
+        values = values.to_pylist()
     # NumPy would turn a list of text and NaN into text alone.
     return np.array(values, dtype=object) if isinstance(values, list | tuple) else np.asanyarray(values)
 
@@ -107,11 +123,17 @@ def objects(name: str, items: Sequence[Any]) -> Column:
     elif are(dt.datetime):
         zones = {item.tzinfo for item in items}
         if zones == {None}:
-            return Column(name, np.array(items, dtype="M8[us]"))
+            return Column(name, _moments(items))
         if len(zones) == 1:
             utc = [item.astimezone(dt.timezone.utc).replace(tzinfo=None) for item in items]
-            return Column(name, np.array(utc, dtype="M8[us]"), zone=zone_name(name, zones.pop()))
+            return Column(name, _moments(utc), zone=zone_name(name, zones.pop()))
     return Column(name, np.arange(len(items)), list(map(_spelled, items)))
+
+
+def _moments(items: Sequence[dt.datetime]) -> NDArray[Any]:
+    # pandas' timestamps are finer than Python's.
+    whole, nanos = np.array(items, dtype="M8[us]"), [getattr(item, "nanosecond", 0) for item in items]
+    return whole + np.array(nanos, dtype="m8[ns]") if any(nanos) else whole
 
 
 def _spelled(item: object) -> str:
