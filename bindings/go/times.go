@@ -143,11 +143,26 @@ func zoneName(location *time.Location) (string, error) {
 		return file, nil
 	}
 	if target, err := filepath.EvalSymlinks(file); err == nil {
-		if _, name, found := strings.Cut(target, "/zoneinfo/"); found {
+		if _, name, found := strings.Cut(target, "/zoneinfo/"); found && keepsTimeWith(location, name) {
 			return name, nil
 		}
 	}
 	return "", errors.New("time.Local has no known name; move the times to a time.LoadLocation with Time.In")
+}
+
+// keepsTimeWith checks a file's name against its contents: a container may mount another zone over the link's target.
+func keepsTimeWith(location *time.Location, name string) bool {
+	named, err := locationOf(name)
+	if err != nil {
+		return false
+	}
+	for _, month := range []time.Month{time.January, time.July} {
+		moment := time.Date(2020, month, 1, 0, 0, 0, 0, location)
+		if !moment.Equal(time.Date(2020, month, 1, 0, 0, 0, 0, named)) {
+			return false
+		}
+	}
+	return true
 }
 
 // locations caches zones by name, since time.LoadLocation reads a file each time.

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -75,7 +76,7 @@ func (s *service) train(ctx context.Context, history *ferrocast.Table) (answer, 
 	return answer{Version: s.version, Warnings: warnings}, err
 }
 
-// forecast continues one series, so the first column of the result is its times.
+// forecast continues one series with no key, so the result has two columns: times and values.
 func (s *service) forecast(_ context.Context, history *ferrocast.Table) (answer, error) {
 	s.swap.RLock()
 	defer s.swap.RUnlock()
@@ -90,6 +91,9 @@ func (s *service) forecast(_ context.Context, history *ferrocast.Table) (answer,
 	fields, err := forecast.Fields()
 	if err != nil {
 		return answer{}, err
+	}
+	if len(fields) > 2 {
+		return answer{}, fmt.Errorf("%w: send one series, without the key %q", ferrocast.ErrData, fields[0].Name)
 	}
 	times, timesErr := forecast.Times(fields[0].Name)
 	values, valuesErr := forecast.Floats("forecast")

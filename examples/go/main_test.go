@@ -67,6 +67,7 @@ func TestForecastsAreAnsweredDuringARetrain(t *testing.T) {
 	post("/forecast", history(100), http.StatusConflict)
 	post("/train", "ds,y\n2024-01-01,many\n", http.StatusBadRequest)
 	post("/train", history(100), http.StatusOK)
+	post("/forecast", "unique_id,ds,y\nnorth,2024-01-01,5\n", http.StatusBadRequest)
 
 	retrained := make(chan answer, 1)
 	go func() { retrained <- post("/train", history(200), http.StatusOK) }()
