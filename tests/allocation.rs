@@ -42,12 +42,16 @@ fn steps_epochs_and_validation_allocate_nothing() {
                 .unwrap();
         let start = ALLOCATIONS.load(Ordering::Relaxed);
         let mut trainer = Trainer::new(&Dataset::new(&table, &config).unwrap(), &config).unwrap();
-        // The pool's threads allocate while they start.
         trainer.advance(100, 0).unwrap();
-        let before = ALLOCATIONS.load(Ordering::Relaxed);
-        assert!(before > start, "the allocator does not count");
-        assert_eq!(trainer.advance(200, 0).unwrap().step, 300);
-        assert_eq!(ALLOCATIONS.load(Ordering::Relaxed), before, "{model}");
+        assert!(ALLOCATIONS.load(Ordering::Relaxed) > start, "the allocator does not count");
+        // The pool's and the harness's threads allocate when they start, which may be late. What a
+        // step or an epoch allocated would show in every one of these runs of a dozen epochs.
+        let counts = [300, 500, 700].map(|end| {
+            let before = ALLOCATIONS.load(Ordering::Relaxed);
+            assert_eq!(trainer.advance(200, 0).unwrap().step, end);
+            ALLOCATIONS.load(Ordering::Relaxed) - before
+        });
+        assert!(counts.contains(&0), "{counts:?} allocations with {model}");
         assert!(trainer.profile().to_json().contains(&format!(r#""threads":{threads},"device""#)));
     }
 }

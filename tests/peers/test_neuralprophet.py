@@ -1,9 +1,10 @@
 """The additive model beside NeuralProphet's own network and training loop, from the same random weights.
 
-Every step sees all the windows, so both sides have the same batches. We differ on purpose in two ways:
+Every step sees all the windows, so both sides have the same batches. We differ on purpose in three ways:
 
 - The target's scale is an order statistic near the 95th percentile, where NeuralProphet interpolates. The two agree
   when the rows less one are a multiple of 20, as here. The last test pins the difference.
+- Covariates are centred on their median, not their mean. Here they are symmetric, so the two agree.
 - Quantiles train on the true pinball loss. test_pytorch.py checks that.
 
 The series starts in 1970 because NeuralProphet finds its Fourier terms in f32, from seconds since then. At today's
@@ -38,6 +39,9 @@ class Case:
     def rows(self, count: int = ROWS) -> pd.DataFrame:
         random, hour = np.random.default_rng(0), np.arange(count)
         price, heat, noise = random.normal(size=(3, count))
+        if self.covariates:
+            # A series less its reverse is symmetric about 0.
+            price, heat = ((values - values[::-1]) / np.sqrt(2) for values in (price, heat))
         y = 50 + hour / 40 + 6 * np.sin(2 * np.pi * hour / 24) - 2 * price + np.roll(heat, 2) + noise
         rows = pd.DataFrame({"ds": pd.date_range("1970-01-01", periods=count, freq="h"), "y": y})
         return rows.assign(price=5 + price, heat=20 + 4 * heat) if self.covariates else rows
