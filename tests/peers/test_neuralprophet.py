@@ -149,7 +149,9 @@ def test_outputs_match(ferrocast: CommandLine, case: Case, start: ModelFile, pee
     for origin in range(20, ROWS + 50, 47):
         future = ["--future", rows[["ds", "price"]][origin:]] if case.covariates else []
         ours = [row["forecast"] for row in ferrocast.run("predict", start.path, rows[:origin], *future)]
-        assert_allclose(ours, [theirs[f"yhat{step + 1}"][origin + step] for step in range(case.horizon)], rtol=5e-5)
+        expected = [theirs[f"yhat{step + 1}"][origin + step] for step in range(case.horizon)]
+        # A forecast near 0 still carries the f32 rounding of a series near 50.
+        assert_allclose(ours, expected, rtol=5e-5, atol=2e-5)
 
 
 def test_gradients_match(ferrocast: CommandLine, case: Case, start: ModelFile, peer: Peer) -> None:
