@@ -66,13 +66,16 @@ def require_equal_scoring(ours: Run, peer: Run) -> None:
 class Bench:
     """What a workload is given: the data, a scratch folder, and ways to run each side."""
 
-    def __init__(self, data: Path, prefix: Path, binary: Path, scratch: Path) -> None:
+    def __init__(
+        self, data: Path, prefix: Path, binary: Path, package: Path, interpreters: dict[str, Path], scratch: Path
+    ) -> None:
         self.scratch = scratch
-        self._data, self._binary = data, binary
+        self._data, self._binary, self._interpreters = data, binary, interpreters
         self._peer_runs: dict[tuple[Argument, ...], Run] = {}
         self._variables = environments.variables() | {
             "PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig"),
             "LD_LIBRARY_PATH": str(prefix / "lib"),
+            "PYTHONPATH": str(package),
         }
 
     def data(self, name: str) -> Path:
@@ -108,8 +111,8 @@ class Bench:
         ]
 
     def peer(self, peer: str, script: str, *arguments: Argument) -> Run:
-        """Runs a script of benches/peers in that peer's environment."""
-        return self.run(environments.python(peer), PEERS / script, *arguments)
+        """Runs a script of benches/peers in that peer's environment, where it can also import ferrocast."""
+        return self.run(self._interpreters.get(peer) or environments.python(peer), PEERS / script, *arguments)
 
     def peer_once(self, peer: str, script: str, *arguments: Argument) -> Run:
         """The same, for a slow run that several workloads are compared with."""

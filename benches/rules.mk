@@ -1,21 +1,36 @@
 # Both targets install peers under build/peers, which takes gigabytes, so `make test` runs neither.
 PYTHON ?= python3
 
-.PHONY: bench test-peers lint-benches require-data
+# The Python package, unpacked where every peer's environment can import it.
+PACKAGE := $(CURDIR)/build/package
+
+.PHONY: bench package test-peers test-peers-neuralprophet test-peers-loaders lint-benches require-data
 
 require-data:
 	@test -d "$(DATA)" || { echo "set DATA to the folder of public data; see docs/benchmarks.md" >&2; exit 2; }
 
+package: install-python
+	rm -rf "$(PACKAGE)"
+	$(PYTHON) -m zipfile --extract build/wheel/*.whl "$(PACKAGE)"
+
 # The programs that time each binding need its toolchain, so they are built only when that workload will run.
-BENCH_HOSTS := $(if $(filter bindings,$(or $(WORKLOADS),bindings)),build/parity/cpp build/parity/go install-python)
+BENCH_HOSTS := $(if $(filter bindings,$(or $(WORKLOADS),bindings)),build/parity/cpp build/parity/go)
 
-bench: require-data stage $(BENCH_HOSTS)
-	@$(PYTHON) benches/run.py "$(DATA)" $(WORKLOADS) --prefix "$(STAGE)"
+bench: require-data stage package $(BENCH_HOSTS)
+	@$(PYTHON) benches/run.py "$(DATA)" $(WORKLOADS) --prefix "$(STAGE)" --package "$(PACKAGE)"
 
-test-peers: require-data stage
-	python=$$($(PYTHON) benches/environments.py neuralprophet) && \
-	    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
-	    "$$python" -m pytest -c tests/peers/pytest.ini tests/peers --binary="$(STAGE)/bin/ferrocast" --data="$(DATA)"
+# NeuralProphet needs an older PyTorch than the loaders' peers do, so the tests run in two environments.
+peer-tests = python=$$($(PYTHON) benches/environments.py $(1)) && \
+    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH="$(PACKAGE)" \
+    "$$python" -m pytest -c tests/peers/pytest.ini --binary="$(STAGE)/bin/ferrocast" --data="$(DATA)"
+
+test-peers: test-peers-neuralprophet test-peers-loaders
+
+test-peers-neuralprophet: require-data stage package
+	$(call peer-tests,neuralprophet) tests/peers --ignore=tests/peers/loaders
+
+test-peers-loaders: require-data stage package
+	$(call peer-tests,loaders) tests/peers/loaders
 
 lint: lint-benches
 # mypy sees only the driver: the other scripts import peers that are not installed beside it.
@@ -23,5 +38,5 @@ lint-benches: $(VENV)/ready
 	$(CC) -std=c99 $(STRICT) -fsyntax-only -Iinclude benches/*.c
 	"$(VENV)/bin/ruff" format --check --isolated --line-length 120 benches tests/peers
 	"$(VENV)/bin/ruff" check --isolated --line-length 120 --target-version py311 --select B,E,F,I,SIM,UP,W \
-	    --config 'src = ["benches", "tests/peers"]' benches tests/peers
+	    --config 'src = ["benches", "benches/peers", "tests/peers", "tests/peers/loaders", "bindings/python"]' benches tests/peers
 	"$(VENV)/bin/mypy" benches/run.py

@@ -37,6 +37,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("workloads", nargs="*", metavar="workload", help=f"by default all: {', '.join(WORKLOADS)}")
     parser.add_argument("--prefix", type=Path, default=ROOT / "build" / "prefix", help="where ferrocast is installed")
     parser.add_argument("--binary", type=Path, help="the command line to measure, in place of the installed one")
+    parser.add_argument("--package", type=Path, default=ROOT / "build" / "package", help="holds the Python package")
+    parser.add_argument(
+        "--python", nargs=2, action="append", default=[], metavar=("PEER", "PATH"), help="a peer that is installed"
+    )
     arguments = parser.parse_args()
     arguments.binary = arguments.binary or arguments.prefix / "bin" / "ferrocast"
     if not arguments.data.is_dir():
@@ -54,7 +58,11 @@ def main() -> int:
     # Beside the build rather than in /tmp, which may be memory: checkpoints must pay for a real disk.
     (ROOT / "build").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=ROOT / "build") as scratch:
-        bench = Bench(arguments.data.resolve(), arguments.prefix.resolve(), arguments.binary.resolve(), Path(scratch))
+        paths = (path.resolve() for path in (arguments.data, arguments.prefix, arguments.binary, arguments.package))
+        data, prefix, binary, package = paths
+        # A virtual environment's interpreter is a link, which must not be followed.
+        interpreters = {peer: Path(path).absolute() for peer, path in arguments.python}
+        bench = Bench(data, prefix, binary, package, interpreters, Path(scratch))
         device = json.loads(bench.ferrocast("devices").output)[0]
         machine = f"{device['description']}, {device['instruction_set']}, {device['threads']} threads"
         print(f"{machine}; load average {os.getloadavg()[0]:.1f} at the start.\n\n{report.HEADER}", flush=True)
