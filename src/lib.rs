@@ -22,5 +22,5 @@ pub use dataset::Dataset;
 pub use device::devices;
 pub use error::{Error, ErrorKind, Result, Warning};
 pub use forecast::{Backtest, BacktestOptions, Forecast, Model, Predictor, Refit};
-pub use table::{Column, Table, TimeUnit};
+pub use table::{Column, Table, TimeUnit, holiday_regions, holidays};
 pub use train::{CancelToken, Comparison, Phase, Profile, Progress, Trainer};

@@ -6,6 +6,7 @@
 mod civil;
 mod clock;
 mod frequency;
+pub(crate) mod holidays;
 mod infer;
 mod lattice;
 mod locate;
