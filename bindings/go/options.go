@@ -354,8 +354,15 @@ func WithRecentWeight(value float64) Config {
 	return Config{"train": {"recent_weight": value}}
 }
 
+// WithRecentStart sets train.recent_start. The share of each series after which the weight starts to rise towards
+// `recent_weight`. Default: 0.0.
+func WithRecentStart(value float64) Config {
+	return Config{"train": {"recent_start": value}}
+}
+
 // WithValidation sets train.validation. Steps at the end of each series that are held out to validate on. `auto` is a
-// fifth of the typical series if `patience` or conformal intervals need them, and otherwise none. Default: "auto".
+// fifth of the typical series if `patience` or conformal intervals need them, and otherwise none. Set it to 0 to
+// validate on a table of your own. Default: "auto".
 func WithValidation(value int) Config {
 	return Config{"train": {"validation": value}}
 }
@@ -364,6 +371,12 @@ func WithValidation(value int) Config {
 // best weights. Default: null.
 func WithPatience(value int) Config {
 	return Config{"train": {"patience": value}}
+}
+
+// WithMetrics sets train.metrics. Whether the history also gets each epoch's MAE and RMSE on the training windows.
+// Default: false.
+func WithMetrics(value bool) Config {
+	return Config{"train": {"metrics": value}}
 }
 
 // WithCheckpoint sets train.checkpoint. The file that checkpoints are written to, during the fit and at its end.

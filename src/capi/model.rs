@@ -82,6 +82,16 @@ pub extern "C" fn ferrocast_model_predict(
     })
 }
 
+/// The model's loss and errors over every window of `table`, as a JSON object.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_model_evaluate(
+    model: Option<&ferrocast_model>,
+    table: Option<&ferrocast_table>,
+    out: Option<&mut *mut c_char>,
+) -> *mut ferrocast_error {
+    give_text(out, || required(model, "model")?.0.evaluate(&required(table, "table")?.table).map(json))
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrocast_model_free(model: Option<Box<ferrocast_model>>) {
     free(model);

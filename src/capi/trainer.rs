@@ -74,6 +74,18 @@ pub unsafe extern "C" fn ferrocast_trainer_set_cancel_token(
     })
 }
 
+/// Validates on every window of `table` after each epoch, in place of steps that train.validation holds out. Call it
+/// before the first advance, and again with the same table after ferrocast_trainer_resume.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrocast_trainer_set_validation(
+    trainer: *mut ferrocast_trainer,
+    table: Option<&ferrocast_table>,
+) -> *mut ferrocast_error {
+    // SAFETY: the host passes NULL or a live handle.
+    let trainer = unsafe { shared(trainer) };
+    guard(|| required(trainer, "trainer")?.0.change(|trainer| trainer.set_validation(&required(table, "table")?.table)))
+}
+
 /// Trains for at most `max_steps` steps and about `max_ms` milliseconds; 0 is no limit. Call it until the phase
 /// is FERROCAST_PHASE_DONE. `progress` may be NULL; otherwise set its `size`, and a success fills the rest.
 #[unsafe(no_mangle)]
@@ -152,10 +164,10 @@ pub extern "C" fn ferrocast_trainer_status(
     trainer: Option<&ferrocast_trainer>,
     out: Option<&mut *mut ferrocast_table>,
 ) -> *mut ferrocast_error {
-    give(out, || required(trainer, "trainer")?.0.read(Trainer::status))
+    give(out, || required(trainer, "trainer")?.0.read(|trainer| Ok(trainer.status())))
 }
 
-/// The loss curve: epoch, step, seconds, learning_rate, loss, validation_loss, validation_mae, validation_rmse.
+/// A row for each epoch: epoch, step, seconds, learning_rate, loss, validation_loss, and the errors that were measured.
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrocast_trainer_history(
     trainer: Option<&ferrocast_trainer>,

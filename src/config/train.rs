@@ -46,10 +46,14 @@ pub(crate) struct TrainConfig {
     pub(crate) huber_delta: f64,
     /// How many times more the newest row weighs than the oldest.
     pub(crate) recent_weight: f64,
-    /// Steps at the end of each series that are held out to validate on. `auto` is a fifth of the typical series if `patience` or conformal intervals need them, and otherwise none.
+    /// The share of each series after which the weight starts to rise towards `recent_weight`.
+    pub(crate) recent_start: f64,
+    /// Steps at the end of each series that are held out to validate on. `auto` is a fifth of the typical series if `patience` or conformal intervals need them, and otherwise none. Set it to 0 to validate on a table of your own.
     pub(crate) validation: Auto<usize>,
     /// Stops after this many epochs without a better validation loss, and restores the best weights.
     pub(crate) patience: Option<u64>,
+    /// Whether the history also gets each epoch's MAE and RMSE on the training windows.
+    pub(crate) metrics: bool,
     /// The file that checkpoints are written to, during the fit and at its end.
     pub(crate) checkpoint: Option<String>,
     /// Steps between checkpoints.
@@ -87,8 +91,10 @@ impl Default for TrainConfig {
             loss: LossKind::Huber,
             huber_delta: 0.3,
             recent_weight: 2.0,
+            recent_start: 0.0,
             validation: Auto::Auto,
             patience: None,
+            metrics: false,
             checkpoint: None,
             checkpoint_steps: None,
             checkpoint_seconds: None,
@@ -190,7 +196,7 @@ impl TrainConfig {
                 self.huber_delta != Self::default().huber_delta && self.loss != LossKind::Huber,
                 "train.loss: huber",
             ),
-            ("patience", self.patience.is_some() && self.validation == Auto::Given(0), "train.validation above 0"),
+            ("recent_start", self.recent_start > 0.0 && self.recent_weight == 1.0, "train.recent_weight above 1"),
         ] {
             if idle {
                 return Err(Error::config(format!("train.{key} has no effect without {needs}")));
@@ -199,6 +205,7 @@ impl TrainConfig {
         within("train.weight_decay", self.weight_decay, 0.0..=1000.0)?;
         within("train.huber_delta", self.huber_delta, 1e-6..=1e6)?;
         within("train.recent_weight", self.recent_weight, 1.0..=1e6)?;
+        within("train.recent_start", self.recent_start, 0.0..=0.999)?;
         if self.per_series {
             return Err(Error::config(
                 "train.per_series: one model for each series is not supported; fit each series on its own",

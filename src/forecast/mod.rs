@@ -2,6 +2,7 @@
 
 mod backtest;
 mod engine;
+mod evaluation;
 mod metrics;
 mod model;
 mod predictor;

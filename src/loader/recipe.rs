@@ -35,9 +35,10 @@ impl Axis {
 pub(crate) enum Source {
     Target,
     /// The row's weight in the loss, 0 where the target is missing. It rises along half a cosine
-    /// to 1, from `1 / recent` at the series' start.
+    /// to 1, from `1 / recent` over the share `start` of the series.
     Weight {
         recent: f64,
+        start: f64,
     },
     SeriesCode,
     Covariate(usize),
@@ -111,7 +112,9 @@ impl Rows<'_> {
                 let scale = identities[extent.series].scale;
                 extent.copy(dataset.series(extent.series).target(), out, |value| scale.apply(value));
             }),
-            Source::Weight { recent } => trained.map_or(Ok(Vec::new()), |trained| self.weights(trained, *recent)),
+            Source::Weight { recent, start } => {
+                trained.map_or(Ok(Vec::new()), |trained| self.weights(trained, *recent, *start))
+            }
             Source::SeriesCode => layout
                 .column(|extent, out| out.fill(identities[extent.series].code.map_or(f32::NAN, |code| code as f32))),
             Source::Covariate(index) => match &encoding.covariates[*index] {
@@ -140,7 +143,7 @@ impl Rows<'_> {
         })
     }
 
-    fn weights(&self, trained: &Dataset, recent: f64) -> Result<Vec<f32>> {
+    fn weights(&self, trained: &Dataset, recent: f64, start: f64) -> Result<Vec<f32>> {
         // Only the ratios of a weight column matter, so its positive values are brought to a mean of 1.
         let given = (0..trained.series_count()).filter_map(|series| trained.series(series).weight()).flatten();
         let mean = given.filter(|&&weight| weight > 0.0).zip(1u64..).fold(1.0, |mean, (weight, count)| match count {
@@ -150,13 +153,13 @@ impl Rows<'_> {
         self.layout.column(|extent: &Extent, out| {
             let series = self.dataset.series(extent.series);
             let span = observed_rows(trained.series(extent.series)).unwrap_or(0..1);
-            let pace = PI / (span.len() - 1).max(1) as f64;
+            let pace = PI / ((span.len() - 1).max(1) as f64 * (1.0 - start));
             for (row, out) in extent.rows.clone().zip(out) {
                 let observed = usize::try_from(row)
                     .ok()
                     .filter(|&row| series.target().get(row).is_some_and(|value| !value.is_nan()));
                 *out = observed.map_or(0.0, |row| {
-                    let age = ((span.end - 1).saturating_sub(row) as f64 * pace) as f32;
+                    let age = ((span.end - 1).saturating_sub(row) as f64 * pace).min(PI) as f32;
                     let recency = (1.0 + (recent - 1.0) * f64::from(0.5 + 0.5 * age.cos())) / recent;
                     (recency * series.weight().map_or(1.0, |weights| weights[row] / mean)) as f32
                 });

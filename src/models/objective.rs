@@ -27,8 +27,10 @@ impl Objective {
             blueprint.trained_quantiles().iter().map(|&quantile| Loss::Pinball { quantile: quantile as f32 });
         let losses: Vec<Loss> = [point].into_iter().chain(quantiles).collect();
 
-        let (target, weight) =
-            (recipe.column(Source::Target), recipe.column(Source::Weight { recent: train.recent_weight }));
+        let (target, weight) = (
+            recipe.column(Source::Target),
+            recipe.column(Source::Weight { recent: train.recent_weight, start: train.recent_start }),
+        );
         let future = Span::future(reach(&blueprint.config).horizon);
         let (targets, weights) = (graph.gather(target, future, Read::Value), graph.gather(weight, future, Read::Value));
         let terms: Vec<Tensor> =

@@ -16,18 +16,36 @@ pub(super) struct Epoch {
     pub(super) seconds: f64,
     pub(super) learning_rate: f64,
     pub(super) loss: f64,
+    /// With `train.metrics`, the errors on the training windows as the epoch ends.
+    pub(super) training: Option<Score>,
     pub(super) validation: Option<Score>,
 }
 
 impl Epoch {
-    const MEASURES: [&str; 6] =
-        ["seconds", "learning_rate", "loss", "validation_loss", "validation_mae", "validation_rmse"];
+    const MEASURES: [&str; 12] = [
+        "seconds",
+        "learning_rate",
+        "loss",
+        "mae",
+        "rmse",
+        "scaled_mae",
+        "scaled_rmse",
+        "validation_loss",
+        "validation_mae",
+        "validation_rmse",
+        "validation_scaled_mae",
+        "validation_scaled_rmse",
+    ];
 
     /// NaN stands for what was not measured.
-    pub(super) fn measures(&self) -> [(&'static str, f64); 6] {
-        let [loss, mae, rmse] = self.validation.map_or([f64::NAN; 3], |score| [score.loss, score.mae, score.rmse]);
-        let values = [self.seconds, self.learning_rate, self.loss, loss, mae, rmse];
-        std::array::from_fn(|index| (Self::MEASURES[index], values[index]))
+    pub(super) fn measures(&self) -> [(&'static str, f64); Self::MEASURES.len()] {
+        let [training, validation] = [self.training, self.validation].map(|score| {
+            score
+                .map_or([f64::NAN; 5], |score| [score.loss, score.mae, score.rmse, score.scaled_mae, score.scaled_rmse])
+        });
+        let own = [self.seconds, self.learning_rate, self.loss];
+        let mut values = own.iter().chain(&training[1..]).chain(&validation);
+        Self::MEASURES.map(|name| (name, values.next().copied().unwrap_or(f64::NAN)))
     }
 
     /// The loss that schedules and early stopping watch.

@@ -5,6 +5,7 @@ mod checkpoint;
 mod clock;
 mod compare;
 mod course;
+mod fingerprint;
 mod history;
 mod logs;
 mod profile;
@@ -17,6 +18,7 @@ mod setup;
 #[cfg(test)]
 mod tests;
 mod trainer;
+mod validation;
 mod windows;
 
 pub use compare::Comparison;
@@ -25,5 +27,7 @@ pub use profile::Profile;
 pub(crate) use progress::Budget;
 pub use progress::{CancelToken, Phase, Progress};
 pub(crate) use report::Fitted;
+pub(crate) use scorer::Scorer;
 pub(crate) use setup::Start;
 pub use trainer::Trainer;
+pub(crate) use windows::Windows;

@@ -56,8 +56,8 @@ impl Trainer {
     }
 
     /// A row for each series: its keys, its size, and whether it was usable as it is.
-    pub fn status(&self) -> Result<Table> {
-        Ok(self.dataset.status_with(|series| self.short.binary_search(&series).is_ok().then_some("short")))
+    pub fn status(&self) -> Table {
+        self.dataset.status_with(|series| self.short.binary_search(&series).is_ok().then_some("short"))
     }
 
     /// A row for each epoch so far.
@@ -106,7 +106,9 @@ impl Trainer {
         self.graph.centre_embeddings(&mut weights);
         let offsets = match self.config.model.intervals {
             Intervals::Quantile => Vec::new(),
-            Intervals::Conformal => self.scorer.borrow_mut().calibrate(&weights, &self.config.model.quantiles)?,
+            Intervals::Conformal => {
+                self.scorer.borrow_mut().calibrate(&weights, &self.validation, &self.config.model.quantiles)?
+            }
         };
         Ok(Fitted { blueprint: self.blueprint.clone(), weights, offsets, summary: self.record() })
     }

@@ -1,26 +1,26 @@
-//! Forecasts windows of the training frame without learning from them: to validate, to calibrate
-//! intervals, and to see whether a fit ended sanely.
-
-use std::sync::Arc;
+//! Forecasts windows without learning from them: to measure errors, to calibrate intervals, and to
+//! see whether a fit ended sanely.
 
 use serde::{Deserialize, Serialize};
 
-use super::windows::Window;
+use super::windows::Windows;
 use crate::device::{Device, Plan, State};
 use crate::error::Result;
 use crate::graph::Loss;
-use crate::loader::{Column, Frame, Identity, Span};
+use crate::loader::{Column, Span};
 use crate::memory;
 use crate::models::Network;
 
 const BATCH_SIZE: usize = 256;
 
-/// The loss is on the scaled target, and the errors are in the target's own unit.
+/// The loss is on the scaled target, and the plain errors are in the target's own unit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Score {
-    pub(super) loss: f64,
-    pub(super) mae: f64,
-    pub(super) rmse: f64,
+pub(crate) struct Score {
+    pub(crate) loss: f64,
+    pub(crate) mae: f64,
+    pub(crate) rmse: f64,
+    pub(crate) scaled_mae: f64,
+    pub(crate) scaled_rmse: f64,
 }
 
 /// One window's scaled forecasts, output after output, beside what happened.
@@ -28,7 +28,7 @@ struct Outcome<'a> {
     forecasts: &'a [f32],
     targets: &'a [f32],
     weights: &'a [f32],
-    window: usize,
+    origin: u32,
 }
 
 impl Outcome<'_> {
@@ -38,104 +38,85 @@ impl Outcome<'_> {
     }
 }
 
-pub(super) struct Scorer {
+pub(crate) struct Scorer {
     plan: Box<dyn Plan>,
-    frame: Arc<Frame>,
     losses: Vec<Loss>,
     target: Column,
     weight: Column,
     horizon: usize,
-    origins: Vec<u32>,
-    /// Each validation window's scale, as the width of its series.
-    widths: Vec<f64>,
     forecasts: Vec<f32>,
 }
 
 impl Scorer {
-    pub(super) fn new(
-        device: &dyn Device,
-        network: &Network,
-        frame: &Arc<Frame>,
-        validation: &[Window],
-        identities: &[Identity],
-    ) -> Result<Self> {
-        let mut plan = device.compile(&network.graph.forward(&network.outputs), BATCH_SIZE)?;
-        plan.bind(frame.clone());
+    pub(crate) fn new(device: &dyn Device, network: &Network) -> Result<Self> {
         let (objective, horizon) = (&network.objective, network.graph.shape(network.outputs[0]).cols);
         Ok(Self {
-            plan,
-            frame: frame.clone(),
+            plan: device.compile(&network.graph.forward(&network.outputs), BATCH_SIZE)?,
             losses: objective.losses.clone(),
             target: objective.target,
             weight: objective.weight,
             horizon,
-            origins: validation.iter().map(|&(origin, _)| origin).collect(),
-            widths: validation.iter().map(|&(_, series)| identities[series].scale.width).collect(),
             forecasts: memory::filled(BATCH_SIZE * horizon * network.outputs.len(), 0.0, "the validation forecasts")?,
         })
     }
 
-    pub(super) fn validation_windows(&self) -> usize {
-        self.origins.len()
-    }
-
-    /// The fewest validation targets that any step ahead has.
-    pub(super) fn fewest_targets(&self) -> usize {
-        let weights = self.frame.column(self.weight);
+    /// The fewest targets that any step ahead has.
+    pub(super) fn fewest_targets(&self, windows: &Windows) -> usize {
+        let weights = windows.frame.column(self.weight);
         let targets =
-            |step: usize| self.origins.iter().filter(|&&origin| weights[origin as usize + step] > 0.0).count();
+            |step: usize| windows.origins.iter().filter(|&&origin| weights[origin as usize + step] > 0.0).count();
         (0..self.horizon).map(targets).min().unwrap_or(0)
     }
 
-    /// Visits the windows at `origins`, or else the validation windows.
     fn visit(
         &mut self,
         weights: &[f32],
-        origins: Option<&[u32]>,
-        mut visit: impl FnMut(&Outcome, &[Loss], &[f64]) + Send,
+        windows: &Windows,
+        mut visit: impl FnMut(&Outcome, &[Loss]) + Send,
     ) -> Result<()> {
+        self.plan.bind(windows.frame.clone());
         self.plan.write(State::Weights, weights);
         let (future, width) = (Span::future(self.horizon), self.horizon * self.losses.len());
+        let columns = [self.target, self.weight].map(|column| windows.frame.column(column));
         self.plan.threads(BATCH_SIZE).run(|| {
-            for (batch, origins) in origins.unwrap_or(&self.origins).chunks(BATCH_SIZE).enumerate() {
+            for origins in windows.origins.chunks(BATCH_SIZE) {
                 self.plan.forward(origins, &mut self.forecasts[..origins.len() * width]);
-                for (index, (&origin, forecasts)) in origins.iter().zip(self.forecasts.chunks(width)).enumerate() {
-                    let [targets, weights] =
-                        [self.target, self.weight].map(|column| &self.frame.column(column)[future.rows(origin)]);
-                    visit(
-                        &Outcome { forecasts, targets, weights, window: batch * BATCH_SIZE + index },
-                        &self.losses,
-                        &self.widths,
-                    );
+                for (&origin, forecasts) in origins.iter().zip(self.forecasts.chunks(width)) {
+                    let [targets, weights] = columns.map(|column| &column[future.rows(origin)]);
+                    visit(&Outcome { forecasts, targets, weights, origin }, &self.losses);
                 }
             }
         })
     }
 
-    pub(super) fn validate(&mut self, weights: &[f32]) -> Result<Score> {
+    pub(crate) fn score(&mut self, weights: &[f32], windows: &Windows) -> Result<Score> {
         // Errors are summed in units of the widest scale, where their squares cannot overflow.
-        let unit = self.widths.iter().fold(f64::MIN_POSITIVE, |unit, &width| unit.max(width));
-        let (mut count, mut loss, mut absolute, mut squared) = (0.0, 0.0, 0.0, 0.0);
-        self.visit(weights, None, |outcome, losses, widths| {
-            let width = widths[outcome.window] / unit;
+        let unit = windows.widths.iter().fold(f64::MIN_POSITIVE, |unit, &(_, width)| unit.max(width));
+        let (mut count, mut loss, mut scaled, mut restored) = (0.0, 0.0, [0.0; 2], [0.0; 2]);
+        self.visit(weights, windows, |outcome, losses| {
+            let (mut absolute, mut squared) = (0.0, 0.0);
             for (step, target) in outcome.observed() {
                 let error =
                     |output: usize| f64::from(outcome.forecasts[output * outcome.targets.len() + step] - target);
                 loss += f64::from(outcome.weights[step])
                     * losses.iter().enumerate().map(|(output, loss)| loss.cost(error(output))).sum::<f64>();
-                (count, absolute, squared) =
-                    (count + 1.0, absolute + (width * error(0)).abs(), squared + (width * error(0)).powi(2));
+                (count, absolute, squared) = (count + 1.0, absolute + error(0).abs(), squared + error(0).powi(2));
             }
+            let width = windows.width(outcome.origin) / unit;
+            scaled = [scaled[0] + absolute, scaled[1] + squared];
+            restored = [restored[0] + width * absolute, restored[1] + width * width * squared];
         })?;
-        let restore = |error: f64| (unit * error).min(f64::MAX);
-        Ok(Score { loss: loss / count, mae: restore(absolute / count), rmse: restore((squared / count).sqrt()) })
+        let means = |[absolute, squared]: [f64; 2]| [absolute / count, (squared / count).sqrt()];
+        let ([mae, rmse], [scaled_mae, scaled_rmse]) =
+            (means(restored).map(|error| (unit * error).min(f64::MAX)), means(scaled));
+        Ok(Score { loss: loss / count, mae, rmse, scaled_mae, scaled_rmse })
     }
 
     /// Whether the typical error on these windows is below that of forecasting each series'
     /// minimum, with some room. A rate that is far too high can fail this with a finite loss.
-    pub(super) fn is_sane(&mut self, weights: &[f32], origins: &[u32]) -> Result<bool> {
+    pub(super) fn is_sane(&mut self, weights: &[f32], windows: &Windows) -> Result<bool> {
         let (mut errors, mut level) = (Vec::new(), 0.0);
-        self.visit(weights, Some(origins), |outcome, _, _| {
+        self.visit(weights, windows, |outcome, _| {
             for (step, target) in outcome.observed() {
                 errors.push((outcome.forecasts[step] - target).abs());
                 level += f64::from(target.abs());
@@ -147,12 +128,13 @@ impl Scorer {
 
     /// Split conformal prediction: for each quantile and step ahead, what to add to the scaled
     /// point forecast. It is an order statistic of the validation errors, rounded outwards.
-    pub(super) fn calibrate(&mut self, weights: &[f32], quantiles: &[f64]) -> Result<Vec<f32>> {
-        let reserve = |_| memory::reserved(self.origins.len(), "the validation errors");
+    pub(super) fn calibrate(&mut self, weights: &[f32], windows: &Windows, quantiles: &[f64]) -> Result<Vec<f32>> {
+        let reserve = |_| memory::reserved(windows.len(), "the validation errors");
         let mut errors: Vec<Vec<f32>> = (0..self.horizon).map(reserve).collect::<Result<_>>()?;
-        self.visit(weights, None, |outcome, _, widths| {
+        self.visit(weights, windows, |outcome, _| {
             // A constant series has no errors to tell of.
-            for (step, target) in outcome.observed().filter(|_| widths[outcome.window] > 0.0) {
+            let varies = windows.width(outcome.origin) > 0.0;
+            for (step, target) in outcome.observed().filter(|_| varies) {
                 errors[step].push(target - outcome.forecasts[step]);
             }
         })?;

@@ -10,11 +10,11 @@ use super::history;
 use super::logs::Logs;
 use super::scorer::Scorer;
 use super::trainer::{Position, Trainer};
-use super::windows::Split;
-use crate::config::{Config, DataConfig, Intervals, OptimiserKind};
+use super::windows::{Split, Windows};
+use crate::config::{Config, DataConfig, OptimiserKind};
 use crate::dataset::Dataset;
 use crate::device::{self, Optimiser, Rule, State};
-use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Graph;
 use crate::loader::{Rows, Sampler};
 use crate::memory;
@@ -26,6 +26,10 @@ const MAX_RUN: u64 = 256;
 
 /// Windows on which a finished fit is checked for divergence.
 const SANITY_WINDOWS: usize = 256;
+
+/// Training metrics are measured on one window in this many, and on no fewer than so many targets.
+const MEASURED_ONE_IN: usize = 32;
+const MEASURED_TARGETS: usize = 1024;
 
 /// Where a fit's weights come from.
 pub(crate) enum Start<'a> {
@@ -50,7 +54,7 @@ impl Trainer {
     }
 
     pub(crate) fn starting(dataset: &Dataset, config: &Config, start: Start) -> Result<Self> {
-        let mut clock = Clock::start();
+        let clock = Clock::start();
         check_settings(dataset, config)?;
         let device = device::open(&config.run)?;
         let split = Split::new(dataset, config, models::reach(config))?;
@@ -85,10 +89,9 @@ impl Trainer {
         let mut plan = device.compile(&program, course.batch_size)?;
         plan.bind(frame.clone());
         plan.write(State::Weights, &weights);
-        let scorer = Scorer::new(&*device, &network, &frame, &split.validation, &identities)?;
+        let scorer = Scorer::new(&*device, &network)?;
 
-        let mut warnings = [dataset.warnings(), &split.warnings].concat();
-        warnings.extend(thin_calibration(config, &scorer));
+        let warnings = [dataset.warnings(), &split.warnings].concat();
         let run =
             (FLOPS_PER_RUN / (program.flops(course.step_size) + 16 * weights.len() as u64)).clamp(1, MAX_RUN) as usize;
         let mut position = Position {
@@ -106,16 +109,18 @@ impl Trainer {
             })
         };
         let (last_good, best) = (copy()?, if train.patience.is_some() { copy()? } else { Vec::new() });
-        let sanity_origins =
-            split.training.iter().copied().step_by(split.training.len().div_ceil(SANITY_WINDOWS)).collect();
-        let sampler = Sampler::new(split.training, train.seed)?;
+        let training = Windows::new(frame, split.training, &split.layout, &identities);
+        let (validation, sanity) = (training.at(split.validation), training.sample(SANITY_WINDOWS));
+        let enough = (MEASURED_TARGETS / models::reach(config).horizon).max(SANITY_WINDOWS);
+        let measured =
+            train.metrics.then(|| [training.sample(enough.max(training.len() / MEASURED_ONE_IN)), training.clone()]);
+        let sampler = Sampler::new(training.origins, train.seed)?;
         let rule = match train.optimizer {
             OptimiserKind::Adamw => Rule::Adam { decoupled: true },
             OptimiserKind::Adam => Rule::Adam { decoupled: false },
             OptimiserKind::Sgd => Rule::Sgd,
         };
-        clock.lap(Action::Precompute);
-        Ok(Self {
+        let mut trainer = Self {
             config: config.clone(),
             dataset: dataset.clone(),
             blueprint: Arc::new(blueprint),
@@ -125,7 +130,9 @@ impl Trainer {
             plan,
             scorer: RefCell::new(scorer),
             sampler,
-            sanity_origins,
+            validation,
+            sanity,
+            measured,
             course,
             optimiser: Optimiser { rule, weight_decay: train.weight_decay, clip_norm: train.clip_norm },
             position,
@@ -142,17 +149,19 @@ impl Trainer {
             cancel: None,
             short: split.short,
             warnings,
-        })
+        };
+        trainer.warn_of_thin_calibration("raise train.validation");
+        trainer.clock.lap(Action::Precompute);
+        Ok(trainer)
     }
 }
 
 fn check_settings(dataset: &Dataset, config: &Config) -> Result<()> {
     config.check()?;
-    let resolved = |data: &DataConfig| Config { data: dataset.schema().resolve(data), ..Config::default() };
-    let (data, built_with) = (|data: &DataConfig| Config { data: data.clone(), ..Config::default() }, dataset.config());
-    if config.data != DataConfig::default() && config.data != *built_with && data(&config.data) != resolved(built_with)
-    {
-        let changes = data(&config.data).changes_from(&data(built_with)).join("; ");
+    let (given, built_with) = (&config.data, dataset.config());
+    if ![&DataConfig::default(), built_with, &dataset.schema().resolve(built_with)].contains(&given) {
+        let [given, built_with] = [given, built_with].map(|data| Config { data: data.clone(), ..Config::default() });
+        let changes = given.changes_from(&built_with).join("; ");
         return Err(Error::config(format!("the dataset was built with other settings: {changes}")));
     }
     let train = &config.train;
@@ -208,14 +217,4 @@ fn carry_over(old: &Graph, old_weights: &[f32], new: &Graph, weights: &mut [f32]
             row[..known.cols].copy_from_slice(known_row);
         }
     }
-}
-
-fn thin_calibration(config: &Config, scorer: &Scorer) -> Option<Warning> {
-    let tails = config.model.quantiles.iter().map(|quantile| quantile.min(1.0 - quantile));
-    let tail = tails.reduce(f64::min).filter(|_| config.model.intervals == Intervals::Conformal)?;
-    let (targets, needed) = (scorer.fewest_targets(), (1.0 / tail - 1.0).round() as usize);
-    (targets < needed).then(|| {
-        let lack = format!("conformal intervals rest on as few as {targets} errors, but these quantiles need {needed}");
-        Warning::new("thin_calibration", format!("{lack}; raise train.validation"))
-    })
 }

@@ -9,12 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::{Action, Clock};
 use super::course::Course;
+use super::fingerprint::Fingerprint;
 use super::history::{self, Epoch};
 use super::logs::Logs;
 use super::progress::{Budget, CancelToken, Progress};
 use super::range_test::{self, RangeTest};
 use super::schedule::{self, Plateau, USUAL_MOMENTUM};
 use super::scorer::Scorer;
+use super::windows::Windows;
 use crate::config::Config;
 use crate::dataset::Dataset;
 use crate::device::{Description, Optimiser, Plan, State, Step};
@@ -40,6 +42,7 @@ pub(super) struct Position {
     pub(super) plateau: Plateau,
     /// The epoch with the lowest validation loss, if early stopping is on.
     pub(super) best: Option<Epoch>,
+    pub(super) validation_table: Option<Fingerprint>,
 }
 
 impl Position {
@@ -60,7 +63,11 @@ pub struct Trainer {
     pub(super) plan: Box<dyn Plan>,
     pub(super) scorer: RefCell<Scorer>,
     pub(super) sampler: Sampler,
-    pub(super) sanity_origins: Vec<u32>,
+    pub(super) validation: Windows,
+    /// The few training windows on which a finished fit is checked for divergence.
+    pub(super) sanity: Windows,
+    /// With `train.metrics`: a sample of the training windows, and all of them for the last epoch.
+    pub(super) measured: Option<[Windows; 2]>,
     pub(super) course: Course,
     pub(super) optimiser: Optimiser,
     pub(super) position: Position,
@@ -100,6 +107,7 @@ impl Trainer {
 
     pub(crate) fn spend(&mut self, budget: &mut Budget) -> Result<Progress> {
         if self.ending.is_none() {
+            self.check_validation()?;
             self.clock.lap(Action::Callbacks);
             let outcome = self.plan.threads(self.course.batch_size).run(|| self.work(budget));
             let flushed = self.flush_logs();
@@ -208,8 +216,8 @@ impl Trainer {
 
     fn end_epoch(&mut self) -> Result<()> {
         let mut validation = None;
-        if self.scorer.get_mut().validation_windows() > 0 {
-            let score = self.scorer.get_mut().validate(&self.weights)?;
+        if !self.validation.is_empty() {
+            let score = self.scorer.get_mut().score(&self.weights, &self.validation)?;
             self.clock.lap(Action::Validation);
             if !score.loss.is_finite() {
                 self.diverge(&format!("the validation loss became {}", score.loss));
@@ -217,10 +225,17 @@ impl Trainer {
             }
             validation = Some(score);
         }
+        let mut training = None;
+        if let Some([sample, all]) = &self.measured {
+            let windows = if self.position.step == self.course.total_steps { all } else { sample };
+            training =
+                Some(self.scorer.get_mut().score(&self.weights, windows)?).filter(|score| score.loss.is_finite());
+            self.clock.lap(Action::Validation);
+        }
         let (seconds, position) = (self.seconds(), &mut self.position);
         let (sum, windows) = std::mem::take(&mut position.epoch_loss);
         let (number, step, learning_rate) = (position.epoch() + 1, position.step, position.latest_rate);
-        let epoch = Epoch { number, step, seconds, learning_rate, loss: sum / windows as f64, validation };
+        let epoch = Epoch { number, step, seconds, learning_rate, loss: sum / windows as f64, training, validation };
         history::append(&mut position.epochs, epoch);
         position.plateau.observe(&self.config.train, epoch.watched());
         if self.config.train.patience.is_some() && position.best.is_none_or(|best| epoch.watched() < best.watched()) {
@@ -265,7 +280,7 @@ impl Trainer {
     fn finish(&mut self) -> Result<()> {
         let (step, total) = (self.position.step, self.course.total_steps);
         let weights = if self.position.best.is_some() { &self.best } else { &self.weights };
-        let sane = self.scorer.get_mut().is_sane(weights, &self.sanity_origins)?;
+        let sane = self.scorer.get_mut().is_sane(weights, &self.sanity)?;
         self.clock.lap(Action::Validation);
         if !sane {
             self.diverge("its errors are larger than an untrained model's");

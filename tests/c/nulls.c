@@ -84,6 +84,8 @@ static void a_required_pointer_is_named(void) {
     REFUSES(ferrocast_trainer_resume(dataset, NULL, NULL, &out.trainer), path);
     REFUSES(ferrocast_trainer_resume(dataset, NULL, "file", NULL), out);
     REFUSES(ferrocast_trainer_set_cancel_token(NULL, token), trainer);
+    REFUSES(ferrocast_trainer_set_validation(NULL, table), trainer);
+    REFUSES(ferrocast_trainer_set_validation(trainer, NULL), table);
     REFUSES(ferrocast_trainer_advance(NULL, 1, 0, &progress), trainer);
     REFUSES(ferrocast_trainer_fit(NULL, NULL, NULL), trainer);
     REFUSES(ferrocast_trainer_progress(NULL, &progress), trainer);
@@ -116,6 +118,9 @@ static void a_required_pointer_is_named(void) {
     REFUSES(ferrocast_model_to_bytes(model, &out.bytes, NULL), size);
     REFUSES(ferrocast_model_config(NULL, &out.text), model);
     REFUSES(ferrocast_model_config(model, NULL), out);
+    REFUSES(ferrocast_model_evaluate(NULL, table, &out.text), model);
+    REFUSES(ferrocast_model_evaluate(model, NULL, &out.text), table);
+    REFUSES(ferrocast_model_evaluate(model, table, NULL), out);
     REFUSES(ferrocast_model_describe(NULL, &out.text), model);
     REFUSES(ferrocast_model_describe(model, NULL), out);
     REFUSES(ferrocast_model_predict(NULL, table, NULL, &out.forecast), model);

@@ -7,6 +7,7 @@ mod control;
 mod recovery;
 mod resume;
 mod stored;
+mod validation;
 
 use std::f64::consts::TAU;
 

@@ -308,14 +308,21 @@ public:
     /// How many times more the newest row weighs than the oldest. Default: 2.0.
     Config &recent_weight(double value) { return with("train", "recent_weight", value); }
 
+    /// The share of each series after which the weight starts to rise towards `recent_weight`. Default: 0.0.
+    Config &recent_start(double value) { return with("train", "recent_start", value); }
+
     /// Steps at the end of each series that are held out to validate on. `auto` is a fifth of the typical series if
-    /// `patience` or conformal intervals need them, and otherwise none. Default: "auto".
+    /// `patience` or conformal intervals need them, and otherwise none. Set it to 0 to validate on a table of your own.
+    /// Default: "auto".
     Config &validation(std::int64_t value) { return with("train", "validation", value); }
     Config &validation(Automatic value) { return with("train", "validation", value); }
 
     /// Stops after this many epochs without a better validation loss, and restores the best weights. Default: null.
     Config &patience(std::int64_t value) { return with("train", "patience", value); }
     Config &patience(std::nullopt_t value) { return with("train", "patience", value); }
+
+    /// Whether the history also gets each epoch's MAE and RMSE on the training windows. Default: false.
+    Config &metrics(bool value) { return with("train", "metrics", value); }
 
     /// The file that checkpoints are written to, during the fit and at its end. Default: null.
     Config &checkpoint(const std::string &value) { return with("train", "checkpoint", value); }

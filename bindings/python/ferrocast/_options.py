@@ -53,8 +53,10 @@ SECTIONS = {
     "loss": "train",
     "huber_delta": "train",
     "recent_weight": "train",
+    "recent_start": "train",
     "validation": "train",
     "patience": "train",
+    "metrics": "train",
     "checkpoint": "train",
     "checkpoint_steps": "train",
     "checkpoint_seconds": "train",
@@ -119,8 +121,10 @@ class Options:
         loss: Literal["huber", "mse", "mae", "pinball"] = "huber",
         huber_delta: float = 0.3,
         recent_weight: float = 2.0,
+        recent_start: float = 0.0,
         validation: int | Literal["auto"] = "auto",
         patience: int | None = None,
+        metrics: bool = False,
         checkpoint: str | PathLike[str] | None = None,
         checkpoint_steps: int | None = None,
         checkpoint_seconds: float | None = None,
@@ -241,12 +245,17 @@ class Options:
             target.
         recent_weight
             How many times more the newest row weighs than the oldest.
+        recent_start
+            The share of each series after which the weight starts to rise towards `recent_weight`.
         validation
             Steps at the end of each series that are held out to validate on. `auto` is a fifth of
             the typical series if `patience` or conformal intervals need them, and otherwise none.
+            Set it to 0 to validate on a table of your own.
         patience
             Stops after this many epochs without a better validation loss, and restores the best
             weights.
+        metrics
+            Whether the history also gets each epoch's MAE and RMSE on the training windows.
         checkpoint
             The file that checkpoints are written to, during the fit and at its end.
         checkpoint_steps
@@ -314,8 +323,10 @@ class Options:
         self.loss = loss
         self.huber_delta = huber_delta
         self.recent_weight = recent_weight
+        self.recent_start = recent_start
         self.validation = validation
         self.patience = patience
+        self.metrics = metrics
         self.checkpoint = checkpoint
         self.checkpoint_steps = checkpoint_steps
         self.checkpoint_seconds = checkpoint_seconds

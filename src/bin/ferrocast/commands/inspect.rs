@@ -47,7 +47,7 @@ fn understand(table: &Table, config: &Config, report: &mut Value, warnings: &mut
     // Only a trainer knows which series are too short for the model. This one must not start the user's logs anew.
     let silent = config.with_json(r#"{"train": {"log": null, "tensorboard": null}}"#)?;
     let trainer = Trainer::new(&dataset, &silent)?;
-    report["series"] = trainer.status()?.to_json();
+    report["series"] = trainer.status().to_json();
     *warnings = trainer.warnings().to_vec();
     Ok(())
 }

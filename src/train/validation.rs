@@ -1,0 +1,80 @@
+//! What a fit is validated on: the last steps of its own series, or a table that the host gives.
+
+use super::clock::Action;
+use super::fingerprint::Fingerprint;
+use super::trainer::Trainer;
+use super::windows::Windows;
+use crate::config::Intervals;
+use crate::dataset::Dataset;
+use crate::error::{Error, Result, Warning};
+use crate::table::Table;
+use crate::threads::Threads;
+
+const PLACE: &str = "the validation table";
+
+impl Trainer {
+    /// Validates on every window of `table` after each epoch. Call it before the first
+    /// [`Trainer::advance`], and again with the same table after [`Trainer::resume`]. With lags, the
+    /// table must start with the rows that its first forecast reads.
+    pub fn set_validation(&mut self, table: &Table) -> Result<()> {
+        if !self.validation.is_empty() {
+            return Err(match self.position.validation_table {
+                Some(_) => Error::argument("the fit already has a validation table"),
+                None => Error::config(
+                    "the fit already holds out steps to validate on; to give a table, set train.validation: 0",
+                ),
+            });
+        }
+        self.clock.lap(Action::Callbacks);
+        let (blueprint, threads) = (&self.blueprint, Threads::new(&self.config.run));
+        let dataset = Dataset::conform(table, None, &blueprint.schema, &blueprint.config.data, threads)
+            .map_err(|error| error.at(PLACE))?;
+        let fingerprint = Fingerprint::of(&dataset);
+        match self.position.validation_table.map(|old| fingerprint.change_from(&old)) {
+            None if self.position.step > 0 => {
+                return Err(Error::argument("a validation table must be given before the fit's first step"));
+            }
+            Some(Some(change)) => {
+                return Err(Error::data(format!("the checkpoint comes from another validation table: {change}")));
+            }
+            _ => {}
+        }
+        self.validation = Windows::of(&dataset, blueprint).map_err(|error| error.at(PLACE))?;
+        self.position.validation_table = Some(fingerprint);
+        let placed = |warning: &Warning| Warning::new(&warning.code, format!("{PLACE}: {}", warning.message));
+        self.warnings.extend(dataset.warnings().iter().map(placed));
+        self.warn_of_thin_calibration("give a longer validation table");
+        self.clock.lap(Action::Precompute);
+        Ok(())
+    }
+
+    /// Whether all that needs validation has it. That is known only once the host starts the fit.
+    pub(super) fn check_validation(&self) -> Result<()> {
+        let needs =
+            |key: &str| Err(Error::config(format!("{key} needs train.validation above 0, or a validation table")));
+        if !self.validation.is_empty() {
+            Ok(())
+        } else if self.position.validation_table.is_some() {
+            Err(Error::argument("the checkpoint comes from a fit with a validation table; give the same table again"))
+        } else if self.config.model.intervals == Intervals::Conformal {
+            needs("model.intervals: conformal")
+        } else if self.config.train.patience.is_some() {
+            needs("train.patience")
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn warn_of_thin_calibration(&mut self, advice: &str) {
+        let calibrates = self.config.model.intervals == Intervals::Conformal && !self.validation.is_empty();
+        let tails = self.config.model.quantiles.iter().map(|quantile| quantile.min(1.0 - quantile));
+        let Some(tail) = tails.reduce(f64::min).filter(|_| calibrates) else { return };
+        let (targets, needed) =
+            (self.scorer.get_mut().fewest_targets(&self.validation), (1.0 / tail - 1.0).round() as usize);
+        if targets < needed {
+            let lack =
+                format!("conformal intervals rest on as few as {targets} errors, but these quantiles need {needed}");
+            self.warnings.push(Warning::new("thin_calibration", format!("{lack}; {advice}")));
+        }
+    }
+}
