@@ -10,6 +10,7 @@ pub(crate) mod holidays;
 mod infer;
 mod lattice;
 mod locate;
+mod moments;
 #[cfg(test)]
 mod tests;
 mod unit;
@@ -25,6 +26,7 @@ pub(crate) use frequency::Frequency;
 pub(crate) use infer::{Contradiction, Observed};
 pub(crate) use lattice::Lattice;
 pub(crate) use locate::Locator;
+pub(crate) use moments::Moment;
 use unit::{Dates, Unit};
 use zone::Offsets;
 pub(crate) use zone::{Wall, Zone};
@@ -142,7 +144,7 @@ impl Calendar {
 
     /// The integer itself, or nanoseconds since 1970: in UTC for absolute steps in a zone, else on the wall clock.
     #[inline]
-    fn position(&self, step: i64) -> i128 {
+    pub(crate) fn position(&self, step: i64) -> i128 {
         // Billions of years, yet far from overflowing the arithmetic of dates.
         const FAR: i128 = 1 << 40;
         let ordinal = i128::from(step) * i128::from(self.stride) + i128::from(self.phase);
@@ -158,8 +160,14 @@ impl Calendar {
         Offsets::new(zone, in_seconds(self.position(first_step)), in_seconds(self.position(last_step)))
     }
 
-    fn mean_step(&self) -> f64 {
+    /// The mean distance between the positions of consecutive steps.
+    pub(crate) fn mean_step(&self) -> f64 {
         self.unit.mean_length() * self.stride as f64
+    }
+
+    /// The same in days, or in the times' own unit where they are plain numbers.
+    pub(crate) fn mean_step_days(&self) -> f64 {
+        self.mean_step() / self.day_length()
     }
 }
 

@@ -6,6 +6,7 @@
 mod data;
 mod model;
 mod run;
+mod terms;
 mod train;
 mod values;
 
@@ -20,6 +21,7 @@ use serde_json::{Map, Value};
 pub(crate) use data::*;
 pub(crate) use model::*;
 pub(crate) use run::*;
+pub(crate) use terms::*;
 pub(crate) use train::*;
 pub(crate) use values::*;
 
@@ -150,6 +152,8 @@ fn in_plain_words(message: &str) -> String {
         ("expected u64", "expected a whole number from 0 up"),
         ("expected f64", "expected a number"),
         ("unknown variant", "unsupported value"),
+        ("unknown field", "unknown key"),
+        ("expected struct ", "expected a mapping with the keys of a "),
     ]
     .iter()
     .fold(message.to_owned(), |message, (rust, plain)| message.replace(rust, plain))
@@ -188,6 +192,10 @@ mod tests {
             (r#"{"model": {"ar_layers": [8]}}"#, "model.lags"),
             (r#"{"train": {"epochs": "many"}}"#, "or `auto`"),
             (r#"{"model": {"growth": "off", "changepoints_range": 0.5}}"#, "model.growth is off"),
+            (r#"{"model": {"events": [{"name": "sale", "befor": 1}]}}"#, "model.events: unknown key `befor`"),
+            (r#"{"model": {"events": [{"name": "a"}, {"name": "a"}]}}"#, "model.events lists `a` twice"),
+            (r#"{"model": {"seasonalities": {"name": "lunar"}}}"#, "`lunar`: it needs a period and harmonics"),
+            (r#"{"model": {"holiday_after": 1}}"#, "model.holiday_after has no effect: model.holidays is empty"),
             (r#"{"train": 3}"#, "train must be a mapping"),
             ("{", "not valid JSON"),
         ] {

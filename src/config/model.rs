@@ -3,11 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Auto, Harmonics, List, within};
+use super::terms::{check_penalty, check_records, check_window};
+use super::{
+    Auto, CovariateTerm, Event, Harmonics, List, MAX_HARMONICS, Mode, Normalization, Seasonality, Time, within,
+};
 use crate::error::{Error, Result};
 
 /// The most steps that a model looks back or ahead.
 pub(crate) const MAX_WINDOW: usize = 1_000_000;
+pub(crate) const MAX_CHANGEPOINTS: usize = 1000;
 
 /// What is fitted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,24 +27,68 @@ pub(crate) struct ModelConfig {
     pub(crate) quantiles: List<f64>,
     /// Where quantiles come from: `quantile` trains them with the pinball loss, and `conformal` takes them from the errors on the validation steps.
     pub(crate) intervals: Intervals,
-    /// The shape of the trend. With `off` it is a constant level.
+    /// How the target is scaled. `auto` resists spikes. The others are NeuralProphet's.
+    pub(crate) normalization: Normalization,
+    /// Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is `local` for the target and `global` for covariates.
+    pub(crate) normalization_sharing: Sharing,
+    /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level.
     pub(crate) growth: Growth,
     /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories.
     pub(crate) changepoints: Auto<usize>,
     /// The share of the history, from its start, over which changepoints are spread.
     pub(crate) changepoints_range: f64,
+    /// The times at which the trend may change, in place of evenly spread ones.
+    pub(crate) changepoint_times: List<Time>,
+    /// The cost of the summed size of the trend's changes. It sets needless ones to zero.
+    pub(crate) trend_penalty: f64,
+    /// The size up to which a change of the trend costs nothing.
+    pub(crate) trend_penalty_threshold: f64,
+    /// With many series, whether each has a trend of its own (`local`) or all share one (`global`). `auto` is `local` without lags or with a sharing penalty, and otherwise `global`.
+    pub(crate) trend_sharing: Sharing,
+    /// The cost of the mean squared departure of local trends from the shared one.
+    pub(crate) trend_sharing_penalty: f64,
+    /// Whether the trend's time spans the whole `panel`, or each `series`' own history. With `auto`, local trends line up at their series' ends.
+    pub(crate) time_axis: TimeAxis,
     /// Harmonics of the yearly season. `true` is 6. `auto` is that, given two years of history.
     pub(crate) yearly_seasonality: Auto<Harmonics>,
     /// Harmonics of the weekly season. `true` is 3. `auto` is that, given two weeks of history in steps shorter than a week.
     pub(crate) weekly_seasonality: Auto<Harmonics>,
     /// Harmonics of the daily season. `true` is 6. `auto` is that, given two days of history in steps shorter than a day.
     pub(crate) daily_seasonality: Auto<Harmonics>,
-    /// With many series, whether each has a trend of its own (`local`) or all share one (`global`). `auto` is `local` without lags and `global` with them.
-    pub(crate) trend_sharing: Sharing,
-    /// With many series, whether each has seasons of its own (`local`) or all share them (`global`). `auto` is `local` without lags and `global` with them.
+    /// Seasons of other periods, and seasons that hold only under a condition.
+    pub(crate) seasonalities: List<Seasonality>,
+    /// Whether seasons are amounts, or shares of the trend.
+    pub(crate) seasonality_mode: Mode,
+    /// The cost of the mean size of each season's weights.
+    pub(crate) season_penalty: f64,
+    /// With many series, whether each has seasons of its own (`local`) or all share them (`global`). `auto` chooses as for the trend.
     pub(crate) season_sharing: Sharing,
+    /// The cost of the mean squared departure of local seasons from the shared ones.
+    pub(crate) season_sharing_penalty: f64,
+    /// Events, each with an effect on the steps around it.
+    pub(crate) events: List<Event>,
+    /// The countries or regions whose public holidays are events, such as `US` or `DE-BY`.
+    pub(crate) holidays: List<String>,
+    /// How many days before each holiday have effects of their own. Steps, if those are longer.
+    pub(crate) holiday_before: usize,
+    /// How many days after each holiday have effects of their own. Steps, if those are longer.
+    pub(crate) holiday_after: usize,
+    /// Whether holidays' effects are amounts, or shares of the trend.
+    pub(crate) holiday_mode: Mode,
+    /// The cost of the summed size of the holidays' effects.
+    pub(crate) holiday_penalty: f64,
     /// The widths of the auto-regression's hidden layers. With none it is linear.
     pub(crate) ar_layers: List<usize>,
+    /// The cost of the auto-regression's weights. It sets those of needless lags to zero.
+    pub(crate) ar_penalty: f64,
+    /// Settings for single covariates.
+    pub(crate) covariates: List<CovariateTerm>,
+    /// The widths of the hidden layers that read all past covariates. With none, each is linear.
+    pub(crate) past_layers: List<usize>,
+    /// The widths of the hidden layers that read numeric future covariates. With none, each is linear.
+    pub(crate) future_layers: List<usize>,
+    /// Whether future covariates have `separate` networks, a `shared` one, or a shared one that gives their `coefficients`.
+    pub(crate) future_network: FutureNetwork,
 }
 
 impl Default for ModelConfig {
@@ -51,15 +99,37 @@ impl Default for ModelConfig {
             lags: 0,
             quantiles: List::default(),
             intervals: Intervals::Quantile,
+            normalization: Normalization::Auto,
+            normalization_sharing: Sharing::Auto,
             growth: Growth::Linear,
             changepoints: Auto::Auto,
             changepoints_range: 0.8,
+            changepoint_times: List::default(),
+            trend_penalty: 0.0,
+            trend_penalty_threshold: 0.0,
+            trend_sharing: Sharing::Auto,
+            trend_sharing_penalty: 0.0,
+            time_axis: TimeAxis::Auto,
             yearly_seasonality: Auto::Auto,
             weekly_seasonality: Auto::Auto,
             daily_seasonality: Auto::Auto,
-            trend_sharing: Sharing::Auto,
+            seasonalities: List::default(),
+            seasonality_mode: Mode::Additive,
+            season_penalty: 0.0,
             season_sharing: Sharing::Auto,
+            season_sharing_penalty: 0.0,
+            events: List::default(),
+            holidays: List::default(),
+            holiday_before: 0,
+            holiday_after: 0,
+            holiday_mode: Mode::Additive,
+            holiday_penalty: 0.0,
             ar_layers: List::default(),
+            ar_penalty: 0.0,
+            covariates: List::default(),
+            past_layers: List::default(),
+            future_layers: List::default(),
+            future_network: FutureNetwork::Separate,
         }
     }
 }
@@ -74,6 +144,7 @@ pub(crate) enum ModelKind {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Growth {
     Linear,
+    Discontinuous,
     Off,
 }
 
@@ -84,15 +155,51 @@ pub(crate) enum Intervals {
     Conformal,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Sharing {
+    #[default]
     Auto,
     Local,
     Global,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum TimeAxis {
+    Auto,
+    Panel,
+    Series,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum FutureNetwork {
+    Separate,
+    Shared,
+    Coefficients,
+}
+
 impl ModelConfig {
+    /// The most past steps that any part of the model reads.
+    pub(crate) fn look_back(&self) -> usize {
+        self.covariates.iter().filter_map(|covariate| covariate.lags).fold(self.lags, usize::max)
+    }
+
+    /// The settings of the covariate `name`, whether or not any are given.
+    pub(crate) fn covariate(&self, name: &str) -> CovariateTerm {
+        self.covariates.iter().find(|covariate| covariate.name == name).cloned().unwrap_or_default()
+    }
+
+    /// The keys that ask for each of the usual seasons, in their order.
+    pub(crate) fn usual_seasons(&self) -> [(&'static str, Auto<Harmonics>); 3] {
+        [
+            ("model.yearly_seasonality", self.yearly_seasonality),
+            ("model.weekly_seasonality", self.weekly_seasonality),
+            ("model.daily_seasonality", self.daily_seasonality),
+        ]
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         within("model.horizon", self.horizon, 1..=MAX_WINDOW)?;
         within("model.lags", self.lags, 0..=MAX_WINDOW)?;
@@ -110,31 +217,81 @@ impl ModelConfig {
         if self.intervals == Intervals::Conformal && self.quantiles.is_empty() {
             return Err(Error::config("model.intervals is conformal, but model.quantiles is empty; try [0.1, 0.9]"));
         }
-        if let Auto::Given(count) = self.changepoints {
-            within("model.changepoints", count, 0..=1000)?;
-            if count > 0 && self.growth == Growth::Off {
-                return Err(Error::config("model.changepoints needs a trend, but model.growth is off"));
-            }
-        }
+        self.check_terms()?;
+        self.check_every_key_counts()
+    }
+
+    fn check_terms(&self) -> Result<()> {
+        within("model.changepoints", self.changepoints.given().unwrap_or(0), 0..=MAX_CHANGEPOINTS)?;
+        within("the length of model.changepoint_times", self.changepoint_times.len(), 0..=MAX_CHANGEPOINTS)?;
         within("model.changepoints_range", self.changepoints_range, 0.01..=1.0)?;
-        if self.growth == Growth::Off && self.changepoints_range != Self::default().changepoints_range {
-            return Err(Error::config("model.changepoints_range needs a trend, but model.growth is off"));
-        }
-        for (key, setting) in [
-            ("model.yearly_seasonality", self.yearly_seasonality),
-            ("model.weekly_seasonality", self.weekly_seasonality),
-            ("model.daily_seasonality", self.daily_seasonality),
-        ] {
+        for (key, setting) in self.usual_seasons() {
             if let Auto::Given(Harmonics::Count(count)) = setting {
-                within(key, count, 0..=500)?;
+                within(key, count, 0..=MAX_HARMONICS)?;
             }
         }
-        within("the length of model.ar_layers", self.ar_layers.len(), 0..=100)?;
-        for &width in self.ar_layers.iter() {
-            within("each of model.ar_layers", width, 1..=65_536)?;
+        for (key, layers) in [
+            ("model.ar_layers", &self.ar_layers),
+            ("model.past_layers", &self.past_layers),
+            ("model.future_layers", &self.future_layers),
+        ] {
+            within(&format!("the length of {key}"), layers.len(), 0..=100)?;
+            layers.iter().try_for_each(|&width| within(&format!("each of {key}"), width, 1..=65_536))?;
         }
-        if self.lags == 0 && !self.ar_layers.is_empty() {
-            return Err(Error::config("model.ar_layers needs lags to read; set model.lags above 0"));
+        for (key, penalty) in [
+            ("model.trend_penalty", self.trend_penalty),
+            ("model.trend_penalty_threshold", self.trend_penalty_threshold),
+            ("model.trend_sharing_penalty", self.trend_sharing_penalty),
+            ("model.season_penalty", self.season_penalty),
+            ("model.season_sharing_penalty", self.season_sharing_penalty),
+            ("model.holiday_penalty", self.holiday_penalty),
+            ("model.ar_penalty", self.ar_penalty),
+        ] {
+            check_penalty(key, penalty)?;
+        }
+        check_window("model.holiday_before", self.holiday_before)?;
+        check_window("model.holiday_after", self.holiday_after)?;
+        check_records("model.seasonalities", &self.seasonalities, |season| &season.name, Seasonality::check)?;
+        check_records("model.covariates", &self.covariates, |covariate| &covariate.name, CovariateTerm::check)?;
+        check_records("model.events", &self.events, |event| &event.name, Event::check)
+    }
+
+    /// Refuses a key that is set while another leaves it nothing to do.
+    fn check_every_key_counts(&self) -> Result<()> {
+        let spread = [
+            ("changepoints", self.changepoints.given().is_some_and(|count| count > 0)),
+            ("changepoints_range", self.changepoints_range != Self::default().changepoints_range),
+        ];
+        let times = ("changepoint_times", !self.changepoint_times.is_empty());
+        let trend = [times, ("trend_penalty", self.trend_penalty > 0.0)];
+        let holiday = [
+            ("holiday_before", self.holiday_before > 0),
+            ("holiday_after", self.holiday_after > 0),
+            ("holiday_mode", self.holiday_mode != Mode::Additive),
+            ("holiday_penalty", self.holiday_penalty > 0.0),
+        ];
+        let ar = [("ar_layers", !self.ar_layers.is_empty()), ("ar_penalty", self.ar_penalty > 0.0)];
+        let threshold = [("trend_penalty_threshold", self.trend_penalty_threshold > 0.0)];
+        let trend_tie = [("trend_sharing_penalty", self.trend_sharing_penalty > 0.0)];
+        let season_tie = [("season_sharing_penalty", self.season_sharing_penalty > 0.0)];
+        let network = [("future_network", self.future_network != FutureNetwork::Separate)];
+        let seasons_shared = self.season_sharing == Sharing::Global
+            && self.seasonalities.iter().all(|season| season.sharing.is_none_or(|own| own == Sharing::Global));
+        let rules = [
+            (self.growth == Growth::Off, "model.growth is off", &spread[..]),
+            (self.growth == Growth::Off, "model.growth is off", &trend),
+            (times.1, "model.changepoint_times is given", &spread),
+            (self.trend_penalty == 0.0, "model.trend_penalty is 0", &threshold),
+            (self.trend_sharing == Sharing::Global, "model.trend_sharing is global", &trend_tie),
+            (seasons_shared, "model.season_sharing is global", &season_tie),
+            (self.holidays.is_empty(), "model.holidays is empty", &holiday),
+            (self.lags == 0, "model.lags is 0", &ar),
+            (self.future_layers.is_empty(), "model.future_layers is empty", &network),
+        ];
+        for (_, cause, keys) in rules.into_iter().filter(|(holds, ..)| *holds) {
+            if let Some((key, _)) = keys.iter().find(|(_, is_set)| *is_set) {
+                return Err(Error::config(format!("model.{key} has no effect: {cause}")));
+            }
         }
         Ok(())
     }

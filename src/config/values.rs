@@ -116,3 +116,17 @@ pub(crate) enum Harmonics {
     Switch(bool),
     Count(usize),
 }
+
+/// A date, a date and time, or a whole number, as text. The calendar reads it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(transparent)]
+pub(crate) struct Time(pub(crate) String);
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::Number(number) if number.is_i64() => Ok(Self(number.to_string())),
+            value => String::deserialize(value).map(Self).map_err(D::Error::custom),
+        }
+    }
+}

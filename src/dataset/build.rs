@@ -34,7 +34,7 @@ impl Dataset {
             let names = listing(contents.schema.targets.iter().map(|name| format!("`{name}`")));
             return Err(Error::data(format!("there is nothing to forecast: every value of {names} is missing")));
         }
-        contents.window = config.model.lags + config.model.horizon;
+        contents.window = config.model.look_back() + config.model.horizon;
         Ok(Self::finish(contents, started))
     }
 

@@ -25,7 +25,7 @@ use std::time::Duration;
 use grid::Span;
 use keys::Keys;
 use output::TimeFormat;
-pub(crate) use schema::{Role, Schema};
+pub(crate) use schema::{Covariate, Role, Schema};
 
 use crate::config::DataConfig;
 use crate::error::Warning;

@@ -40,6 +40,8 @@ pub(crate) struct Step {
     pub(crate) rate: f64,
     /// SGD's momentum, or Adam's β₁.
     pub(crate) momentum: f64,
+    /// The share of the program's penalties that applies.
+    pub(crate) penalty: f64,
 }
 
 /// One of the flat buffers that outlive a step. All are laid out like the weights.

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::Model;
-use super::engine::{Engine, Request};
+use super::engine::Engine;
+use super::points::{Points, Request};
 use super::results::Results;
 use crate::config::Config;
 use crate::dataset::Dataset;
@@ -183,7 +184,8 @@ impl Backtest {
         let identify = |unseen: usize| model.0.blueprint.encoding.identify(&without_last(&self.dataset, unseen));
         let (first, count, unseen) = (self.fits_done, self.origins / self.fits(), self.unseen());
         let (identities, all) = (identify(unseen), requests(&self.dataset, &self.tested, unseen, count, stride));
-        self.results.record(first, &all, &engine.run(&self.dataset, &identities, &all)?);
+        let points = Points { dataset: &self.dataset, requests: &all, horizon: self.config.model.horizon };
+        self.results.record(first, &all, &engine.run(points, &identities)?);
 
         // A series that was constant in training takes its scale from the history at each origin.
         let latest = identify(unseen - (count - 1) * stride);
@@ -192,7 +194,11 @@ impl Backtest {
         for origin in (1..count).filter(|_| !rescaled.is_empty()) {
             let unseen = unseen - origin * stride;
             let some = requests(&self.dataset, &rescaled, unseen, 1, stride);
-            self.results.record(first + origin, &some, &engine.run(&self.dataset, &identify(unseen), &some)?);
+            self.results.record(
+                first + origin,
+                &some,
+                &engine.run(Points { requests: &some, ..points }, &identify(unseen))?,
+            );
         }
 
         self.profile = Some(match self.profile.take() {

@@ -1,36 +1,24 @@
 //! Runs a model forward from any origins, and brings its outputs back to the target's unit.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::Model;
+use super::points::{Points, Request};
 use crate::config::{Config, ModelConfig};
-use crate::dataset::Dataset;
 use crate::device::{self, Plan, State};
 use crate::error::{Error, ErrorKind, Result};
-use crate::loader::{Identity, Layout, Reach, Recipe, Rows};
+use crate::graph::{Graph, Tensor};
+use crate::loader::{Identity, Layout, Reach, Recipe, Rows, Scale};
 use crate::memory;
 use crate::models;
 use crate::table::Column;
 
 const BATCH_SIZE: usize = 256;
 
-/// Forecasts of one series: from every `stride`th of `origins`, which are its row numbers.
-#[derive(Clone, Debug)]
-pub(super) struct Request {
-    pub(super) series: usize,
-    pub(super) origins: Range<usize>,
-    pub(super) stride: usize,
-}
+/// The most scaled values that are held at once, unless one batch has more.
+const PART_FLOATS: usize = 1 << 20;
 
-impl Request {
-    pub(super) fn origins(&self) -> impl ExactSizeIterator<Item = usize> + use<> {
-        self.origins.clone().step_by(self.stride)
-    }
-}
-
-/// The point forecast and then each quantile. Each has a value for every step ahead of every
-/// origin of every request.
+/// The point forecast and then each quantile. Each has a value for each of the [`Points`].
 pub(super) type Outputs = Vec<Vec<f64>>;
 
 pub(super) fn output_columns(config: &ModelConfig, outputs: Outputs) -> impl Iterator<Item = Column> {
@@ -39,95 +27,132 @@ pub(super) fn output_columns(config: &ModelConfig, outputs: Outputs) -> impl Ite
     names.zip(outputs).map(|(name, values)| Column::floats(&name, values))
 }
 
-pub(super) struct Engine {
-    pub(super) model: Model,
+/// The scaled results of one window.
+#[derive(Clone, Copy)]
+pub(super) struct Window<'a> {
+    values: &'a [f32],
+    steps: usize,
+}
+
+impl<'a> Window<'a> {
+    pub(super) fn results(self) -> impl Iterator<Item = &'a [f32]> {
+        self.values.chunks(self.steps)
+    }
+
+    fn get(self, result: usize, step: usize) -> f32 {
+        self.values[result * self.steps + step]
+    }
+}
+
+/// Computes some tensors of a model's graph, each with a value for every step of a window.
+pub(super) struct Runner {
+    model: Model,
     recipe: Recipe,
     plan: Box<dyn Plan>,
     reach: Reach,
-    horizon: usize,
-    /// The graph's outputs for one window.
+    /// The values of one window.
     width: usize,
-    /// The quantiles' positions in the configuration, lowest quantile first.
-    ascending: Vec<usize>,
 }
 
-impl Engine {
-    /// `config` is the model's own, perhaps with another `run` section or horizon.
-    pub(super) fn new(model: &Model, config: &Config) -> Result<Self> {
-        let (network, reach) = (model.0.blueprint.network(), models::reach(model.config()));
-        let mut plan = device::open(&config.run)?.compile(&network.graph.forward(&network.outputs), BATCH_SIZE)?;
+impl Runner {
+    pub(super) fn new(
+        model: &Model,
+        config: &Config,
+        graph: &Graph,
+        recipe: Recipe,
+        results: &[Tensor],
+    ) -> Result<Self> {
+        let mut plan = device::open(&config.run)?.compile(&graph.forward(results), BATCH_SIZE)?;
         plan.write(State::Weights, &model.0.weights);
-        let quantiles = &config.model.quantiles;
-        let mut ascending: Vec<usize> = (0..quantiles.len()).collect();
-        ascending.sort_by(|&a, &b| quantiles[a].total_cmp(&quantiles[b]));
-        let (horizon, width) = (config.model.horizon, network.outputs.len() * reach.horizon);
-        Ok(Self { model: model.clone(), recipe: network.recipe, plan, reach, horizon, width, ascending })
+        let reach = models::reach(model.config());
+        Ok(Self { model: model.clone(), recipe, plan, reach, width: results.len() * reach.horizon })
     }
 
-    /// No request may be empty.
-    pub(super) fn run(&mut self, dataset: &Dataset, identities: &[Identity], requests: &[Request]) -> Result<Outputs> {
+    /// Calls `visit` for each point in turn, with its series' scale, its window and its step there.
+    pub(super) fn visit(
+        &mut self,
+        points: Points,
+        identities: &[Identity],
+        mut visit: impl FnMut(Scale, Window, usize),
+    ) -> Result<()> {
         // A model that forecasts one step at a time, and reads no lags, takes a window for each.
-        let windows_each = self.horizon.div_ceil(self.reach.horizon);
+        let (Points { dataset, requests, horizon }, steps) = (points, self.reach.horizon);
+        let windows_each = horizon.div_ceil(steps);
         let covered =
             |request: &Request| (request.series, request.origins.start..request.origins.end + windows_each - 1);
-        let forecasts: usize = requests.iter().map(|request| request.origins().len()).sum();
         let layout = Layout::new(self.reach, requests.iter().map(covered))?;
-        let mut origins = memory::reserved(forecasts * windows_each, "the forecasts")?;
+        let mut origins = memory::reserved(points.origins().saturating_mul(windows_each), "the forecasts")?;
         for (request, extent) in requests.iter().zip(&layout.extents) {
             origins.extend(
                 request.origins().flat_map(|origin| origin..origin + windows_each).map(|row| extent.frame_row(row)),
             );
         }
         let encoding = &self.model.0.blueprint.encoding;
-        self.plan.bind(Arc::new(self.recipe.frame(&Rows {
-            dataset,
-            encoding,
-            identities,
-            layout: &layout,
-            trained: None,
-        })?));
-        let mut scaled = memory::filled(origins.len() * self.width, 0.0, "the forecasts")?;
-        self.plan.threads(origins.len()).run(|| self.plan.forward(&origins, &mut scaled))?;
-        if !scaled.iter().all(|value| value.is_finite()) {
-            return Err(Error::new(
-                ErrorKind::Diverged,
-                "the model's forecast is not finite, because its fit diverged",
-            ));
-        }
+        let rows = Rows { dataset, encoding, identities, layout: &layout, trained: None };
+        self.plan.bind(Arc::new(self.recipe.frame(&rows)?));
 
-        let column = |_| memory::reserved(forecasts * self.horizon, "the forecasts");
-        let mut outputs: Outputs = (0..=self.ascending.len()).map(column).collect::<Result<_>>()?;
-        let (mut windows, mut quantiles) = (scaled.chunks(self.width), Vec::new());
-        for request in requests {
-            let scale = identities[request.series].scale;
-            for window in windows.by_ref().take(request.origins().len() * windows_each) {
-                for step in 0..self.reach.horizon.min(self.horizon) {
-                    outputs[0].push(scale.undo(window[step]));
-                    self.quantiles(window, step, &mut quantiles);
-                    self.ascending
-                        .iter()
-                        .zip(&quantiles)
-                        .for_each(|(&index, &value)| outputs[1 + index].push(scale.undo(value)));
-                }
+        let part = (PART_FLOATS / self.width).max(BATCH_SIZE);
+        let mut scaled = memory::filled(part.min(origins.len()) * self.width, 0.0, "the forecasts")?;
+        let mut scales = requests.iter().flat_map(|request| {
+            std::iter::repeat_n(identities[request.series].scale, request.origins().len() * windows_each)
+        });
+        for origins in origins.chunks(part) {
+            let scaled = &mut scaled[..origins.len() * self.width];
+            self.plan.threads(origins.len()).run(|| self.plan.forward(origins, scaled))?;
+            if !scaled.iter().all(|value| value.is_finite()) {
+                let message = "the model's forecast is not finite, because its fit diverged";
+                return Err(Error::new(ErrorKind::Diverged, message));
+            }
+            for (values, scale) in scaled.chunks(self.width).zip(&mut scales) {
+                (0..steps.min(horizon)).for_each(|step| visit(scale, Window { values, steps }, step));
             }
         }
-        Ok(outputs)
+        Ok(())
+    }
+}
+
+pub(super) struct Engine {
+    runner: Runner,
+    /// The quantiles' positions in the configuration, in the order in which they are uncrossed:
+    /// the median, if there is one, and then outwards from it.
+    outwards: Vec<usize>,
+}
+
+impl Engine {
+    /// `config` is the model's own, perhaps with another `run` section or horizon.
+    pub(super) fn new(model: &Model, config: &Config) -> Result<Self> {
+        let (network, quantiles) = (model.0.blueprint.network(), &config.model.quantiles);
+        let mut outwards: Vec<usize> = (0..quantiles.len()).collect();
+        outwards.sort_by(|&a, &b| (quantiles[a] - 0.5).abs().total_cmp(&(quantiles[b] - 0.5).abs()));
+        Ok(Self { runner: Runner::new(model, config, &network.graph, network.recipe, &network.outputs)?, outwards })
     }
 
-    /// One step's scaled quantiles, lowest first. They cross neither each other nor the point
-    /// forecast.
-    fn quantiles(&self, window: &[f32], step: usize, out: &mut Vec<f32>) {
-        let (offsets, levels, point) = (&self.model.0.offsets, &self.model.config().model.quantiles, window[step]);
-        out.clear();
-        out.extend(self.ascending.iter().map(|&index| {
-            let at = index * self.reach.horizon + step;
-            let value = offsets.get(at).map_or_else(|| window[self.reach.horizon + at], |offset| point + offset);
-            match levels[index].total_cmp(&0.5) {
-                std::cmp::Ordering::Less => value.min(point),
-                std::cmp::Ordering::Equal => value,
-                std::cmp::Ordering::Greater => value.max(point),
+    pub(super) fn model(&self) -> &Model {
+        &self.runner.model
+    }
+
+    /// No quantile crosses the point forecast, or one that lies nearer to the median.
+    pub(super) fn run(&mut self, points: Points, identities: &[Identity]) -> Result<Outputs> {
+        let model = self.model().clone();
+        let (offsets, levels) = (&model.0.offsets, &model.config().model.quantiles);
+        let column = |_| memory::reserved(points.len(), "the forecasts");
+        let mut outputs: Outputs = (0..=levels.len()).map(column).collect::<Result<_>>()?;
+        self.runner.visit(points, identities, |scale, window, step| {
+            let point = window.get(0, step);
+            outputs[0].push(scale.undo(point));
+            let (mut lowest, mut highest) = (point, point);
+            for &index in &self.outwards {
+                let conformal = offsets.get(index * window.steps + step);
+                let value = conformal.map_or_else(|| window.get(1 + index, step), |offset| point + offset);
+                let value = match levels[index].total_cmp(&0.5) {
+                    std::cmp::Ordering::Less => value.min(lowest),
+                    std::cmp::Ordering::Equal => value,
+                    std::cmp::Ordering::Greater => value.max(highest),
+                };
+                (lowest, highest) = (lowest.min(value), highest.max(value));
+                outputs[1 + index].push(scale.undo(value));
             }
-        }));
-        out.sort_unstable_by(f32::total_cmp);
+        })?;
+        Ok(outputs)
     }
 }

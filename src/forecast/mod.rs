@@ -1,10 +1,12 @@
 //! The fitted model, its file, and what is done with it: forecasts and backtests.
 
 mod backtest;
+mod components;
 mod engine;
 mod evaluation;
 mod metrics;
 mod model;
+mod points;
 mod predictor;
 mod results;
 

@@ -118,7 +118,7 @@ impl Model {
             "kind": model.kind,
             "format_version": FORMAT.version,
             "horizon": model.horizon,
-            "lags": model.lags,
+            "lags": model.look_back(),
             "quantiles": model.quantiles,
             "parameters": summary.parameters,
             "series": summary.series,
@@ -129,6 +129,18 @@ impl Model {
             "training": summary,
             "config": blueprint.config,
         })
+    }
+
+    /// A row for each fitted number: its `output`, `component`, `series`, `feature` and `step`, its
+    /// `value` in scaled units, and its `effect` in the data's own.
+    pub fn parameters(&self) -> Result<Table> {
+        self.0.blueprint.parameters(&self.0.weights)
+    }
+
+    /// The shape of each season: its `output`, `component` and `series`, and its `value` and `effect`
+    /// at each `position`, in days from the start of its period.
+    pub fn seasons(&self) -> Result<Table> {
+        self.0.blueprint.seasons(&self.0.weights)
     }
 
     /// Forecasts from the end of each series in `history`. `future` gives the covariates that are

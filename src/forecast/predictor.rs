@@ -1,19 +1,23 @@
 //! Forecasts that continue a history.
 
-use super::Model;
-use super::engine::{Engine, Request, output_columns};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::engine::{Engine, output_columns};
+use super::points::{Points, Request};
+use super::{Model, components};
 use crate::config::{Config, DataConfig};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, Warning, listing};
-use crate::loader::{Coding, Encoding, Identity};
+use crate::loader::{Coding, Encoding, Identity, Reach};
 use crate::models;
-use crate::table::{Column, Table};
+use crate::table::Table;
 use crate::threads::Threads;
 
 /// A model made ready to forecast, with no set-up left for each call. It serves one thread at a
 /// time; make one for each thread from the same [`Model`].
 pub struct Predictor {
-    config: Config,
+    config: Arc<Config>,
     engine: Engine,
 }
 
@@ -35,7 +39,7 @@ impl Predictor {
         if !fixed.is_empty() {
             return Err(Error::config(format!("these settings need a new fit: {}", fixed.join("; "))));
         }
-        Ok(Self { engine: Engine::new(model, &config)?, config })
+        Ok(Self { engine: Engine::new(model, &config)?, config: Arc::new(config) })
     }
 
     /// The model's settings, with the changes. Read history with them.
@@ -46,53 +50,57 @@ impl Predictor {
     /// Forecasts from the end of each series in `history`. `future` gives the covariates that are
     /// known ahead.
     pub fn predict(&mut self, history: &Table, future: Option<&Table>) -> Result<Forecast> {
-        let (config, blueprint) = (&self.config, self.engine.model.0.blueprint.clone());
-        let (horizon, lags) = (config.model.horizon, config.model.lags);
-        let dataset = Dataset::conform(history, future, &blueprint.schema, &config.data, Threads::new(&config.run))?;
+        let (dataset, horizon) = (self.conform(history, future)?, self.config.model.horizon);
         dataset.require_future(horizon)?;
-        let identities = blueprint.encoding.identify(&dataset);
-        let lens: Vec<usize> =
-            (0..dataset.series_count()).map(|series| dataset.series(series).target().len()).collect();
-        let longest = lens.iter().copied().max().unwrap_or(0);
-        if longest < lags {
-            let message =
-                format!("too few rows: the longest series has {longest}, but the model reads {lags} (model.lags)");
-            return Err(Error::data(message));
+        self.forecast(dataset, horizon, false, |rows| rows..rows + 1)
+    }
+
+    /// Forecasts from every origin whose lags and horizon lie within `history`, as if the rows after
+    /// it were still to come. A model without lags forecasts each row once.
+    pub fn hindcast(&mut self, history: &Table) -> Result<Forecast> {
+        let Reach { lags, horizon } = models::reach(&self.config);
+        self.forecast(self.conform(history, None)?, horizon, true, |rows| lags..(rows + 1).saturating_sub(horizon))
+    }
+
+    fn conform(&self, history: &Table, future: Option<&Table>) -> Result<Dataset> {
+        let schema = &self.engine.model().0.blueprint.schema;
+        Dataset::conform(history, future, schema, &self.config.data, Threads::new(&self.config.run))
+    }
+
+    /// `origins` gives those of a series with so many rows.
+    fn forecast(
+        &mut self,
+        dataset: Dataset,
+        horizon: usize,
+        rolling: bool,
+        origins: impl Fn(usize) -> Range<usize>,
+    ) -> Result<Forecast> {
+        let (model, lags) = (self.engine.model().clone(), self.config.model.look_back());
+        let (encoding, needed) = (&model.0.blueprint.encoding, if rolling { lags + horizon } else { lags });
+        let lens = || (0..dataset.series_count()).map(|series| dataset.series(series).target().len());
+        let longest = lens().max().unwrap_or(0);
+        if longest < needed {
+            let ahead = if rolling { format!(" and forecasts {horizon} (model.horizon)") } else { String::new() };
+            return Err(Error::data(format!(
+                "too few rows: the longest series has {longest}, but the model reads {lags} (model.lags){ahead}"
+            )));
         }
-        let requests: Vec<Request> = lens
-            .iter()
-            .enumerate()
-            .map(|(series, &len)| Request { series, origins: len..len + 1, stride: 1 })
-            .collect();
-        let outputs = self.engine.run(&dataset, &identities, &requests)?;
+        let requests = lens().enumerate().map(|(series, rows)| Request { series, origins: origins(rows), stride: 1 });
+        let requests: Vec<Request> = requests.filter(|request| !request.origins.is_empty()).collect();
+        let (points, identities) =
+            (Points { dataset: &dataset, requests: &requests, horizon }, encoding.identify(&dataset));
+        let outputs = output_columns(&self.config.model, self.engine.run(points, &identities)?);
+        let table = points.table(rolling, rolling.then(|| points.actual()).transpose()?.into_iter().chain(outputs))?;
 
-        let rows = lens.iter().map(|&len| len..len + horizon);
-        let table = dated_table(&dataset, rows, output_columns(&config.model, outputs))?;
         let notes: Vec<Option<Note>> =
-            lens.iter().zip(&identities).map(|(&len, identity)| Note::of(len, lags, identity)).collect();
+            lens().zip(&identities).map(|(rows, identity)| Note::of(rows, needed, identity)).collect();
         let mut warnings = dataset.warnings().to_vec();
-        warnings.extend([Note::Short, Note::Unseen].into_iter().filter_map(|note| note.warning(&dataset, &notes)));
-        warnings.extend(unseen_categories(&dataset, &blueprint.encoding));
-        Ok(Forecast { table, warnings, dataset, notes })
+        warnings
+            .extend([Note::Short, Note::Unseen].into_iter().filter_map(|note| note.warning(&dataset, &notes, rolling)));
+        warnings.extend(unseen_categories(&dataset, encoding));
+        let config = self.config.clone();
+        Ok(Forecast { table, warnings, notes, model, config, dataset, identities, requests, horizon, rolling })
     }
-}
-
-/// The keys and times of each series' `rows`, followed by `values`.
-fn dated_table(
-    dataset: &Dataset,
-    rows: impl Iterator<Item = std::ops::Range<usize>>,
-    values: impl Iterator<Item = Column>,
-) -> Result<Table> {
-    let (mut series, mut steps) = (Vec::new(), Vec::new());
-    for (index, rows) in rows.enumerate() {
-        let start = dataset.series(index).start();
-        series.resize(series.len() + rows.len(), index as u32);
-        steps.extend(rows.map(|row| start + row as i64));
-    }
-    let mut columns = dataset.key_columns(&series)?;
-    columns.push(dataset.time_column(None, &steps)?);
-    values.for_each(|column| columns.push(column.apart_from(&columns)));
-    Table::new(columns)
 }
 
 /// Why a series' forecast deserves less trust.
@@ -103,8 +111,8 @@ enum Note {
 }
 
 impl Note {
-    fn of(rows: usize, lags: usize, identity: &Identity) -> Option<Self> {
-        (rows < lags).then_some(Self::Short).or(identity.code.is_none().then_some(Self::Unseen))
+    fn of(rows: usize, needed: usize, identity: &Identity) -> Option<Self> {
+        (rows < needed).then_some(Self::Short).or(identity.code.is_none().then_some(Self::Unseen))
     }
 
     fn status(self) -> &'static str {
@@ -114,10 +122,11 @@ impl Note {
         }
     }
 
-    fn warning(self, dataset: &Dataset, notes: &[Option<Self>]) -> Option<Warning> {
+    fn warning(self, dataset: &Dataset, notes: &[Option<Self>], rolling: bool) -> Option<Warning> {
         let noted = || (0..notes.len()).filter(|&series| notes[series] == Some(self));
         noted().next()?;
         let (code, what) = match self {
+            Self::Short if rolling => ("short_series", "with fewer rows than one window were left out"),
             Self::Short => ("short_series", "with fewer rows than model.lags were padded"),
             Self::Unseen => (
                 "unseen_series",
@@ -154,14 +163,34 @@ fn unseen_categories(dataset: &Dataset, encoding: &Encoding) -> impl Iterator<It
 pub struct Forecast {
     table: Table,
     warnings: Vec<Warning>,
-    dataset: Dataset,
     notes: Vec<Option<Note>>,
+    /// What it was made from, for its components.
+    model: Model,
+    config: Arc<Config>,
+    dataset: Dataset,
+    identities: Vec<Identity>,
+    requests: Vec<Request>,
+    horizon: usize,
+    /// Whether it is a hindcast.
+    rolling: bool,
 }
 
 impl Forecast {
-    /// The series' keys, the time, `forecast`, and a column such as `q0.9` for each quantile.
+    /// The series' keys, the time, `forecast`, and a column such as `q0.9` for each quantile. A
+    /// hindcast adds `origin`, `step` and `actual`, as a backtest does.
     pub fn table(&self) -> &Table {
         &self.table
+    }
+
+    /// The same rows, with `forecast` and then a column for each term that it is the sum of. For a
+    /// trained `quantile`: its column, and the terms of its distance from the forecast.
+    pub fn components(&self, quantile: Option<f64>) -> Result<Table> {
+        let points = Points { dataset: &self.dataset, requests: &self.requests, horizon: self.horizon };
+        let terms = components::columns(&self.model, &self.config, points, &self.identities, quantile)?;
+        let (columns, levels) = (self.table.columns(), &self.config.model.quantiles);
+        let output = levels.iter().position(|&level| Some(level) == quantile).map_or(0, |index| 1 + index);
+        let total = columns[columns.len() - 1 - levels.len() + output].clone();
+        points.table(self.rolling, [total].into_iter().chain(terms))
     }
 
     /// What the user should know about the history.
@@ -176,8 +205,9 @@ impl Forecast {
 
     /// The history as it was understood: the series' keys, the time and `actual`.
     pub fn history(&self) -> Result<Table> {
-        let targets = || (0..self.dataset.series_count()).map(|series| self.dataset.series(series).target());
-        let actual = Column::floats("actual", targets().flatten().copied().collect());
-        dated_table(&self.dataset, targets().map(|target| 0..target.len()), [actual].into_iter())
+        let whole = |series| Request { series, origins: 0..self.dataset.series(series).target().len(), stride: 1 };
+        let requests: Vec<Request> = (0..self.dataset.series_count()).map(whole).collect();
+        let points = Points { dataset: &self.dataset, requests: &requests, horizon: 1 };
+        points.table(false, [points.actual()?])
     }
 }

@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::engine::{Outputs, Request, output_columns};
+use super::engine::{Outputs, output_columns};
 use super::metrics::{Errors, QuantileErrors, naive_error, seasonal_naive};
+use super::points::{Point, Points, Request};
 use crate::config::{Config, ModelConfig};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
@@ -16,15 +17,6 @@ struct Scores {
     quantiles: QuantileErrors,
     baseline: Errors,
     naive: Errors,
-}
-
-/// One forecast value's place.
-struct Point {
-    request: usize,
-    series: usize,
-    origin: usize,
-    /// Counted from 0.
-    ahead: usize,
 }
 
 pub(super) struct Results {
@@ -61,13 +53,8 @@ impl Results {
     }
 
     /// In the order of `outputs`.
-    fn points(&self) -> impl Iterator<Item = Point> {
-        self.requests.iter().enumerate().flat_map(move |(index, request)| {
-            let series = request.series;
-            request.origins().flat_map(move |origin| {
-                (0..self.config.horizon).map(move |ahead| Point { request: index, series, origin, ahead })
-            })
-        })
+    fn points(&self) -> Points<'_> {
+        Points { dataset: &self.dataset, requests: &self.requests, horizon: self.config.horizon }
     }
 
     fn scores(&self, groups: usize, group: impl Fn(&Point) -> usize) -> Vec<Scores> {
@@ -81,7 +68,7 @@ impl Results {
             .map(|(request, target)| naive_error(&target[..request.origins.start], season))
             .collect();
         let mut all = vec![Scores::default(); groups];
-        for (at, point) in self.points().enumerate() {
+        for (at, point) in self.points().iter().enumerate() {
             let (history, future) = targets[point.request].split_at(point.origin);
             let (actual, unit, scores) = (future[point.ahead], units[point.request], &mut all[group(&point)]);
             if !actual.is_nan() {
@@ -140,26 +127,7 @@ impl Results {
     }
 
     pub(super) fn forecasts(&self) -> Result<Table> {
-        let steps = |row: fn(&Point) -> usize| -> Vec<i64> {
-            self.points().map(|point| self.dataset.series(point.series).start() + row(&point) as i64).collect()
-        };
-        let mut columns =
-            self.dataset.key_columns(&self.points().map(|point| point.series as u32).collect::<Vec<_>>())?;
-        columns.push(self.dataset.time_column(None, &steps(|point| point.origin + point.ahead))?);
-        let origin = self.dataset.time_column(Some("origin"), &steps(|point| point.origin - 1))?;
-        columns.insert(columns.len() - 1, origin.apart_from(&columns));
-        let facts = [
-            Column::integers("step", self.points().map(|point| point.ahead as i64 + 1).collect()),
-            Column::floats(
-                "actual",
-                self.points()
-                    .map(|point| self.dataset.series(point.series).target()[point.origin + point.ahead])
-                    .collect(),
-            ),
-        ];
-        for column in facts.into_iter().chain(output_columns(&self.config, self.outputs.clone())) {
-            columns.push(column.apart_from(&columns));
-        }
-        Table::new(columns)
+        let values = [self.points().actual()?].into_iter().chain(output_columns(&self.config, self.outputs.clone()));
+        self.points().table(true, values)
     }
 }

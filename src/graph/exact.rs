@@ -43,7 +43,7 @@ impl Graph {
                         input(1, 0, col) + if code.is_nan() { 0.0 } else { input(0, code as usize, col) }
                     }
                     Op::Trend(op) => {
-                        let time = f64::from(op.time_at(frame.column(op.time)[origins[row] as usize], col));
+                        let time = f64::from(op.time_at(frame.column(op.time), origins[row], col));
                         let segment = values[node.inputs[1]].iter().filter(|&&knot| knot <= time).count();
                         input(0, row, 2 * segment) + input(0, row, 2 * segment + 1) * time
                     }
@@ -53,6 +53,11 @@ impl Graph {
                         (0..table.width)
                             .map(|feature| input(0, row, feature) * f64::from(table.value(entry, feature)))
                             .sum()
+                    }
+                    Op::Events(op) => {
+                        let at = op.span.first(origins[row]) + col;
+                        let marks = frame.events(op.table).marks(at..at + 1).iter();
+                        marks.map(|mark| input(0, row, mark.feature as usize) * f64::from(mark.value)).sum()
                     }
                     Op::Covariate(op) => cell(op.column, op.span).map_or(0.0, |value| value * input(0, row, 0)),
                     Op::Lookup(op) => cell(op.codes, op.span).map_or(0.0, |code| input(0, row, code as usize)),
@@ -68,6 +73,12 @@ impl Graph {
                         if *relu { value.max(0.0) } else { value }
                     }
                     Op::Sum => (0..node.inputs.len()).map(|term| input(term, row, col)).sum(),
+                    Op::Multiply(op) => f64::from(op.factor) * input(0, row, col) * input(1, row, col),
+                    Op::Concat => match col.checked_sub(self.shape(node.inputs[0]).cols) {
+                        None => input(0, row, col),
+                        Some(col) => input(1, row, col),
+                    },
+                    Op::Reshape => values[node.inputs[0]][row * cols + col],
                     Op::Detach => frozen.map_or(input(0, row, col), |frozen| frozen.0[index][row * cols + col]),
                     Op::Loss(loss) => {
                         let [prediction, target, weight] = [0, 1, 2].map(|which| &values[node.inputs[which]]);

@@ -1,6 +1,6 @@
 //! The work that a device must be able to do: each op's value, and its gradient.
 
-use super::{Basis, Covariate, Embed, Gather, Lookup, Loss, Residual, Shape, Trend};
+use super::{Basis, Covariate, Embed, Events, Gather, Lookup, Loss, Multiply, Residual, Shape, Trend};
 
 /// `left · right`, plus a bias if there is a third input.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +21,8 @@ pub(crate) enum Kernel {
     TrendGradient(Trend),
     Basis(Basis),
     BasisGradient(Basis),
+    Events(Events),
+    EventsGradient(Events),
     Covariate(Covariate),
     CovariateGradient(Covariate),
     Lookup(Lookup),
@@ -28,6 +30,12 @@ pub(crate) enum Kernel {
     Residual(Residual),
     ResidualGradient(Residual),
     Product(Product),
+    Multiply(Multiply),
+    Concat,
+    /// As many columns of the input as the output has, from number `first` on.
+    Columns {
+        first: usize,
+    },
     Transpose,
     /// Zeroes the gradient where the second input, the layer's value, is zero.
     ReluGradient,
@@ -48,6 +56,8 @@ impl Kernel {
             Self::TrendGradient(_) => "trend gradient",
             Self::Basis(_) => "basis",
             Self::BasisGradient(_) => "basis gradient",
+            Self::Events(_) => "events",
+            Self::EventsGradient(_) => "events gradient",
             Self::Covariate(_) => "covariate",
             Self::CovariateGradient(_) => "covariate gradient",
             Self::Lookup(_) => "lookup",
@@ -55,6 +65,9 @@ impl Kernel {
             Self::Residual(_) => "residual",
             Self::ResidualGradient(_) => "residual gradient",
             Self::Product(_) => "product",
+            Self::Multiply(_) => "multiply",
+            Self::Concat => "concat",
+            Self::Columns { .. } => "columns",
             Self::Transpose => "transpose",
             Self::ReluGradient => "relu gradient",
             Self::ColumnSums => "column sums",
@@ -75,11 +88,11 @@ impl Kernel {
         let written = output.len(windows) as u64;
         let (read, input_cols) = inputs.first().map_or((0, 0), |input| (input.len(windows) as u64, input.cols as u64));
         match self {
-            Self::Gather(_) | Self::Transpose => 0,
-            Self::Embed(_) | Self::Lookup(_) | Self::Copy => written,
+            Self::Gather(_) | Self::Transpose | Self::Concat | Self::Columns { .. } => 0,
+            Self::Embed(_) | Self::Lookup(_) | Self::Events(_) | Self::Copy => written,
             Self::Residual(_) | Self::ResidualGradient(_) | Self::ReluGradient => written,
-            Self::EmbedGradient(_) | Self::LookupGradient(_) | Self::ColumnSums => read,
-            Self::Trend(_) | Self::Covariate(_) => 2 * written,
+            Self::EmbedGradient(_) | Self::LookupGradient(_) | Self::EventsGradient(_) | Self::ColumnSums => read,
+            Self::Trend(_) | Self::Covariate(_) | Self::Multiply(_) => 2 * written,
             Self::TrendGradient(_) | Self::CovariateGradient(_) => 2 * read,
             Self::Basis(_) => 2 * written * input_cols,
             Self::BasisGradient(_) | Self::Product(_) => 2 * read * output.cols as u64,

@@ -64,6 +64,7 @@ impl<'a> Lowering<'a> {
             results: Vec::new(),
             constants: Vec::new(),
             weights_len: graph.weights_len(),
+            penalties: graph.penalties.clone(),
         };
         let [values, gradients, transposes] = [(); 3].map(|()| vec![None; count]);
         Self { graph, uses, trained, values, gradients, transposes, buffers: 0, stage: Stage::Forward, program }
@@ -107,6 +108,7 @@ impl<'a> Lowering<'a> {
             Op::Parameter { offset } => Operand { place: Place::Weights(*offset), shape: node.shape },
             Op::Constant(values) => self.constant(values.iter().copied(), node.shape),
             Op::Detach => self.value(node.inputs[0]),
+            Op::Reshape => Operand { shape: node.shape, ..self.value(node.inputs[0]) },
             Op::Sum => {
                 let sum = self.buffer(node.shape);
                 for (index, &term) in node.inputs.iter().enumerate() {
@@ -176,6 +178,7 @@ impl<'a> Lowering<'a> {
                 self.contribute(inputs[0], Kernel::TrendGradient(op), &[gradient, knots]);
             }
             Op::Basis(op) => self.contribute(inputs[0], Kernel::BasisGradient(op), &[gradient]),
+            Op::Events(op) => self.contribute(inputs[0], Kernel::EventsGradient(op), &[gradient]),
             Op::Covariate(op) => self.contribute(inputs[0], Kernel::CovariateGradient(op), &[gradient]),
             Op::Lookup(op) => self.contribute(inputs[0], Kernel::LookupGradient(op), &[gradient]),
             Op::Residual(op) => self.contribute(inputs[0], Kernel::ResidualGradient(op), &[gradient]),
@@ -186,6 +189,19 @@ impl<'a> Lowering<'a> {
                 self.linear_gradients(inputs, gradient);
             }
             Op::Sum => inputs.iter().for_each(|&term| self.contribute(term, Kernel::Copy, &[gradient])),
+            Op::Multiply(op) => {
+                for (own, other) in [(0, 1), (1, 0)] {
+                    let other = self.value(inputs[other]);
+                    self.contribute(inputs[own], Kernel::Multiply(op), &[gradient, other]);
+                }
+            }
+            Op::Concat => {
+                self.contribute(inputs[0], Kernel::Columns { first: 0 }, &[gradient]);
+                self.contribute(inputs[1], Kernel::Columns { first: self.graph.shape(inputs[0]).cols }, &[gradient]);
+            }
+            Op::Reshape => {
+                self.contribute(inputs[0], Kernel::Copy, &[Operand { shape: self.graph.shape(inputs[0]), ..gradient }]);
+            }
         }
     }
 
@@ -222,15 +238,18 @@ impl<'a> Lowering<'a> {
 
 fn forward_kernel(op: &Op) -> Option<Kernel> {
     Some(match *op {
-        Op::Parameter { .. } | Op::Constant(_) | Op::Sum | Op::Detach => return None,
+        Op::Parameter { .. } | Op::Constant(_) | Op::Sum | Op::Reshape | Op::Detach => return None,
         Op::Gather(op) => Kernel::Gather(op),
         Op::Embed(op) => Kernel::Embed(op),
         Op::Trend(op) => Kernel::Trend(op),
         Op::Basis(op) => Kernel::Basis(op),
+        Op::Events(op) => Kernel::Events(op),
         Op::Covariate(op) => Kernel::Covariate(op),
         Op::Lookup(op) => Kernel::Lookup(op),
         Op::Residual(op) => Kernel::Residual(op),
         Op::Linear { relu } => Kernel::Product(Product { relu, ..PLAIN }),
+        Op::Multiply(op) => Kernel::Multiply(op),
+        Op::Concat => Kernel::Concat,
         Op::Loss(loss) => Kernel::Loss(loss),
     })
 }

@@ -7,15 +7,17 @@ pub(crate) mod exact;
 mod kernel;
 mod lower;
 mod op;
+mod penalty;
 mod program;
 
 pub(crate) use arena::Reuse;
 pub(crate) use kernel::{Kernel, Product};
-pub(crate) use op::{Basis, Covariate, Embed, Gather, Lookup, Loss, Op, Read, Residual, Trend};
+pub(crate) use op::{Basis, Covariate, Embed, Events, Gather, Lookup, Loss, Multiply, Op, Read, Residual, Trend};
+pub(crate) use penalty::{Penalty, Shrinkage};
 pub(crate) use program::{Instruction, Operand, Place, Program, Stage};
 
 use crate::error::{Error, Result};
-use crate::loader::{Column, Span, TableId};
+use crate::loader::{Column, EventsId, Span, TableId};
 use crate::memory;
 use crate::random::Random;
 
@@ -31,8 +33,8 @@ pub(crate) struct Tensor(usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Rows {
-    /// One for each window of the batch.
-    Batch,
+    /// So many for each window of the batch.
+    Batch(usize),
     Fixed(usize),
 }
 
@@ -44,7 +46,7 @@ pub(crate) struct Shape {
 
 impl Shape {
     pub(crate) fn batch(cols: usize) -> Self {
-        Self { rows: Rows::Batch, cols }
+        Self { rows: Rows::Batch(1), cols }
     }
 
     pub(crate) fn fixed(rows: usize, cols: usize) -> Self {
@@ -54,7 +56,7 @@ impl Shape {
     #[inline(always)]
     pub(crate) fn rows(self, windows: usize) -> usize {
         match self.rows {
-            Rows::Batch => windows,
+            Rows::Batch(each) => windows * each,
             Rows::Fixed(rows) => rows,
         }
     }
@@ -95,6 +97,7 @@ struct Node {
 pub(crate) struct Graph {
     nodes: Vec<Node>,
     parameters: Vec<Parameter>,
+    penalties: Vec<Penalty>,
 }
 
 impl Graph {
@@ -111,6 +114,27 @@ impl Graph {
         &self.parameters
     }
 
+    /// Whether `output` is affine in the parameters. What is detached counts as a constant.
+    pub(crate) fn is_linear(&self, output: Tensor) -> bool {
+        const CURVED: u8 = 2;
+        let mut degrees: Vec<u8> = Vec::with_capacity(output.0 + 1);
+        for node in &self.nodes[..=output.0] {
+            let degree = |input: usize| degrees[node.inputs[input].0];
+            let highest = (0..node.inputs.len()).map(degree).max().unwrap_or(0);
+            degrees.push(match node.op {
+                Op::Parameter { .. } => 1,
+                Op::Constant(_) | Op::Gather(_) | Op::Detach => 0,
+                Op::Embed(_) | Op::Trend(_) | Op::Basis(_) | Op::Events(_) | Op::Covariate(_) | Op::Lookup(_) => {
+                    highest
+                }
+                Op::Residual(_) | Op::Sum | Op::Concat | Op::Reshape => highest,
+                Op::Linear { relu: false } | Op::Multiply(_) => highest.max(degree(0) + degree(1)).min(CURVED),
+                Op::Linear { relu: true } | Op::Loss(_) => CURVED * highest.min(1),
+            });
+        }
+        degrees[output.0] < CURVED
+    }
+
     pub(crate) fn parameter_count(&self) -> usize {
         self.parameters.iter().map(|parameter| parameter.rows * parameter.cols).sum()
     }
@@ -124,7 +148,7 @@ impl Graph {
     pub(crate) fn zero_weights(&self) -> Result<Vec<f32>> {
         if self.parameter_count() > MAX_PARAMETERS {
             return Err(Error::limit(format!(
-                "the model would have {} parameters; the limit is {MAX_PARAMETERS}. Lower model.lags, model.horizon or model.ar_layers",
+                "the model would have {} parameters; the limit is {MAX_PARAMETERS}. Lower model.lags, model.horizon or the layers' widths",
                 self.parameter_count()
             )));
         }
@@ -187,13 +211,24 @@ impl Graph {
         self.push(Op::Embed(Embed { codes }), &[table, shared], Shape::batch(cols))
     }
 
-    pub(crate) fn trend(&mut self, time: Column, pace: f32, span: Span, lines: Tensor, knots: Tensor) -> Tensor {
+    pub(crate) fn trend(
+        &mut self,
+        time: Column,
+        pace: Option<f32>,
+        span: Span,
+        lines: Tensor,
+        knots: Tensor,
+    ) -> Tensor {
         assert_eq!(self.shape(lines).cols, 2 * (self.shape(knots).cols + 1), "trend: a line for each segment");
         self.curve(Op::Trend(Trend { time, pace, span }), span, &[lines, knots])
     }
 
     pub(crate) fn basis(&mut self, table: TableId, span: Span, weights: Tensor) -> Tensor {
         self.curve(Op::Basis(Basis { table, span }), span, &[weights])
+    }
+
+    pub(crate) fn events(&mut self, table: EventsId, span: Span, effects: Tensor) -> Tensor {
+        self.curve(Op::Events(Events { table, span }), span, &[effects])
     }
 
     pub(crate) fn covariate(&mut self, column: Column, span: Span, weight: Tensor) -> Tensor {
@@ -207,7 +242,7 @@ impl Graph {
 
     /// An op that is linear in one row of weights, which is shared or each window's own.
     fn curve(&mut self, op: Op, span: Span, inputs: &[Tensor]) -> Tensor {
-        assert!(matches!(self.shape(inputs[0]).rows, Rows::Batch | Rows::Fixed(1)), "{op:?}: one row of weights");
+        assert!(matches!(self.shape(inputs[0]).rows, Rows::Batch(1) | Rows::Fixed(1)), "{op:?}: one row of weights");
         self.push(op, inputs, Shape::batch(span.len))
     }
 
@@ -239,6 +274,34 @@ impl Graph {
         let shape = self.shape(terms[0]);
         assert!(terms.iter().all(|&term| self.shape(term) == shape), "sum: terms of one shape");
         self.push(Op::Sum, terms, shape)
+    }
+
+    /// `factor × left × right`, element by element.
+    pub(crate) fn multiply(&mut self, left: Tensor, right: Tensor, factor: f32) -> Tensor {
+        assert_eq!(self.shape(left), self.shape(right), "multiply: operands of one shape");
+        self.push(Op::Multiply(Multiply { factor }), &[left, right], self.shape(left))
+    }
+
+    /// The parts' columns side by side.
+    pub(crate) fn concat(&mut self, parts: &[Tensor]) -> Tensor {
+        if let [only] = parts {
+            return *only;
+        }
+        let (left, right) = parts.split_at(parts.len() / 2);
+        let halves = [self.concat(left), self.concat(right)];
+        let [left, right] = halves.map(|half| self.shape(half));
+        assert_eq!(left.rows, right.rows, "concat: parts of one height");
+        self.push(Op::Concat, &halves, Shape { rows: left.rows, cols: left.cols + right.cols })
+    }
+
+    /// Each window's values in the same order, in rows of `cols`. It costs nothing.
+    pub(crate) fn reshape(&mut self, input: Tensor, cols: usize) -> Tensor {
+        let shape = self.shape(input);
+        assert!(
+            matches!(shape.rows, Rows::Batch(_)) && shape.len(1).is_multiple_of(cols),
+            "reshape: {shape:?} by {cols}"
+        );
+        self.push(Op::Reshape, &[input], Shape { rows: Rows::Batch(shape.len(1) / cols), cols })
     }
 
     /// The same value, through which no gradient flows.

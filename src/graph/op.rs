@@ -1,7 +1,7 @@
 //! What each op computes. Below, `b` is a window of the batch, `r` a row of its span, and `w` the
 //! op's row of weights, which is either shared or the window's own.
 
-use crate::loader::{Column, Span, TableId};
+use crate::loader::{Column, EventsId, Span, TableId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Op {
@@ -13,6 +13,7 @@ pub(crate) enum Op {
     Embed(Embed),
     Trend(Trend),
     Basis(Basis),
+    Events(Events),
     Covariate(Covariate),
     Lookup(Lookup),
     Residual(Residual),
@@ -21,6 +22,10 @@ pub(crate) enum Op {
         relu: bool,
     },
     Sum,
+    Multiply(Multiply),
+    /// The columns of two inputs, side by side.
+    Concat,
+    Reshape,
     Detach,
     Loss(Loss),
 }
@@ -46,20 +51,24 @@ pub(crate) struct Embed {
     pub(crate) codes: Column,
 }
 
-/// `w[2s] + w[2s + 1] × t`. Time `t` moves on by `pace` a row from `time[origin]`, and `s` counts
-/// the knots that it has reached. The knots, a second input, ascend.
+/// `w[2s] + w[2s + 1] × time[r]`, where `s` counts the knots that the time has reached. The knots,
+/// a second input, ascend.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Trend {
     pub(crate) time: Column,
-    pub(crate) pace: f32,
+    /// The time from one row to the next, if that never varies. Only origins' times are then read.
+    pub(crate) pace: Option<f32>,
     pub(crate) span: Span,
 }
 
 impl Trend {
-    /// The time of the span's row number `step`.
+    /// The time of the span's row number `step`, given the whole column.
     #[inline(always)]
-    pub(crate) fn time_at(&self, origin_time: f32, step: usize) -> f32 {
-        ((step as i32 - self.span.back as i32) as f32).mul_add(self.pace, origin_time)
+    pub(crate) fn time_at(&self, time: &[f32], origin: u32, step: usize) -> f32 {
+        match self.pace {
+            Some(pace) => ((step as i32 - self.span.back as i32) as f32).mul_add(pace, time[origin as usize]),
+            None => time[self.span.first(origin) + step],
+        }
     }
 }
 
@@ -67,6 +76,13 @@ impl Trend {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Basis {
     pub(crate) table: TableId,
+    pub(crate) span: Span,
+}
+
+/// `Σ w[feature] × value` over the marks of row `r`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Events {
+    pub(crate) table: EventsId,
     pub(crate) span: Span,
 }
 
@@ -90,6 +106,12 @@ pub(crate) struct Lookup {
 pub(crate) struct Residual {
     pub(crate) column: Column,
     pub(crate) span: Span,
+}
+
+/// `factor × left × right`, element by element.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Multiply {
+    pub(crate) factor: f32,
 }
 
 /// The cost of an error `e = prediction − target`.

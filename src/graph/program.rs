@@ -1,6 +1,6 @@
 //! A lowered graph: what a device compiles.
 
-use super::{Kernel, Shape};
+use super::{Kernel, Penalty, Shape};
 
 /// An offset, in floats, into one of a plan's flat buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,8 @@ pub(crate) struct Program {
     pub(crate) results: Vec<Operand>,
     pub(crate) constants: Vec<f32>,
     pub(crate) weights_len: usize,
+    /// They are no part of the loss or its gradient. The optimiser applies them.
+    pub(crate) penalties: Vec<Penalty>,
 }
 
 impl Program {

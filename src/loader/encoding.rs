@@ -6,73 +6,14 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::Scale;
 use super::spellings::Spellings;
-use crate::dataset::{Dataset, Series};
+use crate::config::{ModelConfig, Normalization, Sharing};
+use crate::dataset::{Dataset, Role, Schema, Series};
 use crate::error::{Error, Result};
-use crate::memory;
-
-/// Scaled values are cut off here, so that one wild value can overflow neither f32 nor a gradient.
-const MAX_SCALED: f64 = 1e3;
 
 /// Codes travel as f32, which counts exactly up to here.
 const MAX_CODES: usize = 1 << 24;
-
-/// `value = shift + width × scaled`. A constant has no width.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Scale {
-    pub(crate) shift: f64,
-    pub(crate) width: f64,
-}
-
-impl Scale {
-    const NONE: Self = Self { shift: 0.0, width: 0.0 };
-
-    /// Maps the minimum to 0 and the 95th percentile to 1, so stray spikes do not flatten the rest.
-    /// `None` if nothing is observed.
-    fn of_target(values: &[f64]) -> Option<Self> {
-        let mut observed: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
-        let last = observed.len().checked_sub(1)?;
-        // The values that `count` others lie below, and above.
-        let mut tails = |count: usize| {
-            let count = count.min(last / 2);
-            [count, last - count].map(|rank| *observed.select_nth_unstable_by(rank, f64::total_cmp).1)
-        };
-        let ([min, max], [low, high]) = (tails(0), tails(last / 20));
-        // A plunge far below everything else is a spike too.
-        let shift = if high > low && low - min > 10.0 * (high - low) { low } else { min };
-        // Most of a sparse series is one value, perhaps with rounding noise.
-        let top = if high - shift > 1e-9 * high.abs() { high } else { max };
-        // Spikes that recur are signal, and must stay within a gradient descent's reach.
-        let [often, thrice] =
-            [(last / 100).max(2), 2].map(&mut tails).map(|[low, high]| (high - shift).max(shift - low));
-        Some(Self { shift, width: (top - shift).max(often / 4.0).max(thrice / 100.0).min(f64::MAX) })
-    }
-
-    /// Maps the median to 0, and the root mean square distance from it to 1. A flag that is seldom
-    /// set stays 0 elsewhere, so its weight is learnt without disturbing the level.
-    fn of_covariate(values: impl Iterator<Item = f64> + Clone) -> Result<Self> {
-        let mut observed = memory::reserved(values.clone().count(), "a covariate's scale")?;
-        observed.extend(values.filter(|value| !value.is_nan()));
-        let Some(last) = observed.len().checked_sub(1) else { return Ok(Self::NONE) };
-        let shift = *observed.select_nth_unstable_by(last / 2, f64::total_cmp).1;
-        // Halved distances in units of the largest cannot overflow.
-        let halves = || observed.iter().map(|value| value / 2.0 - shift / 2.0);
-        let unit = halves().fold(f64::MIN_POSITIVE, |unit, half| unit.max(half.abs()));
-        let mean_square = halves().map(|half| (half / unit).powi(2)).sum::<f64>() / observed.len() as f64;
-        Ok(Self { shift, width: (2.0 * mean_square.sqrt() * unit).min(f64::MAX) })
-    }
-
-    /// A missing value stays NaN.
-    #[inline]
-    pub(crate) fn apply(self, value: f64) -> f32 {
-        let width = if self.width > 0.0 { self.width } else { f64::INFINITY };
-        ((value - self.shift).clamp(f64::MIN, f64::MAX) / width).clamp(-MAX_SCALED, MAX_SCALED) as f32
-    }
-
-    pub(crate) fn undo(self, scaled: f32) -> f64 {
-        (self.shift + self.width * f64::from(scaled)).clamp(f64::MIN, f64::MAX)
-    }
-}
 
 /// What a model knows about one series.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,7 +21,8 @@ pub(crate) struct Identity {
     /// Its row in the tables of local parameters. A series unseen in training has none.
     pub(crate) code: Option<u32>,
     pub(crate) scale: Scale,
-    /// The calendar step of its last observation in training.
+    /// The calendar steps of its first and its last observation in training.
+    pub(crate) first: i64,
     pub(crate) last: i64,
 }
 
@@ -92,17 +34,39 @@ pub(crate) enum Coding {
     Levels(Vec<String>),
 }
 
+/// How scales are found. By default each series' target has its own, and covariates share theirs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Scaling {
+    pub(crate) target: Normalization,
+    covariates: Vec<Normalization>,
+    sharing: Sharing,
+}
+
+impl Scaling {
+    pub(crate) fn new(config: &ModelConfig, schema: &Schema) -> Self {
+        let covariates = schema.covariates.iter().map(|covariate| config.covariate(&covariate.name).normalization);
+        Self { target: config.normalization, covariates: covariates.collect(), sharing: config.normalization_sharing }
+    }
+
+    pub(crate) fn covariate(&self, index: usize) -> Normalization {
+        self.covariates.get(index).copied().unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Encoding {
+    pub(crate) scaling: Scaling,
     /// By [`Series::id`].
     pub(crate) series: BTreeMap<String, Identity>,
-    /// For a series with no observation at all: the scale of the median series.
+    /// The scale that all series share, or else that of the median one, for a series with no observation.
     pub(crate) typical: Scale,
     /// The calendar steps from the first observation to the last.
     pub(crate) steps: Range<i64>,
     /// The most steps that one series' observations span.
     pub(crate) longest: usize,
     pub(crate) covariates: Vec<Coding>,
+    /// With local scaling, by series code: a scale of its own for each covariate that has one.
+    local_scales: Vec<Vec<Option<Scale>>>,
 }
 
 /// The rows from a series' first observation to its last.
@@ -118,7 +82,7 @@ fn alongside_target<'a>(series: Series<'a>, covariate: usize) -> &'a [f64] {
 }
 
 impl Encoding {
-    pub(crate) fn fit(dataset: &Dataset) -> Result<Self> {
+    pub(crate) fn fit(dataset: &Dataset, scaling: Scaling) -> Result<Self> {
         let all = || (0..dataset.series_count()).map(|index| dataset.series(index));
         let spans: Vec<Range<i64>> = all()
             .filter_map(|series| {
@@ -130,12 +94,14 @@ impl Encoding {
             false => Coding::Scaled(Scale::NONE),
         });
         let mut encoding = Self {
+            scaling,
             series: BTreeMap::new(),
             typical: Scale::NONE,
             steps: spans.iter().map(|span| span.start).min().unwrap_or(0)
                 ..spans.iter().map(|span| span.end).max().unwrap_or(0),
             longest: spans.iter().map(|span| (span.end - span.start) as usize).max().unwrap_or(0),
             covariates: covariates.collect(),
+            local_scales: Vec::new(),
         };
         encoding.extend(dataset)?;
         let mut scales: Vec<Scale> = encoding.series.values().map(|identity| identity.scale).collect();
@@ -148,19 +114,23 @@ impl Encoding {
     /// and scales, so trained weights stay valid. What was constant had no scale to keep.
     pub(crate) fn extend(&mut self, dataset: &Dataset) -> Result<()> {
         let all = || (0..dataset.series_count()).map(|index| dataset.series(index));
+        if self.scaling.sharing == Sharing::Global && self.typical.width == 0.0 {
+            let pooled = Scale::of_target(self.scaling.target, all().flat_map(Series::target).copied())?;
+            self.typical = pooled.unwrap_or(self.typical);
+        }
         let ids: Vec<String> = self.series.keys().cloned().collect();
         let spellings = Spellings::of(ids.iter().zip(&ids));
         for series in all() {
             let (id, Some(rows)) = (series.id(), observed_rows(series)) else { continue };
             let id = spellings.find(&id).cloned().unwrap_or(id);
             let known = self.series.get(&id).copied();
+            if known.is_none() && self.scaling.sharing == Sharing::Local {
+                self.local_scales.push(self.own_covariate_scales(series, dataset.schema())?);
+            }
             if known.is_none_or(|known| known.scale.width == 0.0) {
-                let scale = Scale::of_target(series.target()).unwrap_or(self.typical);
-                let fresh = Identity {
-                    code: Some(self.series.len() as u32),
-                    scale,
-                    last: series.start() + rows.end as i64 - 1,
-                };
+                let scale = self.target_scale(series)?.unwrap_or(self.typical);
+                let [first, last] = [rows.start, rows.end - 1].map(|row| series.start() + row as i64);
+                let fresh = Identity { code: Some(self.series.len() as u32), scale, first, last };
                 self.series.insert(id, Identity { scale, ..known.unwrap_or(fresh) });
             }
         }
@@ -171,7 +141,7 @@ impl Encoding {
                 Coding::Levels(levels) => levels,
                 Coding::Scaled(scale) => {
                     if scale.width == 0.0 {
-                        *scale = Scale::of_covariate(values())?;
+                        *scale = Scale::of_covariate(self.scaling.covariate(index), values())?;
                     }
                     continue;
                 }
@@ -191,17 +161,47 @@ impl Encoding {
         Ok(())
     }
 
+    fn target_scale(&self, series: Series) -> Result<Option<Scale>> {
+        match self.scaling.sharing {
+            Sharing::Global => Ok(Some(self.typical)),
+            Sharing::Auto | Sharing::Local => Scale::of_target(self.scaling.target, series.target().iter().copied()),
+        }
+    }
+
+    /// A covariate that is constant within the series has no scale there, and takes the shared one.
+    fn own_covariate_scales(&self, series: Series, schema: &Schema) -> Result<Vec<Option<Scale>>> {
+        let scales = schema.covariates.iter().enumerate().map(|(index, covariate)| {
+            if covariate.categorical || covariate.role == Role::Static {
+                return Ok(None);
+            }
+            let scale =
+                Scale::of_covariate(self.scaling.covariate(index), alongside_target(series, index).iter().copied())?;
+            Ok((scale.width > 0.0).then_some(scale))
+        });
+        scales.collect()
+    }
+
+    /// The scale that one series has for a numeric covariate, if it is not the shared one.
+    pub(crate) fn local_scale(&self, identity: &Identity, covariate: usize) -> Option<Scale> {
+        *self.local_scales.get(identity.code? as usize)?.get(covariate)?
+    }
+
+    /// Whether all series were observed from the same step to the same step.
+    pub(crate) fn is_aligned(&self) -> bool {
+        self.series.values().all(|identity| (identity.first..identity.last + 1) == self.steps)
+    }
+
     /// Each series' identity. One that was unseen or constant in training is scaled by its own
     /// `history`.
     pub(crate) fn identify(&self, history: &Dataset) -> Vec<Identity> {
         let spellings = LazyCell::new(|| Spellings::of(self.series.iter()));
         let find = |id: &str| self.series.get(id).or_else(|| spellings.find(id));
+        let unseen = Identity { code: None, scale: self.typical, first: self.steps.start, last: self.steps.end - 1 };
         let identify = |series: Series| match find(&series.id()) {
             Some(&known) if known.scale.width > 0.0 => known,
             known => {
-                let fallback =
-                    known.copied().unwrap_or(Identity { code: None, scale: self.typical, last: self.steps.end - 1 });
-                Identity { scale: Scale::of_target(series.target()).unwrap_or(fallback.scale), ..fallback }
+                let fallback = known.copied().unwrap_or(unseen);
+                Identity { scale: self.target_scale(series).ok().flatten().unwrap_or(fallback.scale), ..fallback }
             }
         };
         (0..history.series_count()).map(|index| identify(history.series(index))).collect()
@@ -220,47 +220,5 @@ impl Encoding {
             *code = spellings.find(label).map_or(f32::NAN, |code| code as f32);
         }
         codes
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn spikes_in_either_direction_leave_the_scale_alone() {
-        let mut values: Vec<f64> = (0..=100).map(f64::from).collect();
-        assert_eq!(Scale::of_target(&values), Some(Scale { shift: 0.0, width: 95.0 }));
-        (values[0], values[100]) = (-1e12, 1e12);
-        assert_eq!(Scale::of_target(&values), Some(Scale { shift: 5.0, width: 90.0 }));
-    }
-
-    #[test]
-    fn spikes_that_recur_widen_the_scale() {
-        for peak in [1000.0, -1000.0] {
-            let values: Vec<f64> = (0..560).map(|day| if day % 28 == 0 { peak } else { f64::from(day % 2) }).collect();
-            assert_eq!(Scale::of_target(&values), Some(Scale { shift: 0.0, width: 250.0 }));
-        }
-    }
-
-    #[test]
-    fn sparse_constant_and_missing_series_have_a_scale_or_none() {
-        let mut sparse = vec![0.0; 100];
-        sparse[7] = 4.0;
-        assert_eq!(Scale::of_target(&sparse), Some(Scale { shift: 0.0, width: 4.0 }));
-        let constant = Scale::of_target(&[3.0, f64::NAN, 3.0]).unwrap();
-        assert_eq!((constant.apply(3.0), constant.undo(0.7)), (0.0, 3.0));
-        assert!(constant.apply(f64::NAN).is_nan());
-        assert_eq!(Scale::of_target(&[f64::NAN]), None);
-    }
-
-    #[test]
-    fn covariates_are_scaled_at_any_magnitude() {
-        for unit in [1e-300, 1.0, 1e307] {
-            let values = [2.0, 4.0, f64::NAN, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0].map(|value| value * unit);
-            let Scale { shift, width } = Scale::of_covariate(values.into_iter()).unwrap();
-            assert!((shift / unit - 4.0).abs() < 1e-12 && (width / unit - 5f64.sqrt()).abs() < 1e-12, "{unit}");
-        }
-        assert_eq!(Scale::of_covariate([0.1; 7].into_iter()).unwrap().width, 0.0);
     }
 }

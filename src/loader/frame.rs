@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::EventTable;
+
 /// The consecutive rows that an op reads from each window, counted from the window's origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Span {
@@ -40,6 +42,10 @@ pub(crate) struct Column(pub(crate) usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TableId(pub(crate) usize);
 
+/// The number of one of a frame's event tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct EventsId(pub(crate) usize);
+
 /// Every series' rows end to end, scaled and narrowed to f32. NaN is a missing value, and codes
 /// are whole numbers. Series are padded so that no window leaves its own.
 #[derive(Debug, Default)]
@@ -47,6 +53,7 @@ pub(crate) struct Frame {
     columns: Vec<Vec<f32>>,
     complete: Vec<bool>,
     pub(crate) tables: Vec<FeatureTable>,
+    pub(crate) events: Vec<EventTable>,
 }
 
 impl Frame {
@@ -69,6 +76,11 @@ impl Frame {
     #[inline(always)]
     pub(crate) fn table(&self, table: TableId) -> &FeatureTable {
         &self.tables[table.0]
+    }
+
+    #[inline(always)]
+    pub(crate) fn events(&self, table: EventsId) -> &EventTable {
+        &self.events[table.0]
     }
 }
 

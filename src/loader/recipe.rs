@@ -5,30 +5,9 @@ use std::f64::consts::PI;
 use super::encoding::observed_rows;
 use super::layout::Extent;
 use super::seasons::{Phases, Season};
-use super::{Coding, Column, Encoding, Frame, Identity, Layout, TableId};
+use super::{Axis, Coding, Column, Encoding, EventsId, Frame, Identity, Layout, TableId, Timetable};
 use crate::dataset::{Dataset, Role};
 use crate::error::Result;
-
-/// Time on a scale from 0 to 1 over the training rows.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Axis {
-    /// From the panel's first observation to its last.
-    Panel,
-    /// Ends at each series' own last observation, and is as long as the longest series. So series
-    /// of different eras line up, and a short one does not extrapolate wildly.
-    Series,
-}
-
-impl Axis {
-    /// The time from one row to the next.
-    pub(crate) fn pace(self, encoding: &Encoding) -> f64 {
-        let steps = match self {
-            Self::Panel => encoding.steps.end - encoding.steps.start,
-            Self::Series => encoding.longest as i64,
-        };
-        1.0 / (steps - 1).max(1) as f64
-    }
-}
 
 /// What a column of the frame holds.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +20,11 @@ pub(crate) enum Source {
         start: f64,
     },
     SeriesCode,
+    /// What lifts a scaled target so that 0 means none of it: its scale's shift over its width.
+    Lift,
     Covariate(usize),
+    /// A covariate from 0 to 1, unscaled.
+    Condition(usize),
     Time(Axis),
 }
 
@@ -60,22 +43,29 @@ pub(crate) struct Rows<'a> {
 pub(crate) struct Recipe {
     columns: Vec<Source>,
     tables: Vec<Vec<Season>>,
+    events: Vec<Timetable>,
+}
+
+/// The number of `item` in `items`, where it is added if it is new.
+fn number<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    items.iter().position(|known| *known == item).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
 }
 
 impl Recipe {
     pub(crate) fn column(&mut self, source: Source) -> Column {
-        Column(self.columns.iter().position(|known| *known == source).unwrap_or_else(|| {
-            self.columns.push(source);
-            self.columns.len() - 1
-        }))
+        Column(number(&mut self.columns, source))
     }
 
     /// The Fourier terms of `seasons`, whose periods all divide the first one's.
-    pub(crate) fn fourier(&mut self, seasons: &[Season]) -> TableId {
-        TableId(self.tables.iter().position(|known| known == seasons).unwrap_or_else(|| {
-            self.tables.push(seasons.to_vec());
-            self.tables.len() - 1
-        }))
+    pub(crate) fn fourier(&mut self, seasons: Vec<Season>) -> TableId {
+        TableId(number(&mut self.tables, seasons))
+    }
+
+    pub(crate) fn events(&mut self, timetable: Timetable) -> EventsId {
+        EventsId(number(&mut self.events, timetable))
     }
 
     pub(crate) fn frame(&self, rows: &Rows) -> Result<Frame> {
@@ -95,11 +85,12 @@ impl Recipe {
                 phases.iter_mut().for_each(|phases| phases.repeat_series(extent.len()));
             } else {
                 times.clear();
-                rows.dataset.schema().calendar.local_nanos(wanted, &mut times);
+                Season::times(&rows.dataset.schema().calendar, wanted, &mut times);
                 phases.iter_mut().for_each(|phases| phases.add_series(&times));
             }
         }
         frame.tables = phases.into_iter().map(Phases::into_table).collect::<Result<_>>()?;
+        frame.events = self.events.iter().map(|timetable| timetable.table(rows)).collect::<Result<_>>()?;
         Ok(frame)
     }
 }
@@ -109,37 +100,46 @@ impl Rows<'_> {
         let Self { dataset, encoding, identities, layout, trained } = *self;
         match source {
             Source::Target => layout.column(|extent, out| {
-                let scale = identities[extent.series].scale;
-                extent.copy(dataset.series(extent.series).target(), out, |value| scale.apply(value));
+                let (scale, kind) = (identities[extent.series].scale, encoding.scaling.target);
+                extent.copy(dataset.series(extent.series).target(), out, |value| scale.apply_for(kind, value));
             }),
             Source::Weight { recent, start } => {
                 trained.map_or(Ok(Vec::new()), |trained| self.weights(trained, *recent, *start))
             }
             Source::SeriesCode => layout
                 .column(|extent, out| out.fill(identities[extent.series].code.map_or(f32::NAN, |code| code as f32))),
+            Source::Lift => layout.column(|extent, out| out.fill(identities[extent.series].scale.lift())),
+            Source::Condition(index) => self.covariate(*index, |_| |value: f64| value.clamp(0.0, 1.0) as f32),
             Source::Covariate(index) => match &encoding.covariates[*index] {
-                Coding::Scaled(scale) => self.covariate(*index, |value| scale.apply(value)),
+                Coding::Scaled(shared) => self.covariate(*index, |identity| {
+                    let scale = encoding.local_scale(identity, *index).unwrap_or(*shared);
+                    let kind = encoding.scaling.covariate(*index);
+                    move |value| scale.apply_for(kind, value)
+                }),
                 Coding::Levels(levels) => {
                     let codes = Encoding::recode(levels, dataset.categories(*index));
-                    self.covariate(*index, |code| if code.is_nan() { f32::NAN } else { codes[code as usize] })
+                    self.covariate(*index, |_| |code: f64| if code.is_nan() { f32::NAN } else { codes[code as usize] })
                 }
             },
             Source::Time(axis) => layout.column(|extent, out| {
-                let last = if *axis == Axis::Panel { encoding.steps.end - 1 } else { identities[extent.series].last };
-                let first = (dataset.series(extent.series).start() + extent.rows.start - last) as f64;
-                let pace = axis.pace(encoding);
-                for (row, out) in out.iter_mut().enumerate() {
-                    *out = (1.0 + (first + row as f64) * pace) as f32;
+                let calendar = &dataset.schema().calendar;
+                let ruler = axis.ruler(calendar, encoding, Some(&identities[extent.series]));
+                for (step, out) in (dataset.series(extent.series).start() + extent.rows.start..).zip(out) {
+                    *out = ruler.time(calendar.position(step)) as f32;
                 }
             }),
         }
     }
 
-    fn covariate(&self, index: usize, encode: impl Fn(f64) -> f32) -> Result<Vec<f32>> {
+    /// `encoder` gives each series its way to encode a value.
+    fn covariate<E: Fn(f64) -> f32>(&self, index: usize, encoder: impl Fn(&Identity) -> E) -> Result<Vec<f32>> {
         let constant = self.dataset.schema().covariates[index].role == Role::Static;
-        self.layout.column(|extent, out| match self.dataset.series(extent.series).covariate(index) {
-            [value] if constant => out.fill(encode(*value)),
-            values => extent.copy(values, out, &encode),
+        self.layout.column(|extent, out| {
+            let encode = encoder(&self.identities[extent.series]);
+            match self.dataset.series(extent.series).covariate(index) {
+                [value] if constant => out.fill(encode(*value)),
+                values => extent.copy(values, out, encode),
+            }
         })
     }
 

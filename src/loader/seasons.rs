@@ -4,27 +4,40 @@
 //! change of the clocks adds only the few windows that straddle it.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
 use super::FeatureTable;
+use crate::calendar::Calendar;
 use crate::error::Result;
 use crate::memory;
 
 /// From this length of span on, vectors run along time rather than along the features.
 const LONG_RUN: usize = 6;
 
+const BILLION: i128 = 1_000_000_000;
+
 /// A sine and a cosine for each of the first `harmonics` multiples of a period's frequency.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Season {
-    pub(crate) period_seconds: u32,
+    /// In nanoseconds, or in billionths where times are plain numbers.
+    pub(crate) period: i64,
     pub(crate) harmonics: usize,
 }
 
 impl Season {
-    fn period_nanos(self) -> i64 {
-        i64::from(self.period_seconds) * 1_000_000_000
+    /// `period` is in days, or in the times' own unit.
+    pub(crate) fn new(period: f64, harmonics: usize, calendar: &Calendar) -> Self {
+        let ticks = period * if calendar.is_integers() { BILLION as f64 } else { calendar.day_length() };
+        Self { period: (ticks.round() as i64).max(1), harmonics }
+    }
+
+    /// Appends the times of `steps` in the unit of periods.
+    pub(super) fn times(calendar: &Calendar, steps: Range<i64>, out: &mut Vec<i128>) {
+        if !calendar.local_nanos(steps.clone(), out) {
+            out.extend(steps.map(|step| calendar.position(step) * BILLION));
+        }
     }
 }
 
@@ -49,9 +62,9 @@ impl<'a> Phases<'a> {
         self.slots.extend_from_within(self.slots.len() - rows..);
     }
 
-    /// Adds a series, given its local times in nanoseconds.
+    /// Adds a series, given its [`Season::times`].
     pub(super) fn add_series(&mut self, times: &[i128]) {
-        let period = self.seasons[0].period_nanos();
+        let period = self.seasons[0].period;
         let phase = |&time: &i128| {
             i64::try_from(time).map_or_else(|_| time.rem_euclid(period.into()) as i64, |time| time.rem_euclid(period))
         };
@@ -103,7 +116,7 @@ impl<'a> Phases<'a> {
         for (entry, phase) in self.entries.into_iter().enumerate() {
             let mut feature = 0;
             for season in self.seasons {
-                let period = season.period_nanos();
+                let period = season.period;
                 let base = (TAU * (phase % period) as f64 / period as f64).sin_cos();
                 let (mut sin, mut cos) = base;
                 for _ in 0..season.harmonics {
@@ -124,7 +137,7 @@ mod tests {
 
     const HOUR: i128 = 3_600_000_000_000;
     const SEASONS: [Season; 2] =
-        [Season { period_seconds: 604_800, harmonics: 3 }, Season { period_seconds: 86_400, harmonics: 2 }];
+        [Season { period: 168 * HOUR as i64, harmonics: 3 }, Season { period: 24 * HOUR as i64, harmonics: 2 }];
 
     fn table(series: &[Vec<i128>], run: usize) -> FeatureTable {
         let mut phases = Phases::new(&SEASONS, run, 0).unwrap();

@@ -65,6 +65,7 @@ impl Trainer {
             }
             Start::Resumed { blueprint, step } => (blueprint.clone(), None, Some(step)),
         };
+        let unlearnt = blueprint.inspect(&split.trained)?;
         let network = blueprint.network();
         let mut weights = network.graph.initial_weights(config.train.seed)?;
         if let Some((old, old_weights, _)) = warm {
@@ -91,7 +92,7 @@ impl Trainer {
         plan.write(State::Weights, &weights);
         let scorer = Scorer::new(&*device, &network)?;
 
-        let warnings = [dataset.warnings(), &split.warnings].concat();
+        let warnings = [dataset.warnings(), &split.warnings, &unlearnt].concat();
         let run =
             (FLOPS_PER_RUN / (program.flops(course.step_size) + 16 * weights.len() as u64)).clamp(1, MAX_RUN) as usize;
         let mut position = Position {

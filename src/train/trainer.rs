@@ -154,7 +154,11 @@ impl Trainer {
         self.steps.clear();
         for step in first..first + count {
             let (rate, momentum) = rates(self, step);
-            self.steps.push(Step { number: step + 1, windows: self.course.positions(step, 1).len(), rate, momentum });
+            // Penalties grow over the first half. In full, they would hold weights at their start, zero.
+            let penalty =
+                self.position.rate.map_or(0.0, |_| (2.0 * (step + 1) as f64 / self.course.total_steps as f64).min(1.0));
+            let windows = self.course.positions(step, 1).len();
+            self.steps.push(Step { number: step + 1, windows, rate, momentum, penalty });
         }
         budget.steps -= count;
         let origins = self.sampler.draw(epoch, self.course.positions(first, count));

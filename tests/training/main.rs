@@ -3,10 +3,12 @@
 mod backtests;
 #[path = "../common/mod.rs"]
 mod common;
+mod components;
 mod control;
 mod recovery;
 mod resume;
 mod stored;
+mod terms;
 mod validation;
 
 use std::f64::consts::TAU;

@@ -7,7 +7,7 @@ use super::isa::Isa;
 use super::plan::CpuPlan;
 use crate::device::{Plan, State};
 use crate::graph::{Graph, Loss, Operand, Place, Read, Reuse, Tensor};
-use crate::loader::{Column, FeatureTable, Frame, Span, TableId};
+use crate::loader::{Column, EventTable, EventsId, FeatureTable, Frame, Mark, Span, TableId};
 use crate::random::Random;
 use crate::threads::Threads;
 
@@ -18,6 +18,7 @@ const VALUES: Column = Column(0);
 const WEIGHTS: Column = Column(1);
 const CODES: Column = Column(2);
 const TIME: Column = Column(3);
+const UNEVEN_TIME: Column = Column(4);
 const LEVELS: usize = 5;
 const SEGMENTS: usize = 20;
 
@@ -35,6 +36,7 @@ fn frame(random: &mut Random) -> Frame {
         column(&|_, random| random.below(4) as f64 / 2.0),
         column(&|_, random| if random.below(8) == 0 { f64::NAN } else { random.below(LEVELS) as f64 }),
         column(&|row, _| row as f64 / ROWS as f64 - 0.2),
+        column(&|row, random| (row as f64 + random.below(9) as f64 / 10.0) / ROWS as f64 - 0.2),
     ];
     let tables = TABLES.map(|(period, width, by_feature)| {
         let entries = period + REACH;
@@ -50,6 +52,10 @@ fn frame(random: &mut Random) -> Frame {
     let mut frame = Frame::default();
     columns.into_iter().for_each(|column| frame.push(column));
     frame.tables = tables.into();
+    let mut mark = |row| Mark { row, feature: random.below(LEVELS) as u32, value: random.normal() as f32 };
+    let marks =
+        (0..ROWS as u32).flat_map(|row| std::iter::repeat_n(row, [0, 1, 0, 0, 3][row as usize % 5])).map(&mut mark);
+    frame.events = vec![EventTable::new(marks.collect(), ROWS).unwrap()];
     frame
 }
 
@@ -76,12 +82,12 @@ impl Parts {
 
     fn trend(&mut self) -> Tensor {
         let lines = self.weights(2 * SEGMENTS);
-        self.trend_of(lines)
+        self.trend_of(lines, TIME, Some(1.0 / ROWS as f32))
     }
 
-    fn trend_of(&mut self, lines: Tensor) -> Tensor {
+    fn trend_of(&mut self, lines: Tensor, time: Column, pace: Option<f32>) -> Tensor {
         let knots = self.graph.constant((1..SEGMENTS).map(|knot| (knot as f32 / SEGMENTS as f32).powi(2)).collect(), 1);
-        self.graph.trend(TIME, 1.0 / ROWS as f32, self.span, lines, knots)
+        self.graph.trend(time, pace, self.span, lines, knots)
     }
 
     fn basis(&mut self, table: usize) -> Tensor {
@@ -102,6 +108,30 @@ type Case = (&'static str, fn(&mut Parts) -> Tensor);
 
 const CASES: &[Case] = &[
     ("trend", Parts::trend),
+    ("trend on uneven steps", |parts| {
+        let lines = parts.weights(2 * SEGMENTS);
+        parts.trend_of(lines, UNEVEN_TIME, None)
+    }),
+    ("events", |parts| {
+        let effects = parts.weights(LEVELS);
+        parts.graph.events(EventsId(0), parts.span, effects)
+    }),
+    ("multiply", |parts| {
+        let (left, right) = (parts.trend(), parts.basis(0));
+        let product = parts.graph.multiply(left, right, -0.7);
+        parts.graph.sum(&[left, product])
+    }),
+    ("concat of weights", |parts| {
+        let weights = [2, 13, 4].map(|cols| parts.weights(cols));
+        let weights = parts.graph.concat(&weights);
+        parts.graph.basis(TableId(1), parts.span, weights)
+    }),
+    ("a layer on each step", |parts| {
+        let inputs = [parts.trend(), parts.basis(0), parts.basis(2)].map(|input| parts.graph.reshape(input, 1));
+        let (input, weights) = (parts.graph.concat(&inputs), parts.matrix(3, 1));
+        let output = parts.graph.linear(input, weights);
+        parts.graph.reshape(output, parts.span.len)
+    }),
     ("basis, short table by entry", |parts| parts.basis(0)),
     ("basis, wide table by entry", |parts| parts.basis(1)),
     ("basis, short table by feature", |parts| parts.basis(2)),
@@ -141,7 +171,7 @@ const CASES: &[Case] = &[
         let constant = parts.graph.constant((0..3 * 2 * SEGMENTS).map(|at| (at as f32).sin()).collect(), 3);
         let weights = parts.weights(3);
         let lines = parts.graph.linear(weights, constant);
-        parts.trend_of(lines)
+        parts.trend_of(lines, TIME, Some(1.0 / ROWS as f32))
     }),
     ("narrow layers", |parts| parts.layers(3)),
     ("wide layers", |parts| parts.layers(61)),
@@ -346,7 +376,8 @@ fn every_optimiser_agrees_with_its_reference() {
             for number in 1..=20 {
                 gradient.iter_mut().for_each(|gradient| *gradient += random.normal() as f32);
                 let optimiser = Optimiser { rule, weight_decay: 0.1, clip_norm: Some(6.0) };
-                let update = Update::new(&optimiser, &Step { number, windows: 1, rate: 0.05, momentum: 0.8 });
+                let update =
+                    Update::new(&optimiser, &Step { number, windows: 1, rate: 0.05, momentum: 0.8, penalty: 0.0 });
                 isa.run(
                     &update,
                     Buffers { weights: &mut weights, gradient: &mut gradient, first: &mut first, second: &mut second },
@@ -360,6 +391,47 @@ fn every_optimiser_agrees_with_its_reference() {
                 weights.iter().zip(results.last().unwrap()).all(|(a, b)| (a - b).abs() < 1e-5 && *a != 0.0),
                 "{rule:?}"
             );
+        }
+    }
+}
+
+/// The minimum of `(w − centre)² / 2` plus each penalty is known by hand.
+#[test]
+fn penalties_lead_every_optimiser_to_their_minimum() {
+    use super::optimiser::{Buffers, Shrink, Update};
+    use crate::device::{Optimiser, Rule, Step};
+    use crate::graph::Shrinkage;
+    let centres: [f32; 11] = [-2.0, -0.4, 0.0, 0.1, 0.4, 0.6, 2.0, 2.0, 2.0, 2.0, -2.0];
+    // Where w + 0.5 / (1 + w) = |centre|.
+    let root = |centre: f32| (centre - 1.0 + ((centre + 1.0).powi(2) - 2.0).max(0.0).sqrt()).max(0.0) / 2.0;
+    let minima: [(Shrinkage, &dyn Fn(f32) -> f32); 4] = [
+        (Shrinkage::Absolute { free: 0.0 }, &|size| (size - 0.5).max(0.0)),
+        (Shrinkage::Absolute { free: 0.3 }, &|size| size.min((size - 0.5).max(0.3))),
+        (Shrinkage::Logarithmic { knee: 1.0 }, &root),
+        (Shrinkage::Squared, &|size| size / 2.0),
+    ];
+    for ((kind, minimum), rule) in
+        minima.into_iter().flat_map(|case| [Rule::Sgd, Rule::Adam { decoupled: true }].map(|rule| (case, rule)))
+    {
+        let mut graph = Graph::default();
+        let parameter = graph.parameter("p".into(), 1, centres.len());
+        graph.penalise(parameter, .., .., kind, 0.5);
+        for isa in Isa::available() {
+            let [mut weights, mut gradient, mut first, mut second] = [[0f32; 11]; 4];
+            for number in 1..=3000 {
+                (0..11).for_each(|at| gradient[at] = weights[at] - centres[at]);
+                let step = Step { number, windows: 1, rate: 0.01, momentum: 0.8, penalty: 1.0 };
+                let update = Update::new(&Optimiser { rule, weight_decay: 0.0, clip_norm: None }, &step);
+                let buffers =
+                    Buffers { weights: &mut weights, gradient: &mut gradient, first: &mut first, second: &mut second };
+                isa.run(&update, buffers);
+                isa.run(&Shrink::new(&update, &step, &graph.penalties()[0]), (&mut weights[..], &second[..]));
+            }
+            for (weight, centre) in weights.into_iter().zip(centres) {
+                let expected = minimum(centre.abs()).copysign(centre);
+                let tolerance = if expected == 0.0 { 0.0 } else { 2e-3 };
+                assert!((weight - expected).abs() <= tolerance, "{kind:?}, {rule:?}: {weight} should be {expected}");
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::simd::{Routine, Simd, each_vector};
 use crate::device::{Optimiser, Rule, Step};
+use crate::graph::{Penalty, Shrinkage};
 
 const BETA_2: f64 = 0.999;
 const EPSILON: f32 = 1e-8;
@@ -108,4 +109,63 @@ fn blend<S: Simd>(simd: S, moment: &mut [f32], keep: f32, intake: f32, news: S::
     let value = simd.select(simd.less(simd.abs(value), simd.splat(TINY)), simd.zero(), value);
     simd.store(moment, value);
     value
+}
+
+/// The proximal step of one penalty, after an update: each weight moves down the penalty's slope at
+/// its own rate, and stops at zero. A gradient step would leave it jittering around zero.
+pub(super) struct Shrink {
+    kind: Shrinkage,
+    adaptive: bool,
+    /// The penalty's strength times the rate, before Adam divides it.
+    pull: f32,
+    unbias: f32,
+}
+
+impl Shrink {
+    pub(super) fn new(update: &Update, step: &Step, penalty: &Penalty) -> Self {
+        // SGD's momentum adds gradients up, where Adam's averages them.
+        let rate = if update.adaptive { step.rate } else { step.rate / (1.0 - step.momentum).max(1e-3) };
+        let pull = (rate * step.penalty * penalty.strength) as f32;
+        Self { kind: penalty.kind, adaptive: update.adaptive, pull, unbias: update.unbias }
+    }
+}
+
+/// Runs on weights and their second moments.
+impl Routine<(&mut [f32], &[f32])> for Shrink {
+    fn reference(&self, (weights, second): (&mut [f32], &[f32])) {
+        for (weight, second) in weights.iter_mut().zip(second) {
+            let pull = if self.adaptive { self.pull / (second.sqrt() * self.unbias + EPSILON) } else { self.pull };
+            let size = weight.abs();
+            let size = match self.kind {
+                Shrinkage::Absolute { free } => size.min((size - pull).max(free)),
+                // The slope that counts is the one where the weight lands, so a first try finds that.
+                Shrinkage::Logarithmic { knee } => size - pull / (knee + (size - pull / (knee + size)).max(0.0)),
+                Shrinkage::Squared => size / (1.0 + 2.0 * pull),
+            };
+            *weight = if size < TINY { 0.0 } else { size.copysign(*weight) };
+        }
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, simd: S, (weights, second): (&mut [f32], &[f32])) {
+        let second = &second[..weights.len()];
+        each_vector!(S, at in second.len(), {
+            let (weight, mut pull) = (simd.load(&weights[at()]), simd.splat(self.pull));
+            if self.adaptive {
+                let root = simd.sqrt(simd.load(&second[at()]));
+                pull = simd.div(pull, simd.mul_add(root, simd.splat(self.unbias), simd.splat(EPSILON)));
+            }
+            let size = simd.abs(weight);
+            let size = match self.kind {
+                Shrinkage::Absolute { free } => simd.min(simd.max(simd.splat(free), simd.sub(size, pull)), size),
+                Shrinkage::Logarithmic { knee } => {
+                    let first_try = simd.sub(size, simd.div(pull, simd.add(simd.splat(knee), size)));
+                    simd.sub(size, simd.div(pull, simd.add(simd.splat(knee), simd.max(simd.zero(), first_try))))
+                }
+                Shrinkage::Squared => simd.div(size, simd.mul_add(simd.splat(2.0), pull, simd.splat(1.0))),
+            };
+            let signed = simd.select(simd.less(weight, simd.zero()), simd.sub(simd.zero(), size), size);
+            simd.store(&mut weights[at()], simd.select(simd.less(size, simd.splat(TINY)), simd.zero(), signed));
+        });
+    }
 }

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::aligned::Aligned;
 use super::isa::Isa;
-use super::optimiser::{Buffers, Update};
+use super::optimiser::{Buffers, Shrink, Update};
 use super::samples::Samples;
 use super::worker::{Shared, Worker};
 use crate::device::{Optimiser, Plan, Shares, State, Step};
@@ -131,7 +131,12 @@ impl Plan for CpuPlan {
             }
             let clock = timed.then(Instant::now);
             let [weights, first, second] = &mut self.state;
-            self.isa.run(&Update::new(optimiser, step), Buffers { weights, gradient, first, second });
+            let update = Update::new(optimiser, step);
+            self.isa.run(&update, Buffers { weights, gradient, first, second });
+            for penalty in self.program.penalties.iter().filter(|_| step.penalty > 0.0) {
+                let shrink = Shrink::new(&update, step, penalty);
+                penalty.runs().for_each(|run| self.isa.run(&shrink, (&mut weights[run.clone()], &second[run])));
+            }
             if let Some(clock) = clock {
                 self.samples.record(&self.workers[0].seconds, clock.elapsed().as_secs_f64());
             }

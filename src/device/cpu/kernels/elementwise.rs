@@ -2,6 +2,7 @@
 
 use super::Call;
 use crate::device::cpu::simd::{Routine, Simd, each_vector};
+use crate::graph::Multiply;
 
 pub(super) struct CopyValues;
 
@@ -16,6 +17,23 @@ impl Routine<&mut Call<'_>> for CopyValues {
         let (input, adds) = (&call.inputs[0].values[..call.out.len()], call.adds);
         each_vector!(S, at in input.len(), {
             simd.put(&mut call.out[at()], simd.load(&input[at()]), adds);
+        });
+    }
+}
+
+impl Routine<&mut Call<'_>> for Multiply {
+    fn reference(&self, call: &mut Call) {
+        let [left, right, _] = call.inputs;
+        call.each(|row, col| self.factor * left.row(row)[col] * right.row(row)[col]);
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
+        let (len, adds) = (call.out.len(), call.adds);
+        let (left, right) = (&call.inputs[0].values[..len], &call.inputs[1].values[..len]);
+        each_vector!(S, at in len, {
+            let scaled = simd.mul(simd.splat(self.factor), simd.load(&left[at()]));
+            simd.put(&mut call.out[at()], simd.mul(scaled, simd.load(&right[at()])), adds);
         });
     }
 }

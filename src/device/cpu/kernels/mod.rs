@@ -4,9 +4,11 @@
 #![allow(clippy::needless_range_loop, reason = "plain ranges keep their state in registers; see `simd`")]
 
 mod basis;
+mod columns;
 mod covariate;
 mod elementwise;
 mod embed;
+mod events;
 mod gather;
 mod lookup;
 mod loss;
@@ -128,6 +130,8 @@ pub(super) fn run(isa: Isa, kernel: &Kernel, call: &mut Call) {
         Kernel::TrendGradient(op) => isa.run(&Gradient(op), call),
         Kernel::Basis(op) => isa.run(&op, call),
         Kernel::BasisGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Events(op) => isa.run(&op, call),
+        Kernel::EventsGradient(op) => isa.run(&Gradient(op), call),
         Kernel::Covariate(op) => isa.run(&op, call),
         Kernel::CovariateGradient(op) => isa.run(&Gradient(op), call),
         Kernel::Lookup(op) => isa.run(&op, call),
@@ -135,6 +139,9 @@ pub(super) fn run(isa: Isa, kernel: &Kernel, call: &mut Call) {
         Kernel::Residual(op) => isa.run(&op, call),
         Kernel::ResidualGradient(op) => isa.run(&Gradient(op), call),
         Kernel::Product(op) => isa.run(&op, call),
+        Kernel::Multiply(op) => isa.run(&op, call),
+        Kernel::Concat => isa.run(&columns::Concat, call),
+        Kernel::Columns { first } => isa.run(&columns::Columns { first }, call),
         Kernel::Transpose => isa.run(&transpose::Transpose, call),
         Kernel::ReluGradient => isa.run(&elementwise::ReluGradient, call),
         Kernel::ColumnSums => isa.run(&elementwise::ColumnSums, call),

@@ -1,0 +1,185 @@
+//! Settles what the configuration leaves to the data, and says where the two do not meet.
+
+use super::Additive;
+use super::builder::is_local;
+use super::roles::covariate_number;
+use super::seasons::Seasonality;
+use crate::calendar::Calendar;
+use crate::config::{self, Auto, Growth, Harmonics, ModelConfig, Normalization, TimeAxis, USUAL_SEASONS};
+use crate::dataset::{Dataset, Series};
+use crate::error::{Error, Result, Warning, listing};
+use crate::loader::{Axis, Encoding, Occasions, holidays_near};
+use crate::models::Blueprint;
+
+/// For each of [`USUAL_SEASONS`].
+const USUAL_HARMONICS: [usize; 3] = [6, 3, 6];
+
+impl Additive {
+    pub(in crate::models) fn choose(config: &ModelConfig, calendar: &Calendar, encoding: &Encoding) -> Result<Self> {
+        let axis = choose_axis(config, encoding)?;
+        let ruler = axis.ruler(calendar, encoding, None);
+        let mut changepoints = given_changepoints(config, calendar, encoding)?;
+        // No row could tell a change outside the history from none.
+        changepoints.retain(|time| 0.0 < *time && *time < 1.0);
+        if config.changepoint_times.is_empty() && config.growth != Growth::Off {
+            let count = config.changepoints.given().unwrap_or((encoding.longest / 12).min(10));
+            changepoints.extend((1..=count).map(|index| config.changepoints_range * index as f64 / (count + 1) as f64));
+        }
+        changepoints.sort_by(f64::total_cmp);
+        changepoints.dedup();
+        // Rounding must not push a changepoint that lies on a step to the next one.
+        let first_step = |&time: &f64| calendar.describe(calendar.step_from(ruler.position(time - 1e-12)));
+
+        if calendar.is_integers() && !config.holidays.is_empty() {
+            return Err(Error::config("model.holidays needs dates, but the times are plain numbers"));
+        }
+        let mut holidays: Vec<String> =
+            holidays_near(&config.holidays, calendar, &encoding.steps, 0)?.into_iter().map(|(_, name)| name).collect();
+        holidays.sort_unstable();
+        holidays.dedup();
+
+        let typical = encoding.typical.lift();
+        Ok(Self {
+            axis,
+            changepoint_times: changepoints.iter().map(first_step).collect(),
+            changepoints: changepoints.into_iter().map(|time| time as f32).collect(),
+            seasons: choose_seasons(config, calendar, encoding)?,
+            holidays,
+            typical_size: if config.normalization == Normalization::Auto { 1.0 + typical.abs() } else { 1.0 },
+        })
+    }
+
+    /// Refuses training rows that the terms cannot use, and notes terms that they cannot train.
+    pub(in crate::models) fn inspect(&self, blueprint: &Blueprint, trained: &Dataset) -> Result<Vec<Warning>> {
+        let (config, schema, encoding) = (&blueprint.config.model, &blueprint.schema, &blueprint.encoding);
+        let all = || (0..trained.series_count()).map(|index| trained.series(index));
+        for name in self.seasons.iter().filter_map(|season| season.condition.as_ref()) {
+            let index = covariate_number(schema, name).expect("the blueprint was checked");
+            all().try_for_each(|series| check_condition(name, series, index, &schema.calendar))?;
+        }
+
+        let mut warnings = Vec::new();
+        let mut warn = |code: &str, what: &str, names: Vec<&str>| {
+            if !names.is_empty() {
+                warnings.push(Warning::new(code, format!("{what}: {}", listing(names))));
+            }
+        };
+        let mut unmatched = Vec::new();
+        for (event, group) in config.events.iter().zip(self.event_groups(blueprint)) {
+            let at_fault = |error: Error| error.at(format_args!("model.events: `{}`", event.name));
+            let dated = group.timetable.dated(&schema.calendar, &encoding.steps).map_err(at_fault)?;
+            let happens = |series: Series| match group.timetable.occasions {
+                Occasions::Covariate(index) => {
+                    series.covariate(index).iter().take(series.target().len()).any(|value| value.abs() > 0.0)
+                }
+                _ => dated.iter().any(|(_, steps)| {
+                    steps.start.max(series.start()) < steps.end.min(series.start() + series.target().len() as i64)
+                }),
+            };
+            unmatched.extend((!all().any(happens)).then_some(&*event.name));
+        }
+        warn("unmatched_event", "events that match no training row have no effect", unmatched);
+
+        let times = config.changepoint_times.iter().zip(given_changepoints(config, &schema.calendar, encoding)?);
+        let outside = times.filter(|(_, time)| *time <= 0.0 || *time >= 1.0).map(|(text, _)| &*text.0);
+        warn("unused_changepoint", "changepoints outside the training rows were left out", outside.collect());
+
+        let too_short = self.seasons.iter().filter(|season| season.period < 1.5 * schema.calendar.mean_step_days());
+        let what = format!("seasons that steps of {} are too long to show", schema.calendar);
+        warn("hidden_season", &what, too_short.map(|season| &*season.name).collect());
+        Ok(warnings)
+    }
+}
+
+fn check_condition(name: &str, series: Series, index: usize, calendar: &Calendar) -> Result<()> {
+    let mut values = (series.start()..).zip(series.covariate(index));
+    let Some((step, value)) = values.find(|(_, value)| (**value - 0.5).abs() > 0.5) else { return Ok(()) };
+    let of_series = if series.label().is_empty() { String::new() } else { format!(" in series `{}`", series.label()) };
+    Err(Error::data(format!(
+        "column `{name}` is a season's condition, from 0 to 1, but is {value} at {}{of_series}",
+        calendar.describe(step)
+    )))
+}
+
+fn choose_axis(config: &ModelConfig, encoding: &Encoding) -> Result<Axis> {
+    let dated = !config.changepoint_times.is_empty();
+    Ok(match config.time_axis {
+        TimeAxis::Series if dated && !encoding.is_aligned() => {
+            return Err(Error::config(
+                "model.changepoint_times needs one time axis, but the series' spans differ; set model.time_axis to panel",
+            ));
+        }
+        TimeAxis::Series => Axis::Series,
+        TimeAxis::Auto if !dated && is_local(config.trend_sharing, config.trend_sharing_penalty, config) => Axis::Ends,
+        TimeAxis::Auto | TimeAxis::Panel => Axis::Panel,
+    })
+}
+
+/// The place of each of `model.changepoint_times` on the panel's axis.
+fn given_changepoints(config: &ModelConfig, calendar: &Calendar, encoding: &Encoding) -> Result<Vec<f64>> {
+    let texts = config.changepoint_times.iter().map(|time| &*time.0);
+    let moments = calendar.moments(texts).map_err(|error| error.at("model.changepoint_times"))?;
+    let ruler = Axis::Panel.ruler(calendar, encoding, None);
+    Ok(moments.into_iter().map(|moment| ruler.time(calendar.start_of(moment))).collect())
+}
+
+fn choose_seasons(config: &ModelConfig, calendar: &Calendar, encoding: &Encoding) -> Result<Vec<Seasonality>> {
+    let settle = |entry: &config::Seasonality, period: f64, harmonics: usize| Seasonality {
+        name: entry.name.clone(),
+        period,
+        harmonics,
+        mode: entry.mode.unwrap_or(config.seasonality_mode),
+        local: is_local(entry.sharing.unwrap_or(config.season_sharing), config.season_sharing_penalty, config),
+        condition: entry.condition.clone(),
+    };
+    let mut seasons = Vec::new();
+    for (((name, period), (key, setting)), usual) in
+        USUAL_SEASONS.into_iter().zip(config.usual_seasons()).zip(USUAL_HARMONICS)
+    {
+        let entry = config.seasonalities.iter().find(|entry| entry.name == name);
+        // An entry asks for its season, unless the season's own key says how many harmonics.
+        let setting = match setting {
+            Auto::Given(Harmonics::Count(1..)) => setting,
+            _ => entry.map_or(setting, |_| Auto::Given(Harmonics::Switch(true))),
+        };
+        let harmonics = match entry.and_then(|entry| entry.harmonics) {
+            Some(harmonics) if !calendar.is_integers() => harmonics,
+            _ => choose_harmonics(key, setting, period, usual, calendar, encoding)?,
+        };
+        let plain = config::Seasonality { name: name.to_owned(), ..Default::default() };
+        seasons.extend((harmonics > 0).then(|| settle(entry.unwrap_or(&plain), period, harmonics)));
+    }
+    let custom = config.seasonalities.iter().filter(|entry| USUAL_SEASONS.iter().all(|(name, _)| *name != entry.name));
+    seasons.extend(custom.filter_map(|entry| Some(settle(entry, entry.period?, entry.harmonics?))));
+    Ok(seasons)
+}
+
+fn choose_harmonics(
+    key: &str,
+    setting: Auto<Harmonics>,
+    period: f64,
+    usual: usize,
+    calendar: &Calendar,
+    encoding: &Encoding,
+) -> Result<usize> {
+    let step = (!calendar.is_integers()).then(|| calendar.mean_step_days());
+    let exact = step.map_or(0.0, |step| period / step);
+    let steps_in_period = exact.round();
+    // Where steps divide the period, higher harmonics than these would only repeat the lower ones.
+    let divides = (exact - steps_in_period).abs() < 0.01;
+    let usual = if divides { usual.min((steps_in_period / 2.0).ceil() as usize) } else { usual };
+    // Two calendar years are half a day short of two mean ones.
+    let twice_seen = step.unwrap_or(0.0) * encoding.longest as f64 >= 2.0 * period.floor() - 1e-9;
+    match setting {
+        Auto::Auto => Ok(if twice_seen && steps_in_period >= 2.0 { usual } else { 0 }),
+        Auto::Given(Harmonics::Switch(false) | Harmonics::Count(0)) => Ok(0),
+        Auto::Given(_) if step.is_none() => Err(Error::config(format!(
+            "{key} needs dates, but the times are plain numbers; give model.seasonalities another name and a period"
+        ))),
+        Auto::Given(_) if steps_in_period < 2.0 => {
+            Err(Error::config(format!("{key} needs shorter steps than the data's frequency, {calendar}")))
+        }
+        Auto::Given(Harmonics::Switch(true)) => Ok(usual),
+        Auto::Given(Harmonics::Count(count)) => Ok(count),
+    }
+}
