@@ -2,6 +2,7 @@
 // Generated from src/capi by `make header`. The manual is docs/c.md.
 //
 //   table -> dataset -> trainer -> model -> (predictor) -> forecast -> table
+//                    -> source -> loader -> epoch -> batch, for the host's own model
 //
 // Errors    A call that can fail returns a ferrocast_error, which the caller frees, or NULL on success.
 //           After a failure `*out` is NULL.
@@ -11,9 +12,9 @@
 // Outputs   Whatever arrives in `*out` is the caller's, to release with the `_free` of its type
 //           (ferrocast_string_free for text). Each accepts NULL. Any order of freeing is valid.
 // Structs   start with their size: set `size` to the struct's sizeof, and zero what you do not use.
-// Threads   Trainers, predictors and backtests are exclusive: while a call that takes one as non-const
-//           runs, any other call on it gets FERROCAST_ERROR_BUSY. Everything else may be used from many
-//           threads at once. No handle may be freed while a call is using it.
+// Threads   Trainers, predictors, backtests and epochs are exclusive: while a call that takes one as
+//           non-const runs, any other call on it gets FERROCAST_ERROR_BUSY. Everything else may be used from
+//           many threads at once. No handle may be freed while a call is using it.
 // Bugs      A panic comes back as FERROCAST_ERROR_INTERNAL with its message. The exclusive handle that
 //           it interrupted, and no other, repeats that error until it is freed.
 
@@ -25,6 +26,10 @@
 
 // From the Arrow C stream interface. Only callers who use Arrow need its definition.
 struct ArrowArrayStream;
+
+// From DLPack, likewise.
+struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 
 // The version of the ABI in this header. It rises when the ABI grows; nothing is ever removed or changed.
 #define FERROCAST_ABI_VERSION 1
@@ -106,8 +111,36 @@ struct ArrowArrayStream;
 // Refit: at each origin, fit from the start.
 #define FERROCAST_REFIT_FULL 2
 
+// Element type: a byte that is 0 or 1.
+#define FERROCAST_DTYPE_BOOL 1
+
+#define FERROCAST_DTYPE_INT8 2
+
+#define FERROCAST_DTYPE_INT16 3
+
+#define FERROCAST_DTYPE_INT32 4
+
+#define FERROCAST_DTYPE_INT64 5
+
+#define FERROCAST_DTYPE_UINT8 6
+
+#define FERROCAST_DTYPE_UINT16 7
+
+#define FERROCAST_DTYPE_UINT32 8
+
+#define FERROCAST_DTYPE_UINT64 9
+
+#define FERROCAST_DTYPE_FLOAT16 10
+
+#define FERROCAST_DTYPE_FLOAT32 11
+
+#define FERROCAST_DTYPE_FLOAT64 12
+
 // Fits and forecasts over rolling origins, which the host advances. Exclusive.
 typedef struct ferrocast_backtest ferrocast_backtest;
+
+// An array for each field of the loader, with the items along its first axis. The loader never touches it again.
+typedef struct ferrocast_batch ferrocast_batch;
 
 // A flag by which any thread stops the trainers and backtests that watch it.
 typedef struct ferrocast_cancel_token ferrocast_cancel_token;
@@ -115,17 +148,26 @@ typedef struct ferrocast_cancel_token ferrocast_cancel_token;
 // Series sorted onto their calendar, ready to train on. Immutable.
 typedef struct ferrocast_dataset ferrocast_dataset;
 
+// One iteration over a loader. Exclusive, but a loader can have several at once.
+typedef struct ferrocast_epoch ferrocast_epoch;
+
 // A failure: a code for programs and a message for people.
 typedef struct ferrocast_error ferrocast_error;
 
 // A forecast, with its warnings and the status of each series. Immutable.
 typedef struct ferrocast_forecast ferrocast_forecast;
 
+// Batches for the host's own model, gathered ahead on threads.
+typedef struct ferrocast_loader ferrocast_loader;
+
 // A fitted model. It holds no history. Immutable.
 typedef struct ferrocast_model ferrocast_model;
 
 // A model made ready to forecast with no set-up in each call. Exclusive: keep one for each thread.
 typedef struct ferrocast_predictor ferrocast_predictor;
+
+// Numbered items, such as windows, for loaders to put into batches. Immutable.
+typedef struct ferrocast_source ferrocast_source;
 
 // Named, typed columns of equal length. Immutable.
 typedef struct ferrocast_table ferrocast_table;
@@ -183,6 +225,20 @@ typedef struct {
     // One of FERROCAST_REFIT_.
     int32_t refit;
 } ferrocast_backtest_options;
+
+// A contiguous, row-major array in the machine's byte order.
+typedef struct {
+    // sizeof(ferrocast_array)
+    size_t size;
+    const char *name;
+    // One of FERROCAST_DTYPE_.
+    int32_t dtype;
+    // The number of axes.
+    size_t rank;
+    // The length of each axis.
+    const int64_t *shape;
+    const void *data;
+} ferrocast_array;
 
 #ifdef __cplusplus
 extern "C" {
@@ -301,6 +357,10 @@ ferrocast_error *ferrocast_trainer_resume(const ferrocast_dataset *dataset,
 // Makes the trainer watch `token`, or no token if it is NULL. The token's handle may be freed afterwards.
 ferrocast_error *ferrocast_trainer_set_cancel_token(ferrocast_trainer *trainer, const ferrocast_cancel_token *token);
 
+// Validates on every window of `table` after each epoch, in place of steps that train.validation holds out. Call it
+// before the first advance, and again with the same table after ferrocast_trainer_resume.
+ferrocast_error *ferrocast_trainer_set_validation(ferrocast_trainer *trainer, const ferrocast_table *table);
+
 // Trains for at most `max_steps` steps and about `max_ms` milliseconds; 0 is no limit. Call it until the phase
 // is FERROCAST_PHASE_DONE. `progress` may be NULL; otherwise set its `size`, and a success fills the rest.
 ferrocast_error *ferrocast_trainer_advance(ferrocast_trainer *trainer,
@@ -328,7 +388,7 @@ ferrocast_error *ferrocast_trainer_warnings(const ferrocast_trainer *trainer, ch
 // A row for each series, which says how the fit treats it.
 ferrocast_error *ferrocast_trainer_status(const ferrocast_trainer *trainer, ferrocast_table **out);
 
-// The loss curve: epoch, step, seconds, learning_rate, loss, validation_loss, validation_mae, validation_rmse.
+// A row for each epoch: epoch, step, seconds, learning_rate, loss, validation_loss, and the errors that were measured.
 ferrocast_error *ferrocast_trainer_history(const ferrocast_trainer *trainer, ferrocast_table **out);
 
 // The range test's curve: learning_rate, loss, smoothed. It has no rows if the learning rate was given.
@@ -366,6 +426,9 @@ ferrocast_error *ferrocast_model_predict(const ferrocast_model *model,
                                          const ferrocast_table *history,
                                          const ferrocast_table *future,
                                          ferrocast_forecast **out);
+
+// The model's loss and errors over every window of `table`, as a JSON object.
+ferrocast_error *ferrocast_model_evaluate(const ferrocast_model *model, const ferrocast_table *table, char **out);
 
 void ferrocast_model_free(ferrocast_model *model);
 
@@ -441,6 +504,77 @@ ferrocast_error *ferrocast_profile_compare(const char *before, const char *after
 
 // The same comparison as tables for people.
 ferrocast_error *ferrocast_profile_compare_text(const char *before, const char *after, char **out);
+
+// The windows of a dataset. `options` is JSON such as {"lags": 96, "horizon": 24}, or NULL.
+ferrocast_error *ferrocast_source_from_dataset(const ferrocast_dataset *dataset,
+                                               const char *options,
+                                               ferrocast_source **out);
+
+void ferrocast_source_free(ferrocast_source *source);
+
+// `options` is JSON such as {"batch_size": 512}, or NULL. `weights` is NULL unless the sampler is `weighted`: then it
+// may hold one for each item or for each series.
+ferrocast_error *ferrocast_loader_new(const ferrocast_source *source,
+                                      const char *options,
+                                      const double *weights,
+                                      size_t weight_count,
+                                      ferrocast_loader **out);
+
+// A JSON object: `items`, `batches` in an epoch, `fields` with the name, dtype and shape of one item, `options`, and
+// what the source adds.
+ferrocast_error *ferrocast_loader_describe(const ferrocast_loader *loader, char **out);
+
+// Begins the next epoch, or the rest of the one whose position was restored.
+ferrocast_error *ferrocast_loader_begin(const ferrocast_loader *loader, ferrocast_epoch **out);
+
+// Begins an epoch for a host with its own sampler. It has only the batches of ferrocast_epoch_submit.
+ferrocast_error *ferrocast_loader_begin_chosen(const ferrocast_loader *loader, ferrocast_epoch **out);
+
+// Sets the number of the next epoch to begin. A position that was restored within that epoch is kept.
+ferrocast_error *ferrocast_loader_set_epoch(const ferrocast_loader *loader, uint64_t epoch);
+
+// The position after the last batch that the newest epoch gave, as a JSON object with `epoch` and `batch`.
+ferrocast_error *ferrocast_loader_position(const ferrocast_loader *loader, char **out);
+
+// Makes the next epoch begin at `position`, which must come from the same data and options, on any rank.
+ferrocast_error *ferrocast_loader_restore(const ferrocast_loader *loader, const char *position);
+
+// Its epochs and batches stay valid.
+void ferrocast_loader_free(ferrocast_loader *loader);
+
+// The number of batches that are still to come.
+ferrocast_error *ferrocast_epoch_remaining(const ferrocast_epoch *epoch, uint64_t *out);
+
+// Waits for the next batch for at most `max_ms` milliseconds; 0 is no limit. `*out` is NULL if no batch remains, or if
+// the time ran out. A batch that cannot be read gives its error, and the next call goes on to the one after.
+ferrocast_error *ferrocast_epoch_next(ferrocast_epoch *epoch, uint64_t max_ms, ferrocast_batch **out);
+
+// Adds one batch to an epoch from ferrocast_loader_begin_chosen. `draws` is NULL, or holds a number from 0 to 1 for
+// each item, which then makes the source's random choice for it in place of the loader's seed.
+ferrocast_error *ferrocast_epoch_submit(ferrocast_epoch *epoch, const int64_t *items, size_t count, const float *draws);
+
+// It need not be finished. Its batches stay valid.
+void ferrocast_epoch_free(ferrocast_epoch *epoch);
+
+// The number of fields, or 0 for NULL.
+size_t ferrocast_batch_fields(const ferrocast_batch *batch);
+
+// Field `index`, whose pointers live as long as the batch. Its data starts on a multiple of 64 bytes. Set
+// `array->size` first.
+ferrocast_error *ferrocast_batch_array(const ferrocast_batch *batch, size_t index, ferrocast_array *array);
+
+// Field `index` as a writable DLPack tensor that shares the batch's memory. Its deleter releases it, from any thread,
+// and may outlive every handle.
+ferrocast_error *ferrocast_batch_to_dlpack(const ferrocast_batch *batch,
+                                           size_t index,
+                                           struct DLManagedTensorVersioned **out);
+
+// Like ferrocast_batch_to_dlpack, for consumers of DLPack before 1.0.
+ferrocast_error *ferrocast_batch_to_legacy_dlpack(const ferrocast_batch *batch,
+                                                  size_t index,
+                                                  struct DLManagedTensor **out);
+
+void ferrocast_batch_free(ferrocast_batch *batch);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,5 +1,6 @@
 //! The one error type, and the warnings that travel beside results.
 
+use std::any::Any;
 use std::fmt;
 use std::io;
 use std::path::Path;
@@ -80,6 +81,14 @@ impl Error {
 
     pub(crate) fn limit(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Limit, message)
+    }
+
+    /// A panic that was caught.
+    pub(crate) fn bug(panic: &(dyn Any + Send)) -> Self {
+        let message =
+            panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+        let message = message.unwrap_or("a panic with no message");
+        Self::new(ErrorKind::Internal, format!("a bug in ferrocast, please report it: {message}"))
     }
 
     /// A failure to `verb` ("read", "write") the file at `path`.

@@ -5,6 +5,7 @@
 
 mod civil;
 mod clock;
+mod features;
 mod frequency;
 pub(crate) mod holidays;
 mod infer;

@@ -3,7 +3,6 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError, RwLock, TryLockError, TryLockResult};
 
-use super::ffi::bug;
 use crate::error::{Error, ErrorKind, Result};
 
 pub(super) struct Exclusive<T> {
@@ -35,7 +34,7 @@ impl<T> Exclusive<T> {
         let mut slot = self.value.lock().unwrap_or_else(PoisonError::into_inner);
         let value = slot.as_mut().map_err(|poison| poison.clone())?;
         catch_unwind(AssertUnwindSafe(|| work(value))).unwrap_or_else(|panic| {
-            let error = bug(&*panic);
+            let error = Error::bug(&*panic);
             *slot = Err(error.clone().at(format_args!("this {name} failed earlier and can only be freed")));
             Err(error)
         })

@@ -1,6 +1,5 @@
 //! Every conversion between C's pointers and Rust's values, and the guard around every export.
 
-use std::any::Any;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -9,20 +8,14 @@ use std::{ptr, slice};
 use serde::Serialize;
 
 use super::error::ferrocast_error;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 /// Runs the body of an export, so that neither an error nor a panic gets past it.
 pub(super) fn guard(body: impl FnOnce() -> Result<()>) -> *mut ferrocast_error {
-    match catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(bug(&*panic))) {
+    match catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(Error::bug(&*panic))) {
         Ok(()) => ptr::null_mut(),
         Err(error) => Box::into_raw(Box::new(error.into())),
     }
-}
-
-pub(super) fn bug(panic: &(dyn Any + Send)) -> Error {
-    let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
-    let message = message.unwrap_or("a panic with no message");
-    Error::new(ErrorKind::Internal, format!("a bug in ferrocast, please report it: {message}"))
 }
 
 pub(super) fn required<T>(pointer: Option<T>, name: &str) -> Result<T> {
@@ -57,7 +50,7 @@ pub(super) fn give_bytes(
     })
 }
 
-fn give_pointer<T>(out: Option<&mut *mut T>, make: impl FnOnce() -> Result<*mut T>) -> *mut ferrocast_error {
+pub(super) fn give_pointer<T>(out: Option<&mut *mut T>, make: impl FnOnce() -> Result<*mut T>) -> *mut ferrocast_error {
     guard(|| {
         let out = required(out, "out")?;
         *out = ptr::null_mut();

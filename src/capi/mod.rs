@@ -31,5 +31,15 @@ mod forecast;
 mod backtest;
 mod profile;
 
+mod array;
+mod source;
+
+mod loader;
+
+mod epoch;
+
+mod batch;
+
+mod dlpack;
 mod exclusive;
 mod ffi;

@@ -4,6 +4,7 @@
 //! No key stands in two sections, which lets a binding offer them as one flat list.
 
 mod data;
+mod loading;
 mod model;
 mod run;
 mod terms;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub(crate) use data::*;
+pub(crate) use loading::*;
 pub(crate) use model::*;
 pub(crate) use run::*;
 pub(crate) use terms::*;
@@ -84,8 +86,12 @@ impl Config {
 
     /// The JSON Schema of a configuration.
     pub fn json_schema() -> String {
-        let generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
-        format!("{:#}", generator.into_root_schema_for::<Self>().as_value())
+        schema_of::<Self>()
+    }
+
+    /// The JSON Schema of the options of a source of windows, under `window`, and of a loader, under `loader`.
+    pub fn loading_schema() -> String {
+        schema_of::<Loading>()
     }
 
     pub(crate) fn to_value(&self) -> Value {
@@ -112,6 +118,11 @@ impl Config {
         self.train.check()?;
         self.run.check()
     }
+}
+
+fn schema_of<T: JsonSchema>() -> String {
+    let generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
+    format!("{:#}", generator.into_root_schema_for::<T>().as_value())
 }
 
 fn entries(name: &str, value: Value) -> Result<Map<String, Value>> {

@@ -2,26 +2,47 @@
 //!
 //! Windows are never stored. A [`Frame`] holds each row once, and a batch is a list of origins,
 //! which are row numbers in it.
+//!
+//! For a host's own model, a [`Loader`] copies the items of a [`BatchSource`], such as [`Windows`], into arrays.
 
 mod axis;
+mod batch;
 mod encoding;
+mod epochs;
 mod events;
 mod frame;
+mod host;
 mod layout;
+mod order;
+mod permutation;
+mod pool;
+mod position;
+mod prefetch;
 mod recipe;
 mod sampler;
 mod scale;
 mod seasons;
+mod source;
 mod spellings;
+#[cfg(test)]
+mod tests;
+mod window_scale;
+mod windows;
 
 pub(crate) use axis::Axis;
+pub(crate) use batch::{Array, Batch, Slot};
 pub(crate) use encoding::{Coding, Encoding, Identity, Scaling};
+pub(crate) use epochs::{Epoch, Loader};
 #[cfg(test)]
 pub(crate) use events::Mark;
 pub(crate) use events::{EventTable, Occasions, Timetable, holidays_near};
 pub(crate) use frame::{Column, EventsId, FeatureTable, Frame, Span, TableId};
+pub(crate) use host::HostArray;
 pub(crate) use layout::{Layout, Reach};
 pub(crate) use recipe::{Recipe, Rows, Source};
 pub(crate) use sampler::Sampler;
 pub(crate) use scale::Scale;
 pub(crate) use seasons::Season;
+pub(crate) use source::{BatchSource, DType, Element, Field, Request};
+pub(crate) use window_scale::WindowScale;
+pub(crate) use windows::Windows;

@@ -173,6 +173,59 @@ static void a_required_pointer_is_named(void) {
     REFUSES(ferrocast_profile_compare_text(profile, profile, NULL), out);
 }
 
+static void a_loader_names_its_pointers_too(void) {
+    ferrocast_source *source;
+    ferrocast_loader *loader;
+    ferrocast_epoch *epoch;
+    ferrocast_batch *batch;
+    ferrocast_array array = {.size = sizeof array};
+    struct DLManagedTensorVersioned *tensor;
+    struct DLManagedTensor *legacy;
+    const int64_t item = 0;
+    uint64_t remaining;
+
+    REFUSES(ferrocast_source_from_dataset(NULL, NULL, &source), dataset);
+    REFUSES(ferrocast_source_from_dataset(dataset, NULL, NULL), out);
+    OK(ferrocast_source_from_dataset(dataset, NULL, &source));
+
+    REFUSES(ferrocast_loader_new(NULL, NULL, NULL, 0, &loader), source);
+    REFUSES(ferrocast_loader_new(source, NULL, NULL, 1, &loader), weights);
+    REFUSES(ferrocast_loader_new(source, NULL, NULL, 0, NULL), out);
+    OK(ferrocast_loader_new(source, NULL, NULL, 0, &loader));
+    REFUSES(ferrocast_loader_describe(NULL, &out.text), loader);
+    REFUSES(ferrocast_loader_describe(loader, NULL), out);
+    REFUSES(ferrocast_loader_set_epoch(NULL, 0), loader);
+    REFUSES(ferrocast_loader_position(NULL, &out.text), loader);
+    REFUSES(ferrocast_loader_position(loader, NULL), out);
+    REFUSES(ferrocast_loader_restore(NULL, "{}"), loader);
+    REFUSES(ferrocast_loader_restore(loader, NULL), position);
+    REFUSES(ferrocast_loader_begin(NULL, &epoch), loader);
+    REFUSES(ferrocast_loader_begin(loader, NULL), out);
+    REFUSES(ferrocast_loader_begin_chosen(NULL, &epoch), loader);
+    REFUSES(ferrocast_loader_begin_chosen(loader, NULL), out);
+    OK(ferrocast_loader_begin(loader, &epoch));
+
+    REFUSES(ferrocast_epoch_remaining(NULL, &remaining), epoch);
+    REFUSES(ferrocast_epoch_remaining(epoch, NULL), out);
+    REFUSES(ferrocast_epoch_submit(NULL, &item, 1, NULL), epoch);
+    REFUSES(ferrocast_epoch_submit(epoch, NULL, 1, NULL), items);
+    REFUSES(ferrocast_epoch_next(NULL, 0, &batch), epoch);
+    REFUSES(ferrocast_epoch_next(epoch, 0, NULL), out);
+    OK(ferrocast_epoch_next(epoch, 0, &batch));
+
+    REFUSES(ferrocast_batch_array(NULL, 0, &array), batch);
+    REFUSES(ferrocast_batch_array(batch, 0, NULL), array);
+    REFUSES(ferrocast_batch_to_dlpack(NULL, 0, &tensor), batch);
+    REFUSES(ferrocast_batch_to_dlpack(batch, 0, NULL), out);
+    REFUSES(ferrocast_batch_to_legacy_dlpack(NULL, 0, &legacy), batch);
+    REFUSES(ferrocast_batch_to_legacy_dlpack(batch, 0, NULL), out);
+
+    ferrocast_source_free(source);
+    ferrocast_loader_free(loader);
+    ferrocast_epoch_free(epoch);
+    ferrocast_batch_free(batch);
+}
+
 static void a_failure_clears_the_output(void) {
     out.table = table;
     REFUSES(ferrocast_table_read(NULL, NULL, &out.table), path);
@@ -198,6 +251,11 @@ static void an_optional_pointer_may_be_null(void) {
     ferrocast_predictor_free(NULL);
     ferrocast_forecast_free(NULL);
     ferrocast_backtest_free(NULL);
+    CHECK(ferrocast_batch_fields(NULL) == 0);
+    ferrocast_source_free(NULL);
+    ferrocast_loader_free(NULL);
+    ferrocast_epoch_free(NULL);
+    ferrocast_batch_free(NULL);
 }
 
 int main(void) {
@@ -215,6 +273,7 @@ int main(void) {
     OK(ferrocast_trainer_profile(trainer, &profile));
 
     a_required_pointer_is_named();
+    a_loader_names_its_pointers_too();
     a_failure_clears_the_output();
     an_optional_pointer_may_be_null();
 

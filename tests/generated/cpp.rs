@@ -55,7 +55,7 @@ fn identifier(word: &str) -> &str {
     }
 }
 
-fn enumeration(name: &str, words: &[String]) -> String {
+pub(crate) fn enumeration(name: &str, words: &[String]) -> String {
     let members: Vec<&str> = words.iter().map(|word| identifier(word)).collect();
     let case = |word: &String| format!("    case {name}::{}: return \"{word}\";\n", identifier(word));
     let (members, cases) = (members.join(", "), words.iter().map(case).collect::<String>());
@@ -73,7 +73,7 @@ constexpr const char *to_string({name} value) {{
 }
 
 /// The parameter type of each overload, ready for a name to follow.
-fn parameters(key: &Key) -> Vec<String> {
+pub(crate) fn parameters(key: &Key) -> Vec<String> {
     let items = match &key.item {
         Item::Boolean => vec!["bool".into()],
         Item::Integer => vec!["std::int64_t".into()],

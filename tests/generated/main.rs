@@ -3,6 +3,7 @@
 
 mod cpp;
 mod go;
+mod loading;
 mod python;
 mod reference;
 mod schema;
@@ -16,12 +17,16 @@ use ferrocast::Config;
 fn the_committed_files_match_the_configuration() {
     let json_schema = Config::json_schema();
     let sections = schema::sections(&serde_json::from_str(&json_schema).unwrap());
+    let loading = schema::sections(&serde_json::from_str(&Config::loading_schema()).unwrap());
     let files = [
         ("docs/config.schema.json", json_schema + "\n"),
-        ("docs/options.md", reference::emit(&sections)),
+        ("docs/options.md", reference::emit(&sections, &loading)),
         ("bindings/cpp/include/ferrocast_config.hpp", cpp::emit(&sections)),
         ("bindings/go/options.go", go::emit(&sections)),
         ("bindings/python/ferrocast/_options.py", python::emit(&sections)),
+        ("bindings/cpp/include/ferrocast_loader_options.hpp", loading::cpp(&loading)),
+        ("bindings/go/loader_options.go", loading::go(&loading)),
+        ("bindings/python/ferrocast/_loader_options.py", loading::python(&sections[0], &loading)),
     ];
 
     let mut stale = Vec::new();

@@ -55,7 +55,7 @@ class Options:
 /// The schema cannot tell these from other text.
 const PATHS: [&str; 3] = ["checkpoint", "log", "tensorboard"];
 
-fn annotation(key: &Key) -> String {
+pub(crate) fn annotation(key: &Key) -> String {
     let item = match &key.item {
         Item::Boolean => "bool".to_owned(),
         Item::Integer => "int".to_owned(),

@@ -14,8 +14,18 @@ typed options in C++ and Go. Each has a default, and an unknown key is an error.
 its default. [config.schema.json](config.schema.json) is the JSON Schema, for editors and validators.
 ";
 
-pub(crate) fn emit(sections: &[Section]) -> String {
-    let mut page = INTRODUCTION.to_owned();
+const LOADING: &str = "
+# Options of loaders
+
+A [loader](loaders.md) for your own model takes these. They are flat JSON objects, and no part of a job's configuration.
+";
+
+pub(crate) fn emit(sections: &[Section], loading: &[Section]) -> String {
+    [INTRODUCTION, &tables(sections), LOADING, &tables(loading)].concat()
+}
+
+fn tables(sections: &[Section]) -> String {
+    let mut page = String::new();
     for Section { name, description, keys } in sections {
         page += &format!("\n## {name}\n\n{description}\n\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n");
         for key in keys {

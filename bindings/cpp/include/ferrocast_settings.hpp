@@ -108,5 +108,22 @@ private:
     std::map<std::string, std::map<std::string, std::string>> sections_; // of JSON values
 };
 
+/// The base of options that have no sections.
+template <class Self> class FlatSettings : Settings {
+public:
+    /// The options that were given.
+    Json json() const { return given_ ? Settings::json()["options"] : Json("{}"); }
+
+protected:
+    template <class T> Self &with(const char *key, const T &value) {
+        set("options", key, value);
+        given_ = true;
+        return static_cast<Self &>(*this);
+    }
+
+private:
+    bool given_ = false;
+};
+
 } // namespace detail
 } // namespace ferrocast
