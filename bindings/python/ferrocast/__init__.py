@@ -26,6 +26,7 @@ from ._errors import (
 from ._forecaster import Additive, Forecaster, load
 from ._library import __version__ as __version__
 from ._library import devices
+from ._loader import Loader
 from ._predictor import Forecast, Predictor
 from ._profile import Comparison, Profile
 from ._progress import Progress
@@ -51,6 +52,7 @@ __all__ = [
     "InternalError",
     "IoError",
     "LimitError",
+    "Loader",
     "NotFittedError",
     "NotFoundError",
     "Predictor",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from ._errors import ConfigError
@@ -16,14 +16,14 @@ Settings = dict[str, Any]
 DEFAULTS: Settings = Options.__init__.__kwdefaults__ or {}
 
 
-def check_names(names: Iterable[str]) -> None:
+def check_names(names: Iterable[str], known: Collection[str] = SECTIONS) -> None:
     """Refuse a keyword that is no option."""
     for name in names:
-        if name not in SECTIONS:
+        if name not in known:
             from difflib import get_close_matches
 
-            nearest = get_close_matches(name, SECTIONS, n=1)
-            advice = f"did you mean `{nearest[0]}`?" if nearest else f"the options are {', '.join(SECTIONS)}"
+            nearest = get_close_matches(name, known, n=1)
+            advice = f"did you mean `{nearest[0]}`?" if nearest else f"the options are {', '.join(known)}"
             raise ConfigError(f"unknown option `{name}`; {advice}")
 
 
@@ -41,6 +41,11 @@ def encode(options: Mapping[str, Any], kind: str | None = None) -> bytes:
     return json.dumps(sections).encode()
 
 
+def encode_flat(options: Mapping[str, Any]) -> bytes:
+    """Write options that have no sections as JSON. The library checks their names."""
+    return json.dumps({name: _plain(name, value) for name, value in options.items()}).encode()
+
+
 def merge(config: bytes, changes: bytes) -> bytes:
     """Lay `changes` over `config`."""
     return get_text(lib.ferrocast_config_merge, config, changes).encode()
@@ -55,7 +60,7 @@ def _plain(name: str, value: object) -> Any:
     if isinstance(value, float) and value - value != 0:
         raise ConfigError(f"`{name}` is {value}; it must be finite")
     # A frame's columns may be labelled with numbers, which go in as their text.
-    if type(value) is int and SECTIONS[name] == "data":
+    if type(value) is int and SECTIONS.get(name) == "data":
         return str(value)
     if value is None or isinstance(value, str | int | float):
         return value

@@ -66,14 +66,15 @@ class Handle:
     """Owns the `ferrocast_NOUN` that a function gives in its last argument.
 
     It is freed with the last reference to its pointer. A running call holds one, so no thread can free it under
-    another.
+    another. `keep` is memory that it borrows, which lives until then.
     """
 
-    def __init__(self, noun: str, function: Function, *arguments: Any) -> None:
+    def __init__(self, noun: str, function: Function, *arguments: Any, keep: object = None) -> None:
         out = ffi.new(f"ferrocast_{noun} **")
         call(function, *arguments, out)
         self._noun = noun
-        self._pointer = ffi.gc(out[0], getattr(lib, f"ferrocast_{noun}_free"))
+        free = getattr(lib, f"ferrocast_{noun}_free")
+        self._pointer = ffi.gc(out[0], free if keep is None else lambda pointer, keep=keep: free(pointer))
 
     @property
     def pointer(self) -> Any:

@@ -1,0 +1,171 @@
+"""Batches of windows, and loaders in somebody else's process."""
+
+import gc
+import json
+import pickle
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import DAYS, python
+from numpy.lib.stride_tricks import sliding_window_view
+
+import ferrocast as fc
+from ferrocast import _dlpack
+
+PRELUDE = """
+import os, signal, threading, numpy as np, ferrocast as fc
+def new(**options):
+    return fc.Loader(np.arange(20000.0), **{"lags": 500, "batch_size": 256, "threads": 3} | options)
+"""
+
+
+def origins(batches):
+    return [(1000 * batch["series"] + batch["origin"]).tolist() for batch in batches]
+
+
+def test_an_epoch_holds_every_window_once_and_kept_batches_stay_whole(sales):
+    loader = fc.Loader(sales, lags=14, horizon=7, batch_size=50, future="price")
+    batches = list(loader)
+    assert len(batches) == len(loader) == 5
+    assert origins(loader) != origins(batches)
+    keys = loader.series.unique_id.to_numpy()
+    del loader
+    gc.collect()
+    whole = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    order = np.lexsort([whole["origin"], whole["series"]])
+
+    def windows(column):
+        return sliding_window_view(sales[column].to_numpy().reshape(2, DAYS), 21, axis=1).reshape(-1, 21)
+
+    np.testing.assert_array_equal(whole["past_target"][order], windows("y")[:, :14].astype("float32"))
+    np.testing.assert_array_equal(whole["future_target"][order], windows("y")[:, 14:].astype("float32"))
+    np.testing.assert_array_equal(whole["future_covariates"][order, :, 0], windows("price")[:, 14:])
+    np.testing.assert_array_equal(whole["origin_time"][order].view("M8[us]"), windows("ds")[:, 14])
+    np.testing.assert_array_equal(keys[whole["series"][order]], windows("unique_id")[:, 0])
+    assert not any(array.flags.owndata or array.ctypes.data % 64 for array in batches[0].values())
+
+
+def test_time_features_follow_the_local_clock_and_codes_have_labels():
+    ds = pd.date_range("2024-03-30", periods=60, freq="h", tz="Europe/Berlin")
+    frame = pd.DataFrame({"ds": ds, "y": 1.0, "shift": np.where(ds.hour < 12, "early", "late")})
+    loader = fc.Loader(frame, horizon=60, future="shift", time_features="auto")
+    (batch,) = loader
+    assert loader.columns["future_time_features"] == ["hour_of_day", "day_of_week", "day_of_month", "day_of_year"]
+    np.testing.assert_allclose(batch["future_time_features"][0, :, 0], ds.hour / 23 - 0.5, atol=1e-7)
+    assert [loader.vocabularies["shift"][code] for code in batch["future_categories"].flat] == list(frame["shift"])
+    assert batch["past_target"].shape == (1, 0)
+
+
+def test_a_saved_position_resumes_and_two_iterators_do_not_disturb_each_other(sales):
+    def new():
+        return fc.Loader(sales, lags=7, batch_size=16, seed=3)
+
+    plain, loader, resumed = new(), new(), new()
+    expected = [origins(plain) for _ in range(3)]
+    first, second = zip(*zip(loader, loader, strict=True), strict=True)
+    assert [origins(first), origins(second)] == expected[:2]
+    begun = origins(islice(loader, 4))
+    resumed.load_state_dict(json.loads(json.dumps(loader.state_dict())))
+    assert begun + origins(resumed) == expected[2]
+    resumed.set_epoch(1)
+    assert origins(resumed) == expected[1]
+    with pytest.raises(fc.DataError, match="other data"):
+        fc.Loader(sales.assign(y=-sales.y), lags=7, batch_size=16, seed=3).load_state_dict(loader.state_dict())
+
+
+def test_the_host_can_bring_its_own_weights_and_batches(sales):
+    weighted = fc.Loader(sales, lags=7, sampler="weighted", weights=[0, 1])
+    assert all(batch["series"].all() for batch in weighted)
+    assert origins(weighted.take([[0, 2], range(133, 134)])) == [[7, 9], [1007]]
+    with pytest.raises(fc.ArgumentError, match="no item 266"):
+        next(weighted.take([[266]]))
+    with pytest.raises(fc.ArgumentError, match="whole numbers"):
+        next(weighted.take([[0.5]]))
+
+
+def test_mistakes_are_named(sales):
+    with pytest.raises(fc.ConfigError, match="did you mean `batch_size`"):
+        fc.Loader(sales, batchsize=3)
+    with pytest.raises(fc.ArgumentError, match="'torch'"):
+        fc.Loader(sales, output="pytorch")
+    with pytest.warns(fc.FerrocastWarning, match="left out: south"):
+        loader = fc.Loader(sales[:150], lags=20)
+    with pytest.raises(TypeError, match="state_dict"):
+        pickle.dumps(loader)
+    epoch = iter(loader)
+    loader.close()
+    for use in (lambda: next(epoch), lambda: iter(loader)):
+        with pytest.raises(fc.ArgumentError, match="closed"):
+            use()
+
+
+@pytest.mark.parametrize("version", [None, (1, 0)])
+def test_an_array_that_its_consumer_refuses_is_released(lone, monkeypatch, version):
+    def refuse(field):
+        field.__dlpack__(max_version=version)
+        raise BufferError
+
+    loader = fc.Loader(lone, lags=7, threads=0)
+    address = next(iter(loader))["past_target"].ctypes.data
+    with monkeypatch.context() as patch:
+        patch.setattr(np, "from_dlpack", refuse)
+        patch.setattr(loader, "_converters", [_dlpack.converter("numpy")])
+        with pytest.raises(BufferError):
+            next(iter(loader))
+    assert next(iter(loader))["past_target"].ctypes.data == address
+
+
+def test_memory_stays_flat_over_a_hundred_epochs():
+    program = """
+import resource
+loader = new(batches_per_epoch=10)
+for epoch in range(110):
+    for number, batch in enumerate(loader):
+        if number == 5 and epoch % 2:
+            break
+    if epoch in (9, 109):
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+    early, late = map(int, python(PRELUDE + program).split())
+    # The batches add up to 800 MB.
+    assert late < 1.25 * early
+
+
+def test_a_forked_child_carries_on_in_the_middle_of_an_epoch():
+    program = """
+expected = [batch["origin"].tolist() for batch in new()]
+loader = new()
+epoch = iter(loader)
+for number in range(20):
+    if (child := os.fork()) == 0:
+        signal.alarm(60)
+        same = number % 4 or [batch["origin"].tolist() for batch in epoch] == expected[number:]
+        next(iter(loader))
+        del epoch, loader
+        os._exit(0 if same else 1)
+    assert next(epoch)["origin"].tolist() == expected[number]
+    assert os.waitpid(child, 0)[1] == 0
+"""
+    python(PRELUDE + program)
+
+
+def test_ctrl_c_ends_a_wait_and_the_interpreter_exits_with_work_under_way():
+    program = """
+import time
+slow = fc.Loader(np.sin(np.arange(4e5)), lags=300000, scaling="robust", batch_size=8, threads=1, prefetch=1)
+epoch = iter(slow)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.05)
+try:
+    for kept in epoch:
+        pass
+except KeyboardInterrupt:
+    print(next(epoch)["past_target"].shape)
+threading.Thread(target=lambda: [None for _ in new(batches_per_epoch=10**9)], daemon=True).start()
+cycle = [new(), next(iter(new()))]
+cycle += [cycle, iter(cycle[0])]
+time.sleep(0.05)
+"""
+    assert python(PRELUDE + program) == "(8, 300000)\n"
