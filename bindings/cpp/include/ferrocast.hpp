@@ -1,14 +1,16 @@
 // ferrocast for C++17: trains neural forecasting models inside any application. The manual is docs/cpp.md.
 //
 //   Table -> Dataset -> Trainer -> Model -> (Predictor) -> Forecast
+//                    -> Source -> Loader -> Epoch -> Batch, for your own model
 //
 // Errors    Every failure throws a ferrocast::Error.
 // Handles   are move-only, and using one that was moved from throws. Each keeps what it needs of the others.
-// Threads   A Trainer, Predictor or Backtest serves one thread at a time, and throws BusyError at a second.
+// Threads   A Trainer, Predictor, Backtest or Epoch serves one thread at a time, and throws BusyError at a second.
 //           Everything else may be used from many threads at once.
 #pragma once
 
 #include "ferrocast_backtest.hpp"
+#include "ferrocast_loader.hpp"
 #include "ferrocast_model.hpp"
 #include "ferrocast_trainer.hpp"
 
