@@ -19,8 +19,11 @@ from holidays.registry import COUNTRIES
 
 # The package's lunar calendars begin to run out soon after 2070.
 YEARS = range(1950, 2071)
-# Outside these years the package warns that it lacks the country's movable holidays.
-NARROWER = {"IN": range(2001, 2036)}
+# Outside these years the package lacks some of a country's holidays: those of the Hindu calendar, or Matariki.
+NARROWER = dict.fromkeys(["BT", "FJ", "GY", "IN", "MU", "SR"], range(2001, 2036))
+NARROWER |= {"NP": range(2001, 2033), "NZ": range(1950, 2053)}
+# Names that the package lacks. NeuralProphet takes TU for Turkey.
+ALIASES = {"TR": ["TU", "Turkiye"]}
 
 
 def days_by_holiday(code: str, subdivisions: list[str], years: range) -> dict[tuple[str, tuple[int, ...]], list[int]]:
@@ -57,7 +60,7 @@ def main() -> None:
     # A warning means missing holidays, which must narrow the years rather than pass unseen.
     warnings.simplefilter("error", UserWarning)
     entries = sorted(COUNTRIES.values(), key=lambda entry: entry[1])
-    countries = [country(name, code, others) for name, code, *others in entries]
+    countries = [country(name, code, others + ALIASES.get(code, [])) for name, code, *others in entries]
     folder = Path(__file__).parent
     (folder / "countries.tsv").write_bytes("".join(line for line, _ in countries).encode())
     (folder / "dates.bin").write_bytes(b"".join(part for _, part in countries))
