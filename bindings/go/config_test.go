@@ -23,6 +23,15 @@ func TestOptionsMergeAndTheLastWins(t *testing.T) {
 	equal(t, fmt.Sprint(parsed["model"]["lags"]), "3")
 }
 
+func TestRecordsKeepTheDefaultsOfFieldsLeftAtZero(t *testing.T) {
+	monthly := fc.Seasonality{Name: "monthly", Period: 30.5, Harmonics: 3, Mode: fc.ModeMultiplicative}
+	model := must(fc.ResolveConfig(fc.WithSeasonalities(monthly), fc.WithCovariates(fc.Covariate{Name: "price"})))["model"]
+	equal(t, fmt.Sprint(model["seasonalities"]),
+		"[map[condition:<nil> harmonics:3 mode:multiplicative name:monthly period:30.5 sharing:<nil>]]")
+	equal(t, fmt.Sprint(model["covariates"]), "[map[lags:<nil> mode:additive name:price normalization:auto penalty:0.0]]")
+	refused(t, failed(fc.ResolveConfig(fc.WithEvents(fc.Event{}))), fc.ErrConfig, "no name")
+}
+
 func TestBadOptionsNameTheirKey(t *testing.T) {
 	refused(t, failed(fc.ResolveConfig(fc.WithHorizon(-1))), fc.ErrConfig, "model.horizon")
 	refused(t, failed(fc.ResolveConfig(fc.WithLearningRate(math.NaN()))), fc.ErrConfig, "train.learning_rate")

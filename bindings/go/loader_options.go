@@ -50,10 +50,10 @@ func (o WindowOptions) Part(value Part) WindowOptions {
 	return with(o, "part", value)
 }
 
-// Part is a value for [WindowOptions.Part].
+// Part is a value of the setting part.
 type Part string
 
-// The values of part.
+// The values of Part.
 const (
 	PartTrain   Part = "train"
 	PartHoldout Part = "holdout"
@@ -64,10 +64,10 @@ func (o WindowOptions) Scaling(value Scaling) WindowOptions {
 	return with(o, "scaling", value)
 }
 
-// Scaling is a value for [WindowOptions.Scaling].
+// Scaling is a value of the setting scaling.
 type Scaling string
 
-// The values of scaling.
+// The values of Scaling.
 const (
 	ScalingNone     Scaling = "none"
 	ScalingStandard Scaling = "standard"
@@ -87,10 +87,10 @@ func (o WindowOptions) TimeFeatures(values ...TimeFeatures) WindowOptions {
 	return with(o, "time_features", list(values))
 }
 
-// TimeFeatures is a value for [WindowOptions.TimeFeatures].
+// TimeFeatures is a value of the setting time_features.
 type TimeFeatures string
 
-// The values of time_features.
+// The values of TimeFeatures.
 const (
 	TimeFeaturesAuto           TimeFeatures = "auto"
 	TimeFeaturesSecondOfMinute TimeFeatures = "second_of_minute"
@@ -118,10 +118,10 @@ func (o LoaderOptions) Sampler(value Sampler) LoaderOptions {
 	return with(o, "sampler", value)
 }
 
-// Sampler is a value for [LoaderOptions.Sampler].
+// Sampler is a value of the setting sampler.
 type Sampler string
 
-// The values of sampler.
+// The values of Sampler.
 const (
 	SamplerShuffled Sampler = "shuffled"
 	SamplerInOrder  Sampler = "in_order"

@@ -60,16 +60,6 @@ func WithDuplicates(value Duplicates) Config {
 	return Config{"data": {"duplicates": value}}
 }
 
-// Duplicates is a value for [WithDuplicates].
-type Duplicates string
-
-// The values of data.duplicates.
-const (
-	DuplicatesError Duplicates = "error"
-	DuplicatesSum   Duplicates = "sum"
-	DuplicatesMean  Duplicates = "mean"
-)
-
 // WithDateFormat sets data.date_format. How dates are spelled: strftime notation such as `%d/%m/%Y`, or `excel` for a
 // spreadsheet's serial numbers. Default: "auto".
 func WithDateFormat(value string) Config {
@@ -90,14 +80,6 @@ func WithDecimal(value string) Config {
 func WithKind(value Kind) Config {
 	return Config{"model": {"kind": value}}
 }
-
-// Kind is a value for [WithKind].
-type Kind string
-
-// The values of model.kind.
-const (
-	KindAdditive Kind = "additive"
-)
 
 // WithHorizon sets model.horizon. How many steps ahead to forecast. Default: 1.
 func WithHorizon(value int) Config {
@@ -122,28 +104,23 @@ func WithIntervals(value Intervals) Config {
 	return Config{"model": {"intervals": value}}
 }
 
-// Intervals is a value for [WithIntervals].
-type Intervals string
+// WithNormalization sets model.normalization. How the target is scaled. `auto` resists spikes. The others are
+// NeuralProphet's. Default: "auto".
+func WithNormalization(value Normalization) Config {
+	return Config{"model": {"normalization": value}}
+}
 
-// The values of model.intervals.
-const (
-	IntervalsQuantile  Intervals = "quantile"
-	IntervalsConformal Intervals = "conformal"
-)
+// WithNormalizationSharing sets model.normalization_sharing. Whether each series has scales of its own (`local`) or all
+// share them (`global`). `auto` is `local` for the target and `global` for covariates. Default: "auto".
+func WithNormalizationSharing(value NormalizationSharing) Config {
+	return Config{"model": {"normalization_sharing": value}}
+}
 
-// WithGrowth sets model.growth. The shape of the trend. With `off` it is a constant level. Default: "linear".
+// WithGrowth sets model.growth. The shape of the trend. With `discontinuous` it may jump at changepoints, and with
+// `off` it is a constant level. Default: "linear".
 func WithGrowth(value Growth) Config {
 	return Config{"model": {"growth": value}}
 }
-
-// Growth is a value for [WithGrowth].
-type Growth string
-
-// The values of model.growth.
-const (
-	GrowthLinear Growth = "linear"
-	GrowthOff    Growth = "off"
-)
 
 // WithChangepoints sets model.changepoints. How many times the trend may change its slope. `auto` is 10, and fewer on
 // short histories. Default: "auto".
@@ -155,6 +132,43 @@ func WithChangepoints(value int) Config {
 // changepoints are spread. Default: 0.8.
 func WithChangepointsRange(value float64) Config {
 	return Config{"model": {"changepoints_range": value}}
+}
+
+// WithChangepointTimes sets model.changepoint_times. The times at which the trend may change, in place of evenly spread
+// ones. Default: [].
+func WithChangepointTimes(values ...string) Config {
+	return Config{"model": {"changepoint_times": list(values)}}
+}
+
+// WithTrendPenalty sets model.trend_penalty. The cost of the summed size of the trend's changes. It sets needless ones
+// to zero. Default: 0.0.
+func WithTrendPenalty(value float64) Config {
+	return Config{"model": {"trend_penalty": value}}
+}
+
+// WithTrendPenaltyThreshold sets model.trend_penalty_threshold. The size up to which a change of the trend costs
+// nothing. Default: 0.0.
+func WithTrendPenaltyThreshold(value float64) Config {
+	return Config{"model": {"trend_penalty_threshold": value}}
+}
+
+// WithTrendSharing sets model.trend_sharing. With many series, whether each has a trend of its own (`local`) or all
+// share one (`global`). `auto` is `local` without lags or with a sharing penalty, and otherwise `global`. Default:
+// "auto".
+func WithTrendSharing(value TrendSharing) Config {
+	return Config{"model": {"trend_sharing": value}}
+}
+
+// WithTrendSharingPenalty sets model.trend_sharing_penalty. The cost of the mean squared departure of local trends from
+// the shared one. Default: 0.0.
+func WithTrendSharingPenalty(value float64) Config {
+	return Config{"model": {"trend_sharing_penalty": value}}
+}
+
+// WithTimeAxis sets model.time_axis. Whether the trend's time spans the whole `panel`, or each `series`' own history.
+// With `auto`, local trends line up at their series' ends. Default: "auto".
+func WithTimeAxis(value TimeAxis) Config {
+	return Config{"model": {"time_axis": value}}
 }
 
 // WithYearlySeasonality sets model.yearly_seasonality. Harmonics of the yearly season. `true` is 6. `auto` is that,
@@ -175,37 +189,68 @@ func WithDailySeasonality[T bool | int](value T) Config {
 	return Config{"model": {"daily_seasonality": value}}
 }
 
-// WithTrendSharing sets model.trend_sharing. With many series, whether each has a trend of its own (`local`) or all
-// share one (`global`). `auto` is `local` without lags and `global` with them. Default: "auto".
-func WithTrendSharing(value TrendSharing) Config {
-	return Config{"model": {"trend_sharing": value}}
+// WithSeasonalities sets model.seasonalities. Seasons of other periods, and seasons that hold only under a condition.
+// Default: [].
+func WithSeasonalities(values ...Seasonality) Config {
+	return Config{"model": {"seasonalities": list(values)}}
 }
 
-// TrendSharing is a value for [WithTrendSharing].
-type TrendSharing string
+// WithSeasonalityMode sets model.seasonality_mode. Whether seasons are amounts, or shares of the trend. Default:
+// "additive".
+func WithSeasonalityMode(value SeasonalityMode) Config {
+	return Config{"model": {"seasonality_mode": value}}
+}
 
-// The values of model.trend_sharing.
-const (
-	TrendSharingAuto   TrendSharing = "auto"
-	TrendSharingLocal  TrendSharing = "local"
-	TrendSharingGlobal TrendSharing = "global"
-)
+// WithSeasonPenalty sets model.season_penalty. The cost of the mean size of each season's weights. Default: 0.0.
+func WithSeasonPenalty(value float64) Config {
+	return Config{"model": {"season_penalty": value}}
+}
 
 // WithSeasonSharing sets model.season_sharing. With many series, whether each has seasons of its own (`local`) or all
-// share them (`global`). `auto` is `local` without lags and `global` with them. Default: "auto".
+// share them (`global`). `auto` chooses as for the trend. Default: "auto".
 func WithSeasonSharing(value SeasonSharing) Config {
 	return Config{"model": {"season_sharing": value}}
 }
 
-// SeasonSharing is a value for [WithSeasonSharing].
-type SeasonSharing string
+// WithSeasonSharingPenalty sets model.season_sharing_penalty. The cost of the mean squared departure of local seasons
+// from the shared ones. Default: 0.0.
+func WithSeasonSharingPenalty(value float64) Config {
+	return Config{"model": {"season_sharing_penalty": value}}
+}
 
-// The values of model.season_sharing.
-const (
-	SeasonSharingAuto   SeasonSharing = "auto"
-	SeasonSharingLocal  SeasonSharing = "local"
-	SeasonSharingGlobal SeasonSharing = "global"
-)
+// WithEvents sets model.events. Events, each with an effect on the steps around it. Default: [].
+func WithEvents(values ...Event) Config {
+	return Config{"model": {"events": list(values)}}
+}
+
+// WithHolidays sets model.holidays. The countries or regions whose public holidays are events, such as `US` or `DE-BY`.
+// Default: [].
+func WithHolidays(values ...string) Config {
+	return Config{"model": {"holidays": list(values)}}
+}
+
+// WithHolidayBefore sets model.holiday_before. How many days before each holiday have effects of their own. Steps, if
+// those are longer. Default: 0.
+func WithHolidayBefore(value int) Config {
+	return Config{"model": {"holiday_before": value}}
+}
+
+// WithHolidayAfter sets model.holiday_after. How many days after each holiday have effects of their own. Steps, if
+// those are longer. Default: 0.
+func WithHolidayAfter(value int) Config {
+	return Config{"model": {"holiday_after": value}}
+}
+
+// WithHolidayMode sets model.holiday_mode. Whether holidays' effects are amounts, or shares of the trend. Default:
+// "additive".
+func WithHolidayMode(value HolidayMode) Config {
+	return Config{"model": {"holiday_mode": value}}
+}
+
+// WithHolidayPenalty sets model.holiday_penalty. The cost of the summed size of the holidays' effects. Default: 0.0.
+func WithHolidayPenalty(value float64) Config {
+	return Config{"model": {"holiday_penalty": value}}
+}
 
 // WithARLayers sets model.ar_layers. The widths of the auto-regression's hidden layers. With none it is linear.
 // Default: [].
@@ -213,19 +258,39 @@ func WithARLayers(values ...int) Config {
 	return Config{"model": {"ar_layers": list(values)}}
 }
 
+// WithARPenalty sets model.ar_penalty. The cost of the auto-regression's weights. It sets those of needless lags to
+// zero. Default: 0.0.
+func WithARPenalty(value float64) Config {
+	return Config{"model": {"ar_penalty": value}}
+}
+
+// WithCovariates sets model.covariates. Settings for single covariates. Default: [].
+func WithCovariates(values ...Covariate) Config {
+	return Config{"model": {"covariates": list(values)}}
+}
+
+// WithPastLayers sets model.past_layers. The widths of the hidden layers that read all past covariates. With none, each
+// is linear. Default: [].
+func WithPastLayers(values ...int) Config {
+	return Config{"model": {"past_layers": list(values)}}
+}
+
+// WithFutureLayers sets model.future_layers. The widths of the hidden layers that read numeric future covariates. With
+// none, each is linear. Default: [].
+func WithFutureLayers(values ...int) Config {
+	return Config{"model": {"future_layers": list(values)}}
+}
+
+// WithFutureNetwork sets model.future_network. Whether future covariates have `separate` networks, a `shared` one, or a
+// shared one that gives their `coefficients`. Default: "separate".
+func WithFutureNetwork(value FutureNetwork) Config {
+	return Config{"model": {"future_network": value}}
+}
+
 // WithSolver sets train.solver. How the parameters are found. Both choices mean gradient descent. Default: "auto".
 func WithSolver(value Solver) Config {
 	return Config{"train": {"solver": value}}
 }
-
-// Solver is a value for [WithSolver].
-type Solver string
-
-// The values of train.solver.
-const (
-	SolverAuto     Solver = "auto"
-	SolverGradient Solver = "gradient"
-)
 
 // WithEpochs sets train.epochs. Passes over the training windows. `auto` gives small data more of them. Default:
 // "auto".
@@ -260,16 +325,6 @@ func WithOptimizer(value Optimizer) Config {
 	return Config{"train": {"optimizer": value}}
 }
 
-// Optimizer is a value for [WithOptimizer].
-type Optimizer string
-
-// The values of train.optimizer.
-const (
-	OptimizerAdamW Optimizer = "adamw"
-	OptimizerAdam  Optimizer = "adam"
-	OptimizerSGD   Optimizer = "sgd"
-)
-
 // WithLearningRate sets train.learning_rate. The peak learning rate. `auto` finds it with a range test. Default:
 // "auto".
 func WithLearningRate(value float64) Config {
@@ -280,18 +335,6 @@ func WithLearningRate(value float64) Config {
 func WithSchedule(value Schedule) Config {
 	return Config{"train": {"schedule": value}}
 }
-
-// Schedule is a value for [WithSchedule].
-type Schedule string
-
-// The values of train.schedule.
-const (
-	ScheduleOneCycle    Schedule = "one_cycle"
-	ScheduleCosine      Schedule = "cosine"
-	ScheduleExponential Schedule = "exponential"
-	SchedulePlateau     Schedule = "plateau"
-	ScheduleConstant    Schedule = "constant"
-)
 
 // WithWarmupSteps sets train.warmup_steps. The steps over which the `cosine` schedule rises to its peak. `auto` is a
 // twentieth of the fit. Default: "auto".
@@ -331,17 +374,6 @@ func WithClipNorm(value float64) Config {
 func WithLoss(value Loss) Config {
 	return Config{"train": {"loss": value}}
 }
-
-// Loss is a value for [WithLoss].
-type Loss string
-
-// The values of train.loss.
-const (
-	LossHuber   Loss = "huber"
-	LossMSE     Loss = "mse"
-	LossMAE     Loss = "mae"
-	LossPinball Loss = "pinball"
-)
 
 // WithHuberDelta sets train.huber_delta. Where the Huber loss turns from squared to absolute error, in units of the
 // scaled target. Default: 0.3.
@@ -433,10 +465,236 @@ func WithPrecision(value Precision) Config {
 	return Config{"run": {"precision": value}}
 }
 
-// Precision is a value for [WithPrecision].
+// Seasonality is a value for [WithSeasonalities]. A season of any period. A field left at zero has its default.
+type Seasonality struct {
+	// Its name in the components. `yearly`, `weekly` and `daily` adjust those seasons.
+	Name string `json:"name,omitempty"`
+	// Its length in days, or in the times' own unit if they are plain numbers.
+	Period float64 `json:"period,omitempty"`
+	// How many sines and cosines give it its shape.
+	Harmonics int `json:"harmonics,omitempty"`
+	// A column of `data.future`, from 0 to 1, that says how far the season applies to each row.
+	Condition string `json:"condition,omitempty"`
+	// By default `seasonality_mode`.
+	Mode Mode `json:"mode,omitempty"`
+	// By default `season_sharing`.
+	Sharing Sharing `json:"sharing,omitempty"`
+}
+
+// Event is a value for [WithEvents]. Something that happens at known times, with an effect on each step around them. A
+// field left at zero has its default.
+type Event struct {
+	// Its name in the components.
+	Name string `json:"name,omitempty"`
+	// When it happens, in the past and the future. With none, the column of `data.future` that has its name says.
+	Dates []string `json:"dates,omitempty"`
+	// How many steps before it have effects of their own. Around a date these are days, unless steps are longer.
+	Before int `json:"before,omitempty"`
+	// How many steps after it have effects of their own.
+	After int `json:"after,omitempty"`
+	// Whether its effects are amounts, or shares of the trend.
+	Mode Mode `json:"mode,omitempty"`
+	// The cost of the summed size of its effects.
+	Penalty float64 `json:"penalty,omitempty"`
+}
+
+// Covariate is a value for [WithCovariates]. How one covariate is used. A field left at zero has its default.
+type Covariate struct {
+	// A column of `data.static`, `data.past` or `data.future`.
+	Name string `json:"name,omitempty"`
+	// How many values of a past covariate are read. By default `model.lags`.
+	Lags int `json:"lags,omitempty"`
+	// Whether the effect of a future or static covariate is an amount, or a share of the trend.
+	Mode Mode `json:"mode,omitempty"`
+	// The cost of the mean size of its weights.
+	Penalty float64 `json:"penalty,omitempty"`
+	// How a number is scaled. `auto` centres it on its median.
+	Normalization Normalization `json:"normalization,omitempty"`
+}
+
+// Duplicates is a value of the setting duplicates.
+type Duplicates string
+
+// The values of Duplicates.
+const (
+	DuplicatesError Duplicates = "error"
+	DuplicatesSum   Duplicates = "sum"
+	DuplicatesMean  Duplicates = "mean"
+)
+
+// Kind is a value of the setting kind.
+type Kind string
+
+// The values of Kind.
+const (
+	KindAdditive Kind = "additive"
+)
+
+// Intervals is a value of the setting intervals.
+type Intervals string
+
+// The values of Intervals.
+const (
+	IntervalsQuantile  Intervals = "quantile"
+	IntervalsConformal Intervals = "conformal"
+)
+
+// Normalization is a value of the setting normalization.
+type Normalization string
+
+// The values of Normalization.
+const (
+	NormalizationAuto        Normalization = "auto"
+	NormalizationSoft        Normalization = "soft"
+	NormalizationSoft1       Normalization = "soft1"
+	NormalizationMinmax      Normalization = "minmax"
+	NormalizationStandardize Normalization = "standardize"
+	NormalizationOff         Normalization = "off"
+)
+
+// NormalizationSharing is a value of the setting normalization_sharing.
+type NormalizationSharing string
+
+// The values of NormalizationSharing.
+const (
+	NormalizationSharingAuto   NormalizationSharing = "auto"
+	NormalizationSharingLocal  NormalizationSharing = "local"
+	NormalizationSharingGlobal NormalizationSharing = "global"
+)
+
+// Growth is a value of the setting growth.
+type Growth string
+
+// The values of Growth.
+const (
+	GrowthLinear        Growth = "linear"
+	GrowthDiscontinuous Growth = "discontinuous"
+	GrowthOff           Growth = "off"
+)
+
+// TrendSharing is a value of the setting trend_sharing.
+type TrendSharing string
+
+// The values of TrendSharing.
+const (
+	TrendSharingAuto   TrendSharing = "auto"
+	TrendSharingLocal  TrendSharing = "local"
+	TrendSharingGlobal TrendSharing = "global"
+)
+
+// TimeAxis is a value of the setting time_axis.
+type TimeAxis string
+
+// The values of TimeAxis.
+const (
+	TimeAxisAuto   TimeAxis = "auto"
+	TimeAxisPanel  TimeAxis = "panel"
+	TimeAxisSeries TimeAxis = "series"
+)
+
+// SeasonalityMode is a value of the setting seasonality_mode.
+type SeasonalityMode string
+
+// The values of SeasonalityMode.
+const (
+	SeasonalityModeAdditive       SeasonalityMode = "additive"
+	SeasonalityModeMultiplicative SeasonalityMode = "multiplicative"
+)
+
+// SeasonSharing is a value of the setting season_sharing.
+type SeasonSharing string
+
+// The values of SeasonSharing.
+const (
+	SeasonSharingAuto   SeasonSharing = "auto"
+	SeasonSharingLocal  SeasonSharing = "local"
+	SeasonSharingGlobal SeasonSharing = "global"
+)
+
+// HolidayMode is a value of the setting holiday_mode.
+type HolidayMode string
+
+// The values of HolidayMode.
+const (
+	HolidayModeAdditive       HolidayMode = "additive"
+	HolidayModeMultiplicative HolidayMode = "multiplicative"
+)
+
+// FutureNetwork is a value of the setting future_network.
+type FutureNetwork string
+
+// The values of FutureNetwork.
+const (
+	FutureNetworkSeparate     FutureNetwork = "separate"
+	FutureNetworkShared       FutureNetwork = "shared"
+	FutureNetworkCoefficients FutureNetwork = "coefficients"
+)
+
+// Solver is a value of the setting solver.
+type Solver string
+
+// The values of Solver.
+const (
+	SolverAuto     Solver = "auto"
+	SolverGradient Solver = "gradient"
+)
+
+// Optimizer is a value of the setting optimizer.
+type Optimizer string
+
+// The values of Optimizer.
+const (
+	OptimizerAdamW Optimizer = "adamw"
+	OptimizerAdam  Optimizer = "adam"
+	OptimizerSGD   Optimizer = "sgd"
+)
+
+// Schedule is a value of the setting schedule.
+type Schedule string
+
+// The values of Schedule.
+const (
+	ScheduleOneCycle    Schedule = "one_cycle"
+	ScheduleCosine      Schedule = "cosine"
+	ScheduleExponential Schedule = "exponential"
+	SchedulePlateau     Schedule = "plateau"
+	ScheduleConstant    Schedule = "constant"
+)
+
+// Loss is a value of the setting loss.
+type Loss string
+
+// The values of Loss.
+const (
+	LossHuber   Loss = "huber"
+	LossMSE     Loss = "mse"
+	LossMAE     Loss = "mae"
+	LossPinball Loss = "pinball"
+)
+
+// Precision is a value of the setting precision.
 type Precision string
 
-// The values of run.precision.
+// The values of Precision.
 const (
 	PrecisionF32 Precision = "f32"
+)
+
+// Mode is a value of the setting mode.
+type Mode string
+
+// The values of Mode.
+const (
+	ModeAdditive       Mode = "additive"
+	ModeMultiplicative Mode = "multiplicative"
+)
+
+// Sharing is a value of the setting sharing.
+type Sharing string
+
+// The values of Sharing.
+const (
+	SharingAuto   Sharing = "auto"
+	SharingLocal  Sharing = "local"
+	SharingGlobal Sharing = "global"
 )

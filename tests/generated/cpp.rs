@@ -1,24 +1,16 @@
 //! The setters of C++'s `ferrocast::Config`.
 
-use crate::schema::{Item, Key, Section};
+use crate::schema::{self, Item, Key, Record, Section};
 use crate::{pascal_case, wrap};
 
 pub(crate) fn emit(sections: &[Section]) -> String {
-    let (mut enums, mut setters) = (String::new(), String::new());
+    let enums = schema::choices(sections).into_iter().map(|(name, words)| enumeration(&pascal_case(name), words));
+    let types: String = enums.chain(schema::records(sections).map(|(_, record)| class(record))).collect();
+    let mut setters = String::new();
     for section in sections {
         setters += &format!("\n    // The {} section. {}\n", section.name, section.description);
         for key in &section.keys {
-            if let Item::Choice(words) = &key.item {
-                enums += &enumeration(&pascal_case(&key.name), words);
-            }
-            setters +=
-                &format!("\n{}", wrap(&format!("{} Default: {}.", key.description, key.default), "    /// ", 120));
-            for parameter in parameters(key) {
-                let (method, section, name) = (identifier(&key.name), &section.name, &key.name);
-                setters += &format!(
-                    "    Config &{method}({parameter}value) {{ return with(\"{section}\", \"{name}\", value); }}\n"
-                );
-            }
+            setters += &overloads("Config", key, &format!("with(\"{}\", \"{}\", value)", section.name, key.name));
         }
     }
     format!(
@@ -29,7 +21,7 @@ pub(crate) fn emit(sections: &[Section]) -> String {
 #include "ferrocast_settings.hpp"
 
 namespace ferrocast {{
-{enums}
+{types}
 /// The settings of a job, as in `Config().horizon(24).lags(72)`. Everything has a default.
 class Config : public detail::Settings {{
 public:
@@ -45,6 +37,31 @@ private:
 }} // namespace ferrocast
 "#
     )
+}
+
+fn class(Record { title, description, name, fields }: &Record) -> String {
+    let setter = |field: &Key| overloads(title, field, &format!("with(\"{}\", value)", field.name));
+    let setters: String = fields.iter().map(setter).collect();
+    let (description, name) = (wrap(description, "/// ", 120), wrap(&name.description, "    /// ", 120));
+    format!(
+        r#"
+{description}class {title} : public detail::FlatSettings<{title}> {{
+public:
+{name}    explicit {title}(const std::string &name) {{ with("name", name); }}
+{setters}}};
+"#
+    )
+}
+
+/// The setters of one key in the class `owner`, each of which returns `body`.
+pub(crate) fn overloads(owner: &str, key: &Key, body: &str) -> String {
+    let setter = |parameter: String| {
+        let head = format!("    {owner} &{}({parameter}value) {{", identifier(&key.name));
+        let line = format!("{head} return {body}; }}\n");
+        if line.len() <= 121 { line } else { format!("{head}\n        return {body};\n    }}\n") }
+    };
+    let manual = wrap(&format!("{} Default: {}.", key.description, key.default), "    /// ", 120);
+    format!("\n{manual}{}", parameters(key).into_iter().map(setter).collect::<String>())
 }
 
 fn identifier(word: &str) -> &str {
@@ -73,7 +90,7 @@ constexpr const char *to_string({name} value) {{
 }
 
 /// The parameter type of each overload, ready for a name to follow.
-pub(crate) fn parameters(key: &Key) -> Vec<String> {
+fn parameters(key: &Key) -> Vec<String> {
     let items = match &key.item {
         Item::Boolean => vec!["bool".into()],
         Item::Integer => vec!["std::int64_t".into()],
@@ -82,6 +99,7 @@ pub(crate) fn parameters(key: &Key) -> Vec<String> {
         Item::Number => vec!["double".into()],
         Item::Text => vec!["std::string".into()],
         Item::Choice(_) => vec![pascal_case(&key.name)],
+        Item::Record(record) => vec![record.title.clone()],
     };
     let parameter = |item: String| match key.item {
         _ if key.list => format!("const List<{item}> &"),

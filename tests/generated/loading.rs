@@ -22,10 +22,7 @@ pub(crate) fn cpp(sections: &[Section]) -> String {
             if let Item::Choice(words) = &key.item {
                 text += &cpp::enumeration(&pascal_case(name), words);
             }
-            setters += &wrap(&manual(key), "    /// ", 120);
-            for parameter in cpp::parameters(key) {
-                setters += &format!("    {class} &{name}({parameter}value) {{ return with(\"{name}\", value); }}\n");
-            }
+            setters += &cpp::overloads(&class, key, &format!("with(\"{name}\", value)"));
         }
         text += &format!("\n/// {}\nclass {class} : public detail::FlatSettings<{class}> {{\n", section.description);
         text += &format!("public:\n{setters}}};\n");
@@ -47,7 +44,9 @@ pub(crate) fn go(sections: &[Section]) -> String {
             text += &format!("\n{}", wrap(&format!("{title} sets {name}. {}", manual(key)), "// ", 120));
             text += &format!("func (o {class}) {title}({parameter}) {class} {{\n");
             text += &format!("\treturn with(o, \"{name}\", {value})\n}}\n");
-            text += &go::choices(key, &format!("{class}.{title}"), name);
+            if let Item::Choice(words) = &key.item {
+                text += &go::constants(name, words);
+            }
         }
     }
     text

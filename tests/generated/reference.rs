@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::schema::{Item, Key, Section};
+use crate::schema::{self, Item, Key, Section};
 
 const INTRODUCTION: &str = "\
 <!-- Generated from src/config by `make options`. -->
@@ -13,6 +13,7 @@ typed options in C++ and Go. Each has a default, and an unknown key is an error.
 `model.horizon` is `horizon=` in Python. A list of one item may be written as that item, and `null` puts a key back to
 its default. [config.schema.json](config.schema.json) is the JSON Schema, for editors and validators.
 ";
+const HEADER: &str = "| Key | Values | Default | Meaning |\n|---|---|---|---|\n";
 
 const LOADING: &str = "
 # Options of loaders
@@ -26,19 +27,29 @@ pub(crate) fn emit(sections: &[Section], loading: &[Section]) -> String {
 
 fn tables(sections: &[Section]) -> String {
     let mut page = String::new();
-    for Section { name, description, keys } in sections {
-        page += &format!("\n## {name}\n\n{description}\n\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n");
-        for key in keys {
-            let default = match &key.default {
-                Value::Null => "unset".to_owned(),
-                Value::String(word) => format!("`{word}`"),
-                value => format!("`{value}`"),
-            };
-            let meaning = key.description.replace('|', "\\|");
-            page += &format!("| `{}` | {} | {default} | {meaning} |\n", key.name, values(key));
+    for section in sections {
+        page += &format!("\n## {}\n\n{}\n\n{HEADER}", section.name, section.description);
+        page.extend(section.keys.iter().map(|key| row(key, &default(key))));
+        for (list, record) in schema::records(std::slice::from_ref(section)) {
+            page +=
+                &format!("\n### {}\n\n{} In the bindings it is `{}`.\n\n", list.name, record.description, record.title);
+            page += &format!("{HEADER}{}", row(&record.name, "required"));
+            page.extend(record.fields.iter().map(|field| row(field, &default(field))));
         }
     }
     page
+}
+
+fn row(key: &Key, default: &str) -> String {
+    format!("| `{}` | {} | {default} | {} |\n", key.name, values(key), key.description.replace('|', "\\|"))
+}
+
+fn default(key: &Key) -> String {
+    match &key.default {
+        Value::Null => "unset".to_owned(),
+        Value::String(word) => format!("`{word}`"),
+        value => format!("`{value}`"),
+    }
 }
 
 fn values(key: &Key) -> String {
@@ -49,6 +60,7 @@ fn values(key: &Key) -> String {
         Item::Number => "number".to_owned(),
         Item::Text => "text".to_owned(),
         Item::Choice(words) => format!("`{}`", words.join("`, `")),
+        Item::Record(_) => format!("[entry](#{})", key.name),
     };
     format!("{}{item}{}", if key.auto { "`auto`, " } else { "" }, if key.list { " list" } else { "" })
 }

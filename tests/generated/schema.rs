@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::pascal_case;
+
 /// `data`, `model`, `train` or `run`.
 pub(crate) struct Section {
     pub(crate) name: String,
@@ -9,7 +11,8 @@ pub(crate) struct Section {
     pub(crate) keys: Vec<Key>,
 }
 
-/// One setting. Its name is unique across sections.
+/// One setting, whose name is unique across sections, or one field of a record.
+#[derive(Debug, PartialEq)]
 pub(crate) struct Key {
     pub(crate) name: String,
     pub(crate) description: String,
@@ -33,6 +36,39 @@ pub(crate) enum Item {
     Number,
     Text,
     Choice(Vec<String>),
+    Record(Record),
+}
+
+/// An entry of a list such as `events`: a name, and fields that may be left out.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Record {
+    /// What the bindings call the type, such as `Event`.
+    pub(crate) title: String,
+    pub(crate) description: String,
+    pub(crate) name: Box<Key>,
+    pub(crate) fields: Vec<Key>,
+}
+
+/// Every record, with the key that lists it.
+pub(crate) fn records(sections: &[Section]) -> impl Iterator<Item = (&Key, &Record)> {
+    sections.iter().flat_map(|section| &section.keys).filter_map(|key| match &key.item {
+        Item::Record(record) => Some((key, record)),
+        _ => None,
+    })
+}
+
+/// The words of every choice, by the name of its key. Keys and fields of one name share a type in the bindings.
+pub(crate) fn choices(sections: &[Section]) -> Vec<(&str, &[String])> {
+    let fields = records(sections).flat_map(|(_, record)| &record.fields);
+    let mut choices: Vec<(&str, &[String])> = Vec::new();
+    for key in sections.iter().flat_map(|section| &section.keys).chain(fields) {
+        let Item::Choice(words) = &key.item else { continue };
+        match choices.iter().find(|(name, _)| *name == key.name) {
+            Some((name, known)) => assert_eq!(known, words, "two choices are called `{name}`"),
+            None => choices.push((&key.name, words)),
+        }
+    }
+    choices
 }
 
 pub(crate) fn sections(schema: &Value) -> Vec<Section> {
@@ -67,6 +103,14 @@ fn gather<'a>(schema: &'a Value, types: &mut Vec<&'a str>, words: &mut Vec<&'a s
     each("anyOf").iter().chain(each("oneOf")).for_each(|alternative| gather(alternative, types, words));
 }
 
+fn record(list: &str, schema: &Value) -> Record {
+    let singular = list.strip_suffix("ies").map_or(list.trim_end_matches('s').into(), |stem| format!("{stem}y"));
+    let mut fields: Vec<Key> = properties(schema).map(|(name, schema)| key(name, schema)).collect();
+    let name = Box::new(fields.remove(0));
+    assert_eq!(name.name, "name", "an entry of `{list}` starts with its name");
+    Record { title: pascal_case(&singular), description: description(list, schema), name, fields }
+}
+
 fn key(name: &str, schema: &Value) -> Key {
     let (mut types, mut words) = (Vec::new(), Vec::new());
     gather(schema, &mut types, &mut words);
@@ -79,6 +123,7 @@ fn key(name: &str, schema: &Value) -> Key {
         (["boolean", "integer"], [] | ["auto"]) => Item::BooleanOrInteger,
         (["number"], [] | ["auto"]) => Item::Number,
         (["string"], [] | ["auto"]) => Item::Text,
+        (["object"], []) => Item::Record(record(name, &schema["anyOf"][1])),
         _ => panic!("`{name}` has a type that the emitters do not know: {schema}"),
     };
     let auto = !types.is_empty() && !words.is_empty();

@@ -36,11 +36,37 @@ constexpr const char *to_string(Intervals value) {
     return "";
 }
 
-enum class Growth { linear, off };
+enum class Normalization { auto_, soft, soft1, minmax, standardize, off };
+
+constexpr const char *to_string(Normalization value) {
+    switch (value) {
+    case Normalization::auto_: return "auto";
+    case Normalization::soft: return "soft";
+    case Normalization::soft1: return "soft1";
+    case Normalization::minmax: return "minmax";
+    case Normalization::standardize: return "standardize";
+    case Normalization::off: return "off";
+    }
+    return "";
+}
+
+enum class NormalizationSharing { auto_, local, global };
+
+constexpr const char *to_string(NormalizationSharing value) {
+    switch (value) {
+    case NormalizationSharing::auto_: return "auto";
+    case NormalizationSharing::local: return "local";
+    case NormalizationSharing::global: return "global";
+    }
+    return "";
+}
+
+enum class Growth { linear, discontinuous, off };
 
 constexpr const char *to_string(Growth value) {
     switch (value) {
     case Growth::linear: return "linear";
+    case Growth::discontinuous: return "discontinuous";
     case Growth::off: return "off";
     }
     return "";
@@ -57,6 +83,27 @@ constexpr const char *to_string(TrendSharing value) {
     return "";
 }
 
+enum class TimeAxis { auto_, panel, series };
+
+constexpr const char *to_string(TimeAxis value) {
+    switch (value) {
+    case TimeAxis::auto_: return "auto";
+    case TimeAxis::panel: return "panel";
+    case TimeAxis::series: return "series";
+    }
+    return "";
+}
+
+enum class SeasonalityMode { additive, multiplicative };
+
+constexpr const char *to_string(SeasonalityMode value) {
+    switch (value) {
+    case SeasonalityMode::additive: return "additive";
+    case SeasonalityMode::multiplicative: return "multiplicative";
+    }
+    return "";
+}
+
 enum class SeasonSharing { auto_, local, global };
 
 constexpr const char *to_string(SeasonSharing value) {
@@ -64,6 +111,27 @@ constexpr const char *to_string(SeasonSharing value) {
     case SeasonSharing::auto_: return "auto";
     case SeasonSharing::local: return "local";
     case SeasonSharing::global: return "global";
+    }
+    return "";
+}
+
+enum class HolidayMode { additive, multiplicative };
+
+constexpr const char *to_string(HolidayMode value) {
+    switch (value) {
+    case HolidayMode::additive: return "additive";
+    case HolidayMode::multiplicative: return "multiplicative";
+    }
+    return "";
+}
+
+enum class FutureNetwork { separate, shared, coefficients };
+
+constexpr const char *to_string(FutureNetwork value) {
+    switch (value) {
+    case FutureNetwork::separate: return "separate";
+    case FutureNetwork::shared: return "shared";
+    case FutureNetwork::coefficients: return "coefficients";
     }
     return "";
 }
@@ -122,6 +190,98 @@ constexpr const char *to_string(Precision value) {
     }
     return "";
 }
+
+enum class Mode { additive, multiplicative };
+
+constexpr const char *to_string(Mode value) {
+    switch (value) {
+    case Mode::additive: return "additive";
+    case Mode::multiplicative: return "multiplicative";
+    }
+    return "";
+}
+
+enum class Sharing { auto_, local, global };
+
+constexpr const char *to_string(Sharing value) {
+    switch (value) {
+    case Sharing::auto_: return "auto";
+    case Sharing::local: return "local";
+    case Sharing::global: return "global";
+    }
+    return "";
+}
+
+/// A season of any period.
+class Seasonality : public detail::FlatSettings<Seasonality> {
+public:
+    /// Its name in the components. `yearly`, `weekly` and `daily` adjust those seasons.
+    explicit Seasonality(const std::string &name) { with("name", name); }
+
+    /// Its length in days, or in the times' own unit if they are plain numbers. Default: null.
+    Seasonality &period(double value) { return with("period", value); }
+    Seasonality &period(std::nullopt_t value) { return with("period", value); }
+
+    /// How many sines and cosines give it its shape. Default: null.
+    Seasonality &harmonics(std::int64_t value) { return with("harmonics", value); }
+    Seasonality &harmonics(std::nullopt_t value) { return with("harmonics", value); }
+
+    /// A column of `data.future`, from 0 to 1, that says how far the season applies to each row. Default: null.
+    Seasonality &condition(const std::string &value) { return with("condition", value); }
+    Seasonality &condition(std::nullopt_t value) { return with("condition", value); }
+
+    /// By default `seasonality_mode`. Default: null.
+    Seasonality &mode(Mode value) { return with("mode", value); }
+    Seasonality &mode(std::nullopt_t value) { return with("mode", value); }
+
+    /// By default `season_sharing`. Default: null.
+    Seasonality &sharing(Sharing value) { return with("sharing", value); }
+    Seasonality &sharing(std::nullopt_t value) { return with("sharing", value); }
+};
+
+/// Something that happens at known times, with an effect on each step around them.
+class Event : public detail::FlatSettings<Event> {
+public:
+    /// Its name in the components.
+    explicit Event(const std::string &name) { with("name", name); }
+
+    /// When it happens, in the past and the future. With none, the column of `data.future` that has its name says.
+    /// Default: [].
+    Event &dates(const List<std::string> &value) { return with("dates", value); }
+
+    /// How many steps before it have effects of their own. Around a date these are days, unless steps are longer.
+    /// Default: 0.
+    Event &before(std::int64_t value) { return with("before", value); }
+
+    /// How many steps after it have effects of their own. Default: 0.
+    Event &after(std::int64_t value) { return with("after", value); }
+
+    /// Whether its effects are amounts, or shares of the trend. Default: "additive".
+    Event &mode(Mode value) { return with("mode", value); }
+
+    /// The cost of the summed size of its effects. Default: 0.0.
+    Event &penalty(double value) { return with("penalty", value); }
+};
+
+/// How one covariate is used.
+class Covariate : public detail::FlatSettings<Covariate> {
+public:
+    /// A column of `data.static`, `data.past` or `data.future`.
+    explicit Covariate(const std::string &name) { with("name", name); }
+
+    /// How many values of a past covariate are read. By default `model.lags`. Default: null.
+    Covariate &lags(std::int64_t value) { return with("lags", value); }
+    Covariate &lags(std::nullopt_t value) { return with("lags", value); }
+
+    /// Whether the effect of a future or static covariate is an amount, or a share of the trend. Default: "additive".
+    Covariate &mode(Mode value) { return with("mode", value); }
+
+    /// The cost of the mean size of its weights. Default: 0.0.
+    Covariate &penalty(double value) { return with("penalty", value); }
+
+    /// How a number is scaled. `auto` centres it on its median. Default: "auto".
+    Covariate &normalization(Normalization value) { return with("normalization", value); }
+};
 
 /// The settings of a job, as in `Config().horizon(24).lags(72)`. Everything has a default.
 class Config : public detail::Settings {
@@ -202,7 +362,15 @@ public:
     /// errors on the validation steps. Default: "quantile".
     Config &intervals(Intervals value) { return with("model", "intervals", value); }
 
-    /// The shape of the trend. With `off` it is a constant level. Default: "linear".
+    /// How the target is scaled. `auto` resists spikes. The others are NeuralProphet's. Default: "auto".
+    Config &normalization(Normalization value) { return with("model", "normalization", value); }
+
+    /// Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is `local` for the
+    /// target and `global` for covariates. Default: "auto".
+    Config &normalization_sharing(NormalizationSharing value) { return with("model", "normalization_sharing", value); }
+
+    /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level.
+    /// Default: "linear".
     Config &growth(Growth value) { return with("model", "growth", value); }
 
     /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories. Default: "auto".
@@ -211,6 +379,26 @@ public:
 
     /// The share of the history, from its start, over which changepoints are spread. Default: 0.8.
     Config &changepoints_range(double value) { return with("model", "changepoints_range", value); }
+
+    /// The times at which the trend may change, in place of evenly spread ones. Default: [].
+    Config &changepoint_times(const List<std::string> &value) { return with("model", "changepoint_times", value); }
+
+    /// The cost of the summed size of the trend's changes. It sets needless ones to zero. Default: 0.0.
+    Config &trend_penalty(double value) { return with("model", "trend_penalty", value); }
+
+    /// The size up to which a change of the trend costs nothing. Default: 0.0.
+    Config &trend_penalty_threshold(double value) { return with("model", "trend_penalty_threshold", value); }
+
+    /// With many series, whether each has a trend of its own (`local`) or all share one (`global`). `auto` is `local`
+    /// without lags or with a sharing penalty, and otherwise `global`. Default: "auto".
+    Config &trend_sharing(TrendSharing value) { return with("model", "trend_sharing", value); }
+
+    /// The cost of the mean squared departure of local trends from the shared one. Default: 0.0.
+    Config &trend_sharing_penalty(double value) { return with("model", "trend_sharing_penalty", value); }
+
+    /// Whether the trend's time spans the whole `panel`, or each `series`' own history. With `auto`, local trends line
+    /// up at their series' ends. Default: "auto".
+    Config &time_axis(TimeAxis value) { return with("model", "time_axis", value); }
 
     /// Harmonics of the yearly season. `true` is 6. `auto` is that, given two years of history. Default: "auto".
     Config &yearly_seasonality(bool value) { return with("model", "yearly_seasonality", value); }
@@ -229,16 +417,58 @@ public:
     Config &daily_seasonality(int value) { return with("model", "daily_seasonality", value); }
     Config &daily_seasonality(Automatic value) { return with("model", "daily_seasonality", value); }
 
-    /// With many series, whether each has a trend of its own (`local`) or all share one (`global`). `auto` is `local`
-    /// without lags and `global` with them. Default: "auto".
-    Config &trend_sharing(TrendSharing value) { return with("model", "trend_sharing", value); }
+    /// Seasons of other periods, and seasons that hold only under a condition. Default: [].
+    Config &seasonalities(const List<Seasonality> &value) { return with("model", "seasonalities", value); }
 
-    /// With many series, whether each has seasons of its own (`local`) or all share them (`global`). `auto` is `local`
-    /// without lags and `global` with them. Default: "auto".
+    /// Whether seasons are amounts, or shares of the trend. Default: "additive".
+    Config &seasonality_mode(SeasonalityMode value) { return with("model", "seasonality_mode", value); }
+
+    /// The cost of the mean size of each season's weights. Default: 0.0.
+    Config &season_penalty(double value) { return with("model", "season_penalty", value); }
+
+    /// With many series, whether each has seasons of its own (`local`) or all share them (`global`). `auto` chooses as
+    /// for the trend. Default: "auto".
     Config &season_sharing(SeasonSharing value) { return with("model", "season_sharing", value); }
+
+    /// The cost of the mean squared departure of local seasons from the shared ones. Default: 0.0.
+    Config &season_sharing_penalty(double value) { return with("model", "season_sharing_penalty", value); }
+
+    /// Events, each with an effect on the steps around it. Default: [].
+    Config &events(const List<Event> &value) { return with("model", "events", value); }
+
+    /// The countries or regions whose public holidays are events, such as `US` or `DE-BY`. Default: [].
+    Config &holidays(const List<std::string> &value) { return with("model", "holidays", value); }
+
+    /// How many days before each holiday have effects of their own. Steps, if those are longer. Default: 0.
+    Config &holiday_before(std::int64_t value) { return with("model", "holiday_before", value); }
+
+    /// How many days after each holiday have effects of their own. Steps, if those are longer. Default: 0.
+    Config &holiday_after(std::int64_t value) { return with("model", "holiday_after", value); }
+
+    /// Whether holidays' effects are amounts, or shares of the trend. Default: "additive".
+    Config &holiday_mode(HolidayMode value) { return with("model", "holiday_mode", value); }
+
+    /// The cost of the summed size of the holidays' effects. Default: 0.0.
+    Config &holiday_penalty(double value) { return with("model", "holiday_penalty", value); }
 
     /// The widths of the auto-regression's hidden layers. With none it is linear. Default: [].
     Config &ar_layers(const List<std::int64_t> &value) { return with("model", "ar_layers", value); }
+
+    /// The cost of the auto-regression's weights. It sets those of needless lags to zero. Default: 0.0.
+    Config &ar_penalty(double value) { return with("model", "ar_penalty", value); }
+
+    /// Settings for single covariates. Default: [].
+    Config &covariates(const List<Covariate> &value) { return with("model", "covariates", value); }
+
+    /// The widths of the hidden layers that read all past covariates. With none, each is linear. Default: [].
+    Config &past_layers(const List<std::int64_t> &value) { return with("model", "past_layers", value); }
+
+    /// The widths of the hidden layers that read numeric future covariates. With none, each is linear. Default: [].
+    Config &future_layers(const List<std::int64_t> &value) { return with("model", "future_layers", value); }
+
+    /// Whether future covariates have `separate` networks, a `shared` one, or a shared one that gives their
+    /// `coefficients`. Default: "separate".
+    Config &future_network(FutureNetwork value) { return with("model", "future_network", value); }
 
     // The train section. How the model is fitted.
 

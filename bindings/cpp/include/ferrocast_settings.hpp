@@ -29,6 +29,70 @@ template <class T> struct List {
 
 namespace detail {
 
+inline std::string quote(std::string_view text) {
+    std::string quoted = "\"";
+    for (const char sign : text) {
+        if (sign == '"' || sign == '\\' || static_cast<unsigned char>(sign) < 0x20) {
+            quoted += {'\\', 'u', '0', '0', "012345"[sign >> 4], "0123456789abcdef"[sign & 15]};
+        } else {
+            quoted += sign;
+        }
+    }
+    return quoted + '"';
+}
+
+inline std::string object(const std::map<std::string, std::string> &members) {
+    std::string text;
+    for (const auto &[key, value] : members) text += (text.empty() ? "" : ",") + quote(key) + ":" + value;
+    return "{" + text + "}";
+}
+
+template <class Self> class FlatSettings;
+
+template <class T> std::string literal([[maybe_unused]] const std::string &key, const T &value) {
+    if constexpr (std::is_same_v<T, Automatic>) {
+        return quote("auto");
+    } else if constexpr (std::is_same_v<T, std::nullopt_t>) {
+        return "null";
+    } else if constexpr (std::is_base_of_v<FlatSettings<T>, T>) {
+        return value.json().dump();
+    } else if constexpr (std::is_enum_v<T>) {
+        return quote(to_string(value));
+    } else if constexpr (std::is_arithmetic_v<T>) {
+        if (!std::isfinite(static_cast<double>(value))) throw ConfigError(key + " must be a finite number");
+        std::ostringstream stream;
+        stream.imbue(std::locale::classic());
+        stream.precision(std::numeric_limits<double>::max_digits10);
+        stream << std::boolalpha << value;
+        return stream.str();
+    } else {
+        return quote(value);
+    }
+}
+
+template <class T> std::string literal(const std::string &key, const List<T> &list) {
+    std::string text;
+    for (const T &item : list.items) text += (text.empty() ? "" : ",") + literal(key, item);
+    return "[" + text + "]";
+}
+
+/// One JSON object of settings, such as an entry of `events` or a loader's options.
+template <class Self> class FlatSettings {
+public:
+    /// The fields that were given.
+    Json json() const { return Json(object(fields_)); }
+
+protected:
+    template <class T> Self &with(const std::string &key, const T &value) {
+        std::string text = literal(key, value);
+        fields_[key] = std::move(text);
+        return static_cast<Self &>(*this);
+    }
+
+private:
+    std::map<std::string, std::string> fields_; // of JSON values
+};
+
 class Settings {
 public:
     Settings() = default;
@@ -62,67 +126,7 @@ protected:
     }
 
 private:
-    static std::string quote(std::string_view text) {
-        std::string quoted = "\"";
-        for (const char sign : text) {
-            if (sign == '"' || sign == '\\' || static_cast<unsigned char>(sign) < 0x20) {
-                quoted += {'\\', 'u', '0', '0', "012345"[sign >> 4], "0123456789abcdef"[sign & 15]};
-            } else {
-                quoted += sign;
-            }
-        }
-        return quoted + '"';
-    }
-
-    static std::string object(const std::map<std::string, std::string> &members) {
-        std::string text;
-        for (const auto &[key, value] : members) text += (text.empty() ? "" : ",") + quote(key) + ":" + value;
-        return "{" + text + "}";
-    }
-
-    template <class T> static std::string literal(const std::string &key, const List<T> &list) {
-        std::string text;
-        for (const T &item : list.items) text += (text.empty() ? "" : ",") + literal(key, item);
-        return "[" + text + "]";
-    }
-
-    template <class T> static std::string literal([[maybe_unused]] const std::string &key, const T &value) {
-        if constexpr (std::is_same_v<T, Automatic>) {
-            return quote("auto");
-        } else if constexpr (std::is_same_v<T, std::nullopt_t>) {
-            return "null";
-        } else if constexpr (std::is_enum_v<T>) {
-            return quote(to_string(value));
-        } else if constexpr (std::is_arithmetic_v<T>) {
-            if (!std::isfinite(static_cast<double>(value))) throw ConfigError(key + " must be a finite number");
-            std::ostringstream stream;
-            stream.imbue(std::locale::classic());
-            stream.precision(std::numeric_limits<double>::max_digits10);
-            stream << std::boolalpha << value;
-            return stream.str();
-        } else {
-            return quote(value);
-        }
-    }
-
     std::map<std::string, std::map<std::string, std::string>> sections_; // of JSON values
-};
-
-/// The base of options that have no sections.
-template <class Self> class FlatSettings : Settings {
-public:
-    /// The options that were given.
-    Json json() const { return given_ ? Settings::json()["options"] : Json("{}"); }
-
-protected:
-    template <class T> Self &with(const char *key, const T &value) {
-        set("options", key, value);
-        given_ = true;
-        return static_cast<Self &>(*this);
-    }
-
-private:
-    bool given_ = false;
 };
 
 } // namespace detail

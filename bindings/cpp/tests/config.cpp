@@ -21,6 +21,19 @@ TEST(Config, EachKindOfValueReachesTheLibrary) {
     EXPECT_TRUE(train["patience"].is_null());
 }
 
+TEST(Config, RecordsReachTheLibrary) {
+    fc::Config config;
+    config.events({fc::Event("fair").dates({"2024-01-11", "2024-02-10"}).after(2), fc::Event("strike")});
+    config.seasonalities(fc::Seasonality("monthly").period(30.5).harmonics(3).mode(fc::Mode::multiplicative));
+
+    const fc::Json model = config.resolved()["model"];
+    const std::vector<fc::Json> events = model["events"].items();
+    EXPECT_EQ(events.at(0)["dates"].dump() + events[0]["after"].dump(), R"(["2024-01-11","2024-02-10"]2)");
+    EXPECT_EQ(events.at(1)["name"].string(), "strike");
+    EXPECT_EQ(model["seasonalities"].items().at(0)["mode"].string(), "multiplicative");
+    EXPECT_REFUSED(config.covariates(fc::Covariate("price").lags(0)).resolved(), fc::ConfigError, "`price`");
+}
+
 TEST(Config, TheHostsLocaleChangesNothing) {
     struct German : std::numpunct<char> {
         char do_decimal_point() const override { return ','; }

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import json
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Set
 from typing import Any
 
 from ._errors import ConfigError
@@ -56,7 +57,7 @@ def decode(config: bytes) -> Settings:
     return {name: value for section in json.loads(config).values() for name, value in section.items()}
 
 
-def _plain(name: str, value: object) -> Any:
+def _plain(name: str, value: Any) -> Any:
     if isinstance(value, float) and value - value != 0:
         raise ConfigError(f"`{name}` is {value}; it must be finite")
     # A frame's columns may be labelled with numbers, which go in as their text.
@@ -66,9 +67,18 @@ def _plain(name: str, value: object) -> Any:
         return value
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
+    if isinstance(value, dt.date):
+        return value.isoformat()
+    if isinstance(value, Mapping):
+        return {key: _plain(name, item) for key, item in value.items()}
+    # NumPy would give the finest times as bare numbers.
+    if type(value).__module__ == "numpy" and hasattr(value, "dtype") and value.dtype.kind == "M":
+        return value.astype(str).tolist()
     # NumPy's scalars and arrays, and a frame's `columns`.
     if hasattr(value, "tolist"):
         return _plain(name, value.tolist())
-    if isinstance(value, Sequence) and not isinstance(value, bytes):
+    if isinstance(value, Set):
+        return sorted(_plain(name, list(value)))
+    if isinstance(value, Collection) and not isinstance(value, bytes):
         return [_plain(name, item) for item in value]
-    raise TypeError(f"`{name}` takes numbers, text or lists of them, not {type(value).__name__}")
+    raise TypeError(f"`{name}` takes numbers, text, times, or lists or dicts of them, not {type(value).__name__}")

@@ -3,9 +3,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
 from os import PathLike
-from typing import Literal, NoReturn
+from typing import TYPE_CHECKING, Literal, NoReturn, TypeAlias, TypedDict
+
+if TYPE_CHECKING:
+    from datetime import date
+
+    from numpy import datetime64
+
+Time: TypeAlias = "str | int | date | datetime64"
 
 SECTIONS = {
     "time": "data",
@@ -26,15 +34,37 @@ SECTIONS = {
     "lags": "model",
     "quantiles": "model",
     "intervals": "model",
+    "normalization": "model",
+    "normalization_sharing": "model",
     "growth": "model",
     "changepoints": "model",
     "changepoints_range": "model",
+    "changepoint_times": "model",
+    "trend_penalty": "model",
+    "trend_penalty_threshold": "model",
+    "trend_sharing": "model",
+    "trend_sharing_penalty": "model",
+    "time_axis": "model",
     "yearly_seasonality": "model",
     "weekly_seasonality": "model",
     "daily_seasonality": "model",
-    "trend_sharing": "model",
+    "seasonalities": "model",
+    "seasonality_mode": "model",
+    "season_penalty": "model",
     "season_sharing": "model",
+    "season_sharing_penalty": "model",
+    "events": "model",
+    "holidays": "model",
+    "holiday_before": "model",
+    "holiday_after": "model",
+    "holiday_mode": "model",
+    "holiday_penalty": "model",
     "ar_layers": "model",
+    "ar_penalty": "model",
+    "covariates": "model",
+    "past_layers": "model",
+    "future_layers": "model",
+    "future_network": "model",
     "solver": "train",
     "epochs": "train",
     "steps": "train",
@@ -70,7 +100,88 @@ SECTIONS = {
 }
 
 
-class Options:
+class _Named(TypedDict):
+    name: str
+
+
+class Seasonality(_Named, total=False):
+    """A season of any period.
+
+    Attributes
+    ----------
+    name
+        Its name in the components. `yearly`, `weekly` and `daily` adjust those seasons.
+    period
+        Its length in days, or in the times' own unit if they are plain numbers.
+    harmonics
+        How many sines and cosines give it its shape.
+    condition
+        A column of `data.future`, from 0 to 1, that says how far the season applies to each row.
+    mode
+        By default `seasonality_mode`.
+    sharing
+        By default `season_sharing`.
+    """
+
+    period: float | None
+    harmonics: int | None
+    condition: str | None
+    mode: Literal["additive", "multiplicative"] | None
+    sharing: Literal["auto", "local", "global"] | None
+
+
+class Event(_Named, total=False):
+    """Something that happens at known times, with an effect on each step around them.
+
+    Attributes
+    ----------
+    name
+        Its name in the components.
+    dates
+        When it happens, in the past and the future. With none, the column of `data.future` that has
+        its name says.
+    before
+        How many steps before it have effects of their own. Around a date these are days, unless
+        steps are longer.
+    after
+        How many steps after it have effects of their own.
+    mode
+        Whether its effects are amounts, or shares of the trend.
+    penalty
+        The cost of the summed size of its effects.
+    """
+
+    dates: Time | Collection[Time]
+    before: int
+    after: int
+    mode: Literal["additive", "multiplicative"]
+    penalty: float
+
+
+class Covariate(_Named, total=False):
+    """How one covariate is used.
+
+    Attributes
+    ----------
+    name
+        A column of `data.static`, `data.past` or `data.future`.
+    lags
+        How many values of a past covariate are read. By default `model.lags`.
+    mode
+        Whether the effect of a future or static covariate is an amount, or a share of the trend.
+    penalty
+        The cost of the mean size of its weights.
+    normalization
+        How a number is scaled. `auto` centres it on its median.
+    """
+
+    lags: int | None
+    mode: Literal["additive", "multiplicative"]
+    penalty: float
+    normalization: Literal["auto", "soft", "soft1", "minmax", "standardize", "off"]
+
+
+class Options(ABC):
     """The settings of a forecaster, each kept as it was given."""
 
     def __init__(
@@ -94,15 +205,37 @@ class Options:
         lags: int = 0,
         quantiles: float | Sequence[float] = (),
         intervals: Literal["quantile", "conformal"] = "quantile",
-        growth: Literal["linear", "off"] = "linear",
+        normalization: Literal["auto", "soft", "soft1", "minmax", "standardize", "off"] = "auto",
+        normalization_sharing: Literal["auto", "local", "global"] = "auto",
+        growth: Literal["linear", "discontinuous", "off"] = "linear",
         changepoints: int | Literal["auto"] = "auto",
         changepoints_range: float = 0.8,
+        changepoint_times: Time | Collection[Time] = (),
+        trend_penalty: float = 0.0,
+        trend_penalty_threshold: float = 0.0,
+        trend_sharing: Literal["auto", "local", "global"] = "auto",
+        trend_sharing_penalty: float = 0.0,
+        time_axis: Literal["auto", "panel", "series"] = "auto",
         yearly_seasonality: bool | int | Literal["auto"] = "auto",
         weekly_seasonality: bool | int | Literal["auto"] = "auto",
         daily_seasonality: bool | int | Literal["auto"] = "auto",
-        trend_sharing: Literal["auto", "local", "global"] = "auto",
+        seasonalities: Seasonality | Sequence[Seasonality] = (),
+        seasonality_mode: Literal["additive", "multiplicative"] = "additive",
+        season_penalty: float = 0.0,
         season_sharing: Literal["auto", "local", "global"] = "auto",
+        season_sharing_penalty: float = 0.0,
+        events: Event | Sequence[Event] = (),
+        holidays: str | Sequence[str] = (),
+        holiday_before: int = 0,
+        holiday_after: int = 0,
+        holiday_mode: Literal["additive", "multiplicative"] = "additive",
+        holiday_penalty: float = 0.0,
         ar_layers: int | Sequence[int] = (),
+        ar_penalty: float = 0.0,
+        covariates: Covariate | Sequence[Covariate] = (),
+        past_layers: int | Sequence[int] = (),
+        future_layers: int | Sequence[int] = (),
+        future_network: Literal["separate", "shared", "coefficients"] = "separate",
         solver: Literal["auto", "gradient"] = "auto",
         epochs: int | Literal["auto"] = "auto",
         steps: int | None = None,
@@ -182,13 +315,34 @@ class Options:
         intervals
             Where quantiles come from: `quantile` trains them with the pinball loss, and `conformal`
             takes them from the errors on the validation steps.
+        normalization
+            How the target is scaled. `auto` resists spikes. The others are NeuralProphet's.
+        normalization_sharing
+            Whether each series has scales of its own (`local`) or all share them (`global`). `auto`
+            is `local` for the target and `global` for covariates.
         growth
-            The shape of the trend. With `off` it is a constant level.
+            The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off`
+            it is a constant level.
         changepoints
             How many times the trend may change its slope. `auto` is 10, and fewer on short
             histories.
         changepoints_range
             The share of the history, from its start, over which changepoints are spread.
+        changepoint_times
+            The times at which the trend may change, in place of evenly spread ones.
+        trend_penalty
+            The cost of the summed size of the trend's changes. It sets needless ones to zero.
+        trend_penalty_threshold
+            The size up to which a change of the trend costs nothing.
+        trend_sharing
+            With many series, whether each has a trend of its own (`local`) or all share one
+            (`global`). `auto` is `local` without lags or with a sharing penalty, and otherwise
+            `global`.
+        trend_sharing_penalty
+            The cost of the mean squared departure of local trends from the shared one.
+        time_axis
+            Whether the trend's time spans the whole `panel`, or each `series`' own history. With
+            `auto`, local trends line up at their series' ends.
         yearly_seasonality
             Harmonics of the yearly season. `true` is 6. `auto` is that, given two years of history.
         weekly_seasonality
@@ -197,14 +351,44 @@ class Options:
         daily_seasonality
             Harmonics of the daily season. `true` is 6. `auto` is that, given two days of history in
             steps shorter than a day.
-        trend_sharing
-            With many series, whether each has a trend of its own (`local`) or all share one
-            (`global`). `auto` is `local` without lags and `global` with them.
+        seasonalities
+            Seasons of other periods, and seasons that hold only under a condition.
+        seasonality_mode
+            Whether seasons are amounts, or shares of the trend.
+        season_penalty
+            The cost of the mean size of each season's weights.
         season_sharing
             With many series, whether each has seasons of its own (`local`) or all share them
-            (`global`). `auto` is `local` without lags and `global` with them.
+            (`global`). `auto` chooses as for the trend.
+        season_sharing_penalty
+            The cost of the mean squared departure of local seasons from the shared ones.
+        events
+            Events, each with an effect on the steps around it.
+        holidays
+            The countries or regions whose public holidays are events, such as `US` or `DE-BY`.
+        holiday_before
+            How many days before each holiday have effects of their own. Steps, if those are longer.
+        holiday_after
+            How many days after each holiday have effects of their own. Steps, if those are longer.
+        holiday_mode
+            Whether holidays' effects are amounts, or shares of the trend.
+        holiday_penalty
+            The cost of the summed size of the holidays' effects.
         ar_layers
             The widths of the auto-regression's hidden layers. With none it is linear.
+        ar_penalty
+            The cost of the auto-regression's weights. It sets those of needless lags to zero.
+        covariates
+            Settings for single covariates.
+        past_layers
+            The widths of the hidden layers that read all past covariates. With none, each is
+            linear.
+        future_layers
+            The widths of the hidden layers that read numeric future covariates. With none, each is
+            linear.
+        future_network
+            Whether future covariates have `separate` networks, a `shared` one, or a shared one that
+            gives their `coefficients`.
         solver
             How the parameters are found. Both choices mean gradient descent.
         epochs
@@ -296,15 +480,37 @@ class Options:
         self.lags = lags
         self.quantiles = quantiles
         self.intervals = intervals
+        self.normalization = normalization
+        self.normalization_sharing = normalization_sharing
         self.growth = growth
         self.changepoints = changepoints
         self.changepoints_range = changepoints_range
+        self.changepoint_times = changepoint_times
+        self.trend_penalty = trend_penalty
+        self.trend_penalty_threshold = trend_penalty_threshold
+        self.trend_sharing = trend_sharing
+        self.trend_sharing_penalty = trend_sharing_penalty
+        self.time_axis = time_axis
         self.yearly_seasonality = yearly_seasonality
         self.weekly_seasonality = weekly_seasonality
         self.daily_seasonality = daily_seasonality
-        self.trend_sharing = trend_sharing
+        self.seasonalities = seasonalities
+        self.seasonality_mode = seasonality_mode
+        self.season_penalty = season_penalty
         self.season_sharing = season_sharing
+        self.season_sharing_penalty = season_sharing_penalty
+        self.events = events
+        self.holidays = holidays
+        self.holiday_before = holiday_before
+        self.holiday_after = holiday_after
+        self.holiday_mode = holiday_mode
+        self.holiday_penalty = holiday_penalty
         self.ar_layers = ar_layers
+        self.ar_penalty = ar_penalty
+        self.covariates = covariates
+        self.past_layers = past_layers
+        self.future_layers = future_layers
+        self.future_network = future_network
         self.solver = solver
         self.epochs = epochs
         self.steps = steps
@@ -339,5 +545,6 @@ class Options:
         self.precision = precision
         self._check(unknown)
 
+    @abstractmethod
     def _check(self, names: Iterable[str]) -> None:
-        raise NotImplementedError
+        """Refuse the unknown `names`, and settings that cannot be used."""

@@ -28,7 +28,7 @@ def test_each_code_in_the_header_has_its_class():
         (lambda data: quick().set_params(epoch=3), fc.ConfigError, "did you mean `epochs`"),
         (lambda data: fc.Additive(horizon="many"), fc.ConfigError, "model.horizon"),
         (lambda data: fc.Additive(learning_rate=np.nan), fc.ConfigError, "finite"),
-        (lambda data: fc.Additive(lags={}), TypeError, "`lags`"),
+        (lambda data: fc.Additive(lags=object()), TypeError, "`lags`"),
         (lambda data: fc.Forecaster(), TypeError, "Additive"),
         (lambda data: quick(device="cuda").fit(data), fc.DeviceError, "cuda"),
         (lambda data: quick(target="sold").fit(data), ValueError, "sold"),

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import sklearn.base
 from conftest import DAYS, ROOT, quick, truth
@@ -158,3 +159,12 @@ def test_scikit_learn_can_tell_whether_it_is_fitted(lone):
     with pytest.raises(NotFittedError):
         check_is_fitted(quick())
     check_is_fitted(quick().fit(lone))
+
+
+def test_times_in_settings_may_be_of_any_kind(lone):
+    days = pd.to_datetime(["2024-01-11", "2024-02-10"]).as_unit("ns")
+    kinds = [days, days.to_series(), days.to_numpy(), list(days.to_numpy()), set(days.date), pl.Series(list(days.date))]
+    expected = quick(events={"name": "fair", "dates": ["2024-01-11", "2024-02-10"]}).fit(lone).predict()
+    assert not expected.equals(quick().fit(lone).predict())
+    for dates in kinds:
+        assert quick(events=[fc.Event(name="fair", dates=dates)]).fit(lone).predict().equals(expected)
