@@ -420,6 +420,12 @@ ferrocast_error *ferrocast_model_config(const ferrocast_model *model, char **out
 // What the model holds, as JSON.
 ferrocast_error *ferrocast_model_describe(const ferrocast_model *model, char **out);
 
+// A row for each fitted number: output, component, series, feature, step, value, and effect in the data's units.
+ferrocast_error *ferrocast_model_parameters(const ferrocast_model *model, ferrocast_table **out);
+
+// The curve of each season over one period: output, component, series, position, value, effect.
+ferrocast_error *ferrocast_model_seasons(const ferrocast_model *model, ferrocast_table **out);
+
 // Forecasts from one step after the last row of each series in `history`. `future` holds the covariates that
 // are known ahead, and may be NULL. For repeated calls, a predictor is quicker.
 ferrocast_error *ferrocast_model_predict(const ferrocast_model *model,
@@ -441,6 +447,12 @@ ferrocast_error *ferrocast_predictor_predict(ferrocast_predictor *predictor,
                                              const ferrocast_table *future,
                                              ferrocast_forecast **out);
 
+// Forecasts `history` itself, from every origin whose lags and horizon lie inside it. The table has the series
+// columns, `origin`, the time column, `step`, `actual`, `forecast`, then the quantiles.
+ferrocast_error *ferrocast_predictor_hindcast(ferrocast_predictor *predictor,
+                                              const ferrocast_table *history,
+                                              ferrocast_forecast **out);
+
 // Every setting as JSON: the model's, with the changes.
 ferrocast_error *ferrocast_predictor_config(const ferrocast_predictor *predictor, char **out);
 
@@ -448,6 +460,12 @@ void ferrocast_predictor_free(ferrocast_predictor *predictor);
 
 // The series columns, the time column under its own name, `forecast`, then `q0.1` and so on. Nothing is copied.
 ferrocast_error *ferrocast_forecast_table(const ferrocast_forecast *forecast, ferrocast_table **out);
+
+// The forecast's rows, with `forecast` and then a column for each term of the model, which sum to it. `quantile` is
+// NAN for the point forecast; a trained quantile gives its column, and the terms of its distance from the forecast.
+ferrocast_error *ferrocast_forecast_components(const ferrocast_forecast *forecast,
+                                               double quantile,
+                                               ferrocast_table **out);
 
 // The warnings about the history and the forecast, as a JSON array of {code, message}.
 ferrocast_error *ferrocast_forecast_warnings(const ferrocast_forecast *forecast, char **out);
@@ -575,6 +593,13 @@ ferrocast_error *ferrocast_batch_to_legacy_dlpack(const ferrocast_batch *batch,
                                                   struct DLManagedTensor **out);
 
 void ferrocast_batch_free(ferrocast_batch *batch);
+
+// The public holidays of a region such as "US" or "DE-BY": `date` and `holiday`. Both years 0 mean every year that
+// is covered.
+ferrocast_error *ferrocast_holidays(const char *region, int64_t first_year, int64_t last_year, ferrocast_table **out);
+
+// Every region whose holidays are known: `region`, `country`, `first_year` and `last_year`.
+ferrocast_error *ferrocast_holiday_regions(ferrocast_table **out);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -25,6 +25,17 @@ pub extern "C" fn ferrocast_forecast_table(
     give(out, || Ok(required(forecast, "forecast")?.0.table().clone()))
 }
 
+/// The forecast's rows, with `forecast` and then a column for each term of the model, which sum to it. `quantile` is
+/// NAN for the point forecast; a trained quantile gives its column, and the terms of its distance from the forecast.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_forecast_components(
+    forecast: Option<&ferrocast_forecast>,
+    quantile: f64,
+    out: Option<&mut *mut ferrocast_table>,
+) -> *mut ferrocast_error {
+    give(out, || required(forecast, "forecast")?.0.components((!quantile.is_nan()).then_some(quantile)))
+}
+
 /// The warnings about the history and the forecast, as a JSON array of {code, message}.
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrocast_forecast_warnings(

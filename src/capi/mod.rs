@@ -41,5 +41,7 @@ mod epoch;
 mod batch;
 
 mod dlpack;
+mod holidays;
+
 mod exclusive;
 mod ffi;

@@ -68,6 +68,24 @@ pub extern "C" fn ferrocast_model_describe(
     give_text(out, || Ok(json(required(model, "model")?.0.describe())))
 }
 
+/// A row for each fitted number: output, component, series, feature, step, value, and effect in the data's units.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_model_parameters(
+    model: Option<&ferrocast_model>,
+    out: Option<&mut *mut ferrocast_table>,
+) -> *mut ferrocast_error {
+    give(out, || required(model, "model")?.0.parameters())
+}
+
+/// The curve of each season over one period: output, component, series, position, value, effect.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_model_seasons(
+    model: Option<&ferrocast_model>,
+    out: Option<&mut *mut ferrocast_table>,
+) -> *mut ferrocast_error {
+    give(out, || required(model, "model")?.0.seasons())
+}
+
 /// Forecasts from one step after the last row of each series in `history`. `future` holds the covariates that
 /// are known ahead, and may be NULL. For repeated calls, a predictor is quicker.
 #[unsafe(no_mangle)]

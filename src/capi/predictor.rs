@@ -46,6 +46,21 @@ pub unsafe extern "C" fn ferrocast_predictor_predict(
     })
 }
 
+/// Forecasts `history` itself, from every origin whose lags and horizon lie inside it. The table has the series
+/// columns, `origin`, the time column, `step`, `actual`, `forecast`, then the quantiles.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrocast_predictor_hindcast(
+    predictor: *mut ferrocast_predictor,
+    history: Option<&ferrocast_table>,
+    out: Option<&mut *mut ferrocast_forecast>,
+) -> *mut ferrocast_error {
+    // SAFETY: the host passes NULL or a live handle.
+    let predictor = unsafe { shared(predictor) };
+    give(out, || {
+        required(predictor, "predictor")?.0.change(|predictor| predictor.hindcast(&required(history, "history")?.table))
+    })
+}
+
 /// Every setting as JSON: the model's, with the changes.
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrocast_predictor_config(

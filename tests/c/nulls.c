@@ -37,6 +37,10 @@ static void a_required_pointer_is_named(void) {
 
     REFUSES(ferrocast_devices(NULL), out);
 
+    REFUSES(ferrocast_holidays(NULL, 0, 0, &out.table), region);
+    REFUSES(ferrocast_holidays("US", 0, 0, NULL), out);
+    REFUSES(ferrocast_holiday_regions(NULL), out);
+
     REFUSES(ferrocast_config_merge(NULL, NULL, NULL), out);
     REFUSES(ferrocast_config_schema(NULL), out);
 
@@ -123,6 +127,10 @@ static void a_required_pointer_is_named(void) {
     REFUSES(ferrocast_model_evaluate(model, table, NULL), out);
     REFUSES(ferrocast_model_describe(NULL, &out.text), model);
     REFUSES(ferrocast_model_describe(model, NULL), out);
+    REFUSES(ferrocast_model_parameters(NULL, &out.table), model);
+    REFUSES(ferrocast_model_parameters(model, NULL), out);
+    REFUSES(ferrocast_model_seasons(NULL, &out.table), model);
+    REFUSES(ferrocast_model_seasons(model, NULL), out);
     REFUSES(ferrocast_model_predict(NULL, table, NULL, &out.forecast), model);
     REFUSES(ferrocast_model_predict(model, NULL, NULL, &out.forecast), history);
     REFUSES(ferrocast_model_predict(model, table, NULL, NULL), out);
@@ -132,11 +140,16 @@ static void a_required_pointer_is_named(void) {
     REFUSES(ferrocast_predictor_predict(NULL, table, NULL, &out.forecast), predictor);
     REFUSES(ferrocast_predictor_predict(predictor, NULL, NULL, &out.forecast), history);
     REFUSES(ferrocast_predictor_predict(predictor, table, NULL, NULL), out);
+    REFUSES(ferrocast_predictor_hindcast(NULL, table, &out.forecast), predictor);
+    REFUSES(ferrocast_predictor_hindcast(predictor, NULL, &out.forecast), history);
+    REFUSES(ferrocast_predictor_hindcast(predictor, table, NULL), out);
     REFUSES(ferrocast_predictor_config(NULL, &out.text), predictor);
     REFUSES(ferrocast_predictor_config(predictor, NULL), out);
 
     REFUSES(ferrocast_forecast_table(NULL, &out.table), forecast);
     REFUSES(ferrocast_forecast_table(forecast, NULL), out);
+    REFUSES(ferrocast_forecast_components(NULL, NAN, &out.table), forecast);
+    REFUSES(ferrocast_forecast_components(forecast, NAN, NULL), out);
     REFUSES(ferrocast_forecast_warnings(NULL, &out.text), forecast);
     REFUSES(ferrocast_forecast_warnings(forecast, NULL), out);
     REFUSES(ferrocast_forecast_status(NULL, &out.table), forecast);
