@@ -3,7 +3,10 @@ package ferrocast
 // #include <ferrocast.h>
 import "C"
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // A Forecast has the series columns, the time column under its own name, "forecast", then "q0.1" and so on.
 // Keys and times have the type and zone in which they came.
@@ -43,6 +46,20 @@ func (f *Forecast) Strings(name string) ([]string, error) {
 // Times copies a column, like [Table.Times].
 func (f *Forecast) Times(name string) ([]time.Time, error) {
 	return forecastColumn(f, name, (*Table).Times)
+}
+
+// Components has the forecast's rows, with "forecast" and then a column for each term of the model, which sum to it.
+func (f *Forecast) Components() (*Table, error) {
+	return f.QuantileComponents(math.NaN())
+}
+
+// QuantileComponents has a trained quantile's column, and the terms of its distance from the forecast.
+func (f *Forecast) QuantileComponents(quantile float64) (*Table, error) {
+	var args arguments
+	forecast := f.open().lend(&args)
+	return receive(&args, ownTable, func(out **C.ferrocast_table) failure {
+		return C.ferrocast_forecast_components(forecast, C.double(quantile), out)
+	})
 }
 
 // Warnings returns the warnings about the history and the forecast.

@@ -3,7 +3,11 @@ package ferrocast
 // #include <ferrocast.h>
 import "C"
 
-import "unsafe"
+import (
+	"encoding/json"
+	"math"
+	"unsafe"
+)
 
 // A Model is a fitted model. It holds no history and never changes.
 type Model struct {
@@ -68,6 +72,51 @@ func (m *Model) Describe() (map[string]any, error) {
 	model := m.open().lend(&args)
 	return receiveJSON[map[string]any](&args, func(out **C.char) failure {
 		return C.ferrocast_model_describe(model, out)
+	})
+}
+
+// Parameters has a row for each fitted number: output, component, series, feature, step, value, and effect in the
+// data's units.
+func (m *Model) Parameters() (*Table, error) {
+	var args arguments
+	model := m.open().lend(&args)
+	return receive(&args, ownTable, func(out **C.ferrocast_table) failure {
+		return C.ferrocast_model_parameters(model, out)
+	})
+}
+
+// Seasons has the curve of each season over one period: output, component, series, position, value and effect.
+func (m *Model) Seasons() (*Table, error) {
+	var args arguments
+	model := m.open().lend(&args)
+	return receive(&args, ownTable, func(out **C.ferrocast_table) failure { return C.ferrocast_model_seasons(model, out) })
+}
+
+// An Evaluation scores a model on a table. The loss and the scaled errors are on the scaled target.
+type Evaluation struct {
+	Windows    int     `json:"windows"`
+	Loss       float64 `json:"loss"` // without the penalty
+	Penalty    float64 `json:"penalty"`
+	MAE        float64 `json:"mae"`
+	RMSE       float64 `json:"rmse"`
+	ScaledMAE  float64 `json:"scaled_mae"`
+	ScaledRMSE float64 `json:"scaled_rmse"`
+}
+
+// UnmarshalJSON reads null as NaN.
+func (e *Evaluation) UnmarshalJSON(data []byte) error {
+	type fields Evaluation
+	nan := math.NaN()
+	*e = Evaluation{Loss: nan, Penalty: nan, MAE: nan, RMSE: nan, ScaledMAE: nan, ScaledRMSE: nan}
+	return json.Unmarshal(data, (*fields)(e))
+}
+
+// Evaluate scores every window of a table.
+func (m *Model) Evaluate(table *Table) (Evaluation, error) {
+	var args arguments
+	model, rows := m.open().lend(&args), table.open().lend(&args)
+	return receiveJSON[Evaluation](&args, func(out **C.char) failure {
+		return C.ferrocast_model_evaluate(model, rows, out)
 	})
 }
 

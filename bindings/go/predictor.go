@@ -28,6 +28,16 @@ func (p *Predictor) Predict(history, future *Table) (*Forecast, error) {
 	})
 }
 
+// Hindcast forecasts history itself, from every origin whose lags and horizon lie inside it. The forecast has "origin"
+// before the time column, and "step" and "actual" after it.
+func (p *Predictor) Hindcast(history *Table) (*Forecast, error) {
+	var args arguments
+	predictor, past := p.open().lend(&args), history.open().lend(&args)
+	return receive(&args, ownForecast, func(out **C.ferrocast_forecast) failure {
+		return C.ferrocast_predictor_hindcast(predictor, past, out)
+	})
+}
+
 // Config returns every setting: the model's, with the changes.
 func (p *Predictor) Config() (Config, error) {
 	var args arguments

@@ -61,6 +61,14 @@ func ResumeTrainer(dataset *Dataset, checkpoint string, options ...Config) (*Tra
 	})
 }
 
+// SetValidation has every window of a table scored after each epoch, in place of held-out steps.
+// Call it before any training.
+func (t *Trainer) SetValidation(table *Table) error {
+	var args arguments
+	trainer, rows := t.open().lend(&args), table.open().lend(&args)
+	return args.call(func() failure { return C.ferrocast_trainer_set_validation(trainer, rows) })
+}
+
 // Fit trains to the end. If report is not nil, it is called on this goroutine ten times a second and once at the end,
 // and may use the trainer. The end of ctx, or an error or panic in report, stops the fit and reaches the caller.
 // The trainer can then carry on.
@@ -123,8 +131,7 @@ func (t *Trainer) Status() (*Table, error) {
 	})
 }
 
-// History is the loss curve: epoch, step, seconds, learning_rate, loss, validation_loss, validation_mae and
-// validation_rmse.
+// History is the loss curve: epoch, step, seconds, learning_rate, loss, penalty, validation_loss, and the errors.
 func (t *Trainer) History() (*Table, error) {
 	var args arguments
 	trainer := t.open().lend(&args)

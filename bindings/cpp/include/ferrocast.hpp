@@ -22,6 +22,15 @@ inline std::string version() { return ferrocast_version(); }
 /// The devices that can train: an array of {name, description, instruction_set, threads}.
 inline Json devices() { return Json(detail::receive_text(ferrocast_devices)); }
 
+/// The public holidays of a region such as "US" or "DE-BY": `date` and `holiday`. By default, in all covered years.
+inline Table holidays(const std::string &region, int first_year = 0, int last_year = 0) {
+    const int last = last_year == 0 ? first_year : last_year;
+    return detail::receive_table(ferrocast_holidays, detail::c_text(region), first_year, last);
+}
+
+/// Every region whose holidays are known: `region`, `country`, `first_year` and `last_year`.
+inline Table holiday_regions() { return detail::receive_table(ferrocast_holiday_regions); }
+
 /// Trains a model on a table. For warnings, progress or a fit that can carry on, use a Trainer.
 inline Model fit(const Table &table, const Config &config = {}) {
     Trainer trainer(Dataset(table, config), config);

@@ -13,6 +13,12 @@ public:
     /// The series columns, the time column under its own name, `forecast`, then `q0.1` and so on. Nothing is copied.
     Table table() const { return detail::receive_table(ferrocast_forecast_table, native_handle()); }
 
+    /// The same rows, with `forecast` and then a column for each term of the model, which sum to it. A trained
+    /// `quantile` gives its own column instead, and the terms of its distance from the forecast.
+    Table components(std::optional<double> quantile = std::nullopt) const {
+        return detail::receive_table(ferrocast_forecast_components, native_handle(), quantile.value_or(std::nan("")));
+    }
+
     std::vector<Warning> warnings() const {
         return detail::warnings(detail::receive_text(ferrocast_forecast_warnings, native_handle()));
     }
@@ -60,6 +66,17 @@ public:
     /// What the model holds.
     Json describe() const { return Json(detail::receive_text(ferrocast_model_describe, native_handle())); }
 
+    /// A row for each fitted number: output, component, series, feature, step, value, and effect in the data's units.
+    Table parameters() const { return detail::receive_table(ferrocast_model_parameters, native_handle()); }
+
+    /// The curve of each season over one period: output, component, series, position, value, effect.
+    Table seasons() const { return detail::receive_table(ferrocast_model_seasons, native_handle()); }
+
+    /// Scores every window of `table`: windows, loss, penalty, mae, rmse, scaled_mae, scaled_rmse.
+    Json evaluate(const Table &table) const {
+        return Json(detail::receive_text(ferrocast_model_evaluate, native_handle(), table.native_handle()));
+    }
+
     /// Forecasts from one step after the last row of each series. For repeated calls, a Predictor is quicker.
     Forecast predict(const Table &history) const { return run(history, nullptr); }
 
@@ -85,6 +102,13 @@ public:
 
     Forecast predict(const Table &history) { return run(history, nullptr); }
     Forecast predict(const Table &history, const Table &future) { return run(history, future.native_handle()); }
+
+    /// Forecasts `history` itself, from every origin whose lags and horizon lie inside it. The table has the series
+    /// columns, `origin`, the time column, `step`, `actual`, `forecast`, then the quantiles.
+    Forecast hindcast(const Table &history) {
+        return Forecast(detail::receive<ferrocast_forecast>(ferrocast_predictor_hindcast, native_handle(),
+                                                            history.native_handle()));
+    }
 
     /// Every setting: the model's, with the changes.
     Config config() const { return Config(Json(detail::receive_text(ferrocast_predictor_config, native_handle()))); }

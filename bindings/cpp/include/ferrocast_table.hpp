@@ -171,8 +171,8 @@ private:
 
 namespace detail {
 
-template <class Function, class T> Table receive_table(Function function, T *handle) {
-    return Table(receive<ferrocast_table>(function, handle));
+template <class Function, class... Arguments> Table receive_table(Function function, Arguments... arguments) {
+    return Table(receive<ferrocast_table>(function, arguments...));
 }
 
 } // namespace detail

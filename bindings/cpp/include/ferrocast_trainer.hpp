@@ -30,6 +30,11 @@ public:
                                                           detail::c_text(detail::utf8(checkpoint))));
     }
 
+    /// Scores every window of `table` after each epoch, in place of held-out steps. Call it before any training.
+    void set_validation(const Table &table) {
+        detail::call(ferrocast_trainer_set_validation, native_handle(), table.native_handle());
+    }
+
     /// Trains to the end. The callback may use the trainer.
     void fit(const Callback &callback = {}) { finish(callback); }
 
@@ -51,7 +56,7 @@ public:
     /// A row for each series, which says how the fit treats it.
     Table status() const { return detail::receive_table(ferrocast_trainer_status, native_handle()); }
 
-    /// The loss curve: epoch, step, seconds, learning_rate, loss, validation_loss, validation_mae, validation_rmse.
+    /// The loss curve: epoch, step, seconds, learning_rate, loss, penalty, validation_loss, and the errors.
     Table history() const { return detail::receive_table(ferrocast_trainer_history, native_handle()); }
 
     /// The range test's curve: learning_rate, loss, smoothed. It has no rows if the learning rate was given.

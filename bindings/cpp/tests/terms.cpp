@@ -1,0 +1,48 @@
+#include <algorithm>
+
+#include "refusal.hpp"
+
+/// From 1 January 2024: a level of 100, with 20 more at two fairs.
+static fc::Table visits(int first, int end) {
+    std::vector<fc::Time<fc::Days>> days;
+    std::vector<double> values;
+    for (int day = first; day < end; day++) {
+        days.emplace_back(fc::Days(19723 + day));
+        values.push_back(100 + (day == 10 || day == 40 ? 20 : 0) + std::sin(day * day));
+    }
+    return {fc::Column::times("ds", days), fc::Column::floats("y", values)};
+}
+
+static fc::Config fairs() {
+    return fc::Config().growth(fc::Growth::off).events(fc::Event("fair").dates({"2024-01-11", "2024-02-10"}));
+}
+
+TEST(Terms, AnEventShowsInTheComponentsAndParameters) {
+    const fc::Model model = fc::fit(visits(0, 90), fairs().quantiles(0.9));
+    const fc::Forecast hindcast = fc::Predictor(model).hindcast(visits(0, 90));
+    const std::vector<double> fair = hindcast.components().floats("event_fair");
+    EXPECT_NEAR(fair.at(40), 20, 2);
+    EXPECT_EQ(fair.at(41), 0);
+    EXPECT_EQ(hindcast.components(0.9).floats("q0.9"), hindcast.table().floats("q0.9"));
+
+    const auto names = model.parameters().text("component");
+    const auto row = static_cast<std::size_t>(std::find(names.begin(), names.end(), "event_fair") - names.begin());
+    EXPECT_NEAR(model.parameters().floats("effect").at(row), fair[40], 1e-3);
+    EXPECT_EQ(model.seasons().text("component").at(0), "season_weekly");
+}
+
+TEST(Terms, AValidationTableIsScoredAsEvaluateScoresIt) {
+    fc::Trainer trainer(fc::Dataset(visits(0, 90)), fairs().epochs(5));
+    trainer.set_validation(visits(90, 120));
+    trainer.fit();
+    const fc::Json scores = trainer.model().evaluate(visits(90, 120));
+    EXPECT_EQ(scores["windows"].integer(), 30);
+    EXPECT_NEAR(trainer.history().floats("validation_mae").back(), scores["mae"].number(), 1e-3);
+}
+
+TEST(Terms, HolidaysAreListed) {
+    EXPECT_EQ(fc::holidays("DE-BY", 2024).text("holiday").at(1), "Epiphany");
+    EXPECT_EQ(fc::holidays("DE", 2024, 2025).rows(), 18u);
+    EXPECT_EQ(fc::holiday_regions().text("country").at(0), "Andorra");
+    EXPECT_REFUSED(fc::holidays("Germny"), fc::ConfigError, "`DE`");
+}
