@@ -24,9 +24,11 @@ from ._errors import (
     NotFoundError,
 )
 from ._forecaster import Additive, Forecaster, load
+from ._holidays import holidays
 from ._library import __version__ as __version__
 from ._library import devices
 from ._loader import Loader
+from ._options import Covariate, Event, Seasonality
 from ._predictor import Forecast, Predictor
 from ._profile import Comparison, Profile
 from ._progress import Progress
@@ -41,9 +43,11 @@ __all__ = [
     "CancelledError",
     "Comparison",
     "ConfigError",
+    "Covariate",
     "DataError",
     "DeviceError",
     "DivergedError",
+    "Event",
     "FerrocastError",
     "FerrocastWarning",
     "Forecast",
@@ -59,8 +63,10 @@ __all__ = [
     "Profile",
     "Progress",
     "Report",
+    "Seasonality",
     "Trainer",
     "devices",
+    "holidays",
     "load",
 ]
 

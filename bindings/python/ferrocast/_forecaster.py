@@ -10,7 +10,7 @@ from . import _backtest
 from ._backtest import Backtest
 from ._config import changed, check_names, decode, encode, merge
 from ._errors import ArgumentError, NotFittedError, warn
-from ._frames import Data, Frame
+from ._frames import Data, Frame, Style, read
 from ._library import Path, c_path, call, get_object, lib
 from ._model import Model, Training, from_bytes
 from ._options import SECTIONS, Options
@@ -45,6 +45,7 @@ class Forecaster(Options):
         self,
         data: Data,
         *,
+        validation: Data | None = None,
         warm_start: bool = False,
         resume: bool | Path = False,
         callbacks: Callback | Iterable[Callback] = (),
@@ -60,6 +61,9 @@ class Forecaster(Options):
         data
             A pandas, Polars or Arrow table, a NumPy array, a dict of columns, or the path of a CSV, Parquet or
             Arrow file.
+        validation
+            Other rows to score after each epoch, in place of the last steps that the `validation` option holds out.
+            With lags, they begin with that many rows of history.
         warm_start
             Start from the weights that this forecaster has, to take in newer rows or new series.
         resume
@@ -69,11 +73,14 @@ class Forecaster(Options):
         progress
             Whether to show a progress bar. By default it appears in terminals and notebooks.
         """
-        return self.start(data, warm_start=warm_start, resume=resume).fit(callbacks=callbacks, progress=progress)
+        trainer = self.start(data, validation=validation, warm_start=warm_start, resume=resume)
+        return trainer.fit(callbacks=callbacks, progress=progress)
 
-    def start(self, data: Data, *, warm_start: bool = False, resume: bool | Path = False) -> Trainer[Self]:
+    def start(
+        self, data: Data, *, validation: Data | None = None, warm_start: bool = False, resume: bool | Path = False
+    ) -> Trainer[Self]:
         """Prepare a fit that you advance yourself. The arguments are those of `fit`."""
-        return Trainer(self, data, warm_start=warm_start, resume=resume)
+        return Trainer(self, data, validation=validation, warm_start=warm_start, resume=resume)
 
     def predict(self, history: Data | None = None, *, future: Data | None = None, horizon: int | None = None) -> Frame:
         """Forecast from one step after the last row of each series, with no training.
@@ -101,11 +108,64 @@ class Forecaster(Options):
         predictor = self._predictor(model, {} if horizon is None else {"horizon": horizon})
         if history is not None:
             return predictor.forecast(history, future=future)
-        if training is None:
-            raise ArgumentError("a model file holds no history; give the rows to continue: model.predict(history)")
+        training = _required(training, "predict")
         forecast = predictor._run(training.table, training.style, future)
         warn(forecast.warnings, training.report.warnings)
         return forecast
+
+    def components(
+        self,
+        history: Data | None = None,
+        *,
+        future: Data | None = None,
+        horizon: int | None = None,
+        quantile: float | None = None,
+    ) -> Frame:
+        """Forecast as `predict` does, and split the result into its terms as `Forecast.components` does."""
+        return self.forecast(history, future=future, horizon=horizon).components(quantile)
+
+    def hindcast(self, history: Data | None = None) -> Forecast:
+        """Forecast the history itself, from every origin whose lags and horizon lie inside it, with no training.
+
+        A model that reads no lags gives each row once. Rows whose target is missing count, so the history may run on
+        into the future. By default it is the training data.
+        """
+        model, training = self._fitted()
+        predictor = self._predictor(model, {})
+        if history is not None:
+            return predictor.hindcast(history)
+        training = _required(training, "hindcast")
+        hindcast = predictor._run_over(training.table, training.style)
+        warn(hindcast.warnings, training.report.warnings)
+        return hindcast
+
+    def evaluate(self, data: Data) -> dict[str, Any]:
+        """Score every window of `data`: windows, loss, penalty, mae, rmse, scaled_mae and scaled_rmse."""
+        model = self._fitted()[0]
+        return get_object(lib.ferrocast_model_evaluate, model.pointer, read(data, model.config).table.pointer)
+
+    def parameters(self) -> Frame:
+        """Give a row for each fitted number: output, component, series, feature, step, value and effect.
+
+        `value` is in the model's scaled units, and `effect` in the data's.
+        """
+        model, training = self._fitted()
+        return _untyped(training).frame(model.parameters())
+
+    def seasons(self) -> Frame:
+        """Give the curve of each season over one period: output, component, series, position, value and effect."""
+        model, training = self._fitted()
+        return _untyped(training).frame(model.seasons())
+
+    def plot_parameters(self, *, series: Any = None) -> Figure:
+        """Draw the trend's changes, the seasons, the effects of events and covariates, and the weights of the lags.
+
+        It shows what all series share, or with `series` what holds for that one. It needs matplotlib.
+        """
+        from . import _term_plots
+
+        model = self._fitted()[0]
+        return _term_plots.parameters(model.parameters(), model.seasons(), decode(model.config), series)
 
     def predictor(self, **changes: Any) -> Predictor:
         """Make a predictor, which saves the set-up of each `predict`.
@@ -228,6 +288,16 @@ class Forecaster(Options):
         # A model keeps no `run` section, since it may move to another machine.
         run = {name: getattr(self, name) for name, section in SECTIONS.items() if section == "run"}
         return Predictor(model, run | changes)
+
+
+def _required(training: Training | None, method: str) -> Training:
+    if training is None:
+        raise ArgumentError(f"a model file holds no history; give the rows: model.{method}(history)")
+    return training
+
+
+def _untyped(training: Training | None) -> Style:
+    return training.style.untyped() if training else Style("", {}, {})
 
 
 class Additive(Forecaster):

@@ -18,6 +18,12 @@ class Model:
         self.pointer = Handle("model", function, *arguments).pointer
         self.config = get_text(lib.ferrocast_model_config, self.pointer).encode()
 
+    def parameters(self) -> Table:
+        return Table(lib.ferrocast_model_parameters, self.pointer)
+
+    def seasons(self) -> Table:
+        return Table(lib.ferrocast_model_seasons, self.pointer)
+
     def to_bytes(self) -> bytes:
         out, size = ffi.new("uint8_t **"), ffi.new("size_t *")
         try:

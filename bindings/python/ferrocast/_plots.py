@@ -38,8 +38,26 @@ def forecast(history: Table, table: Table, target: str, series: Any, context: in
     for key, panel in zip(chosen, panels, strict=True):
         rows = ahead[key]
         count = max(5 * len(rows), 50) if context is None else context
-        shown = past[key][max(len(past[key]) - count, 0) :]
+        shown = _latest(past[key], count)
         _line(panel, past_times.values[shown], actual.values[shown], _ACTUAL, "actual")
+        _forecasts(panel, times, point, quantiles, [rows])
+        _label(panel, times, keys, key)
+        panel.set_ylabel(target, parse_math=False)
+    _legend(panels[0])
+    return figure
+
+
+def hindcast(table: Table, target: str, series: Any, context: int | None, ax: Axes | None) -> Figure:
+    """Draw each series' values under their forecasts from the nearest origin."""
+    columns = table.columns()
+    at = max(index for index, column in enumerate(columns) if column.name.rstrip("_") == "actual")
+    (*keys, _, times, steps), (actual, point, *quantiles) = columns[:at], columns[at:]
+    groups = _rows(keys, len(point.values))
+    chosen = _choose(groups, series, ax)
+    figure, panels = _panels(ax, len(chosen))
+    for key, panel in zip(chosen, panels, strict=True):
+        rows = _latest(_nearest(groups[key], times, steps), context)
+        _line(panel, times.values[rows], actual.values[rows], _ACTUAL, "actual")
         _forecasts(panel, times, point, quantiles, [rows])
         _label(panel, times, keys, key)
         panel.set_ylabel(target, parse_math=False)
@@ -126,6 +144,16 @@ def _rows(keys: Sequence[Column], count: int) -> dict[Key, NDArray[Any]]:
     return {tuple(label[index] for label in labels): rows for index, rows in enumerate(groups)}
 
 
+def _nearest(rows: NDArray[Any], times: Column, steps: Column) -> NDArray[Any]:
+    """Pick the row with the fewest steps for each time, in order of time."""
+    by_step = rows[np.argsort(steps.values[rows], kind="stable")]
+    return by_step[np.unique(times.values[by_step], return_index=True)[1]]
+
+
+def _latest(rows: NDArray[Any], count: int | None) -> NDArray[Any]:
+    return rows if count is None else rows[max(len(rows) - count, 0) :]
+
+
 def _choose(groups: dict[Key, Any], series: Any, ax: Axes | None) -> list[Key]:
     if series is None:
         return list(groups)[: _PANELS if ax is None else 1]
@@ -141,10 +169,10 @@ def _choose(groups: dict[Key, Any], series: Any, ax: Axes | None) -> list[Key]:
     return chosen
 
 
-def _panels(ax: Axes | None, count: int) -> tuple[Figure, list[Axes]]:
+def _panels(ax: Axes | None, count: int, height: float = _HEIGHT) -> tuple[Figure, list[Axes]]:
     if ax is not None:
         return ax.figure.figure, [ax]
-    figure, grid = pyplot.subplots(count, figsize=(_WIDTH, 1.2 + _HEIGHT * count), squeeze=False, layout="constrained")
+    figure, grid = pyplot.subplots(count, figsize=(_WIDTH, 1.2 + height * count), squeeze=False, layout="constrained")
     for panel in grid.flat:
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(alpha=0.25)

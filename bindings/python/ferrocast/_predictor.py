@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -27,14 +28,17 @@ class Forecast:
         What there is to know about the history and the forecast.
     """
 
-    def __init__(self, handle: Handle, style: Style, target: str) -> None:
-        self._handle, self._style, self._target = handle, style, target
+    def __init__(self, handle: Handle, style: Style, target: str, *, is_hindcast: bool = False) -> None:
+        self._handle, self._style, self._target, self._is_hindcast = handle, style, target, is_hindcast
         self.warnings: list[FerrocastWarning] = get_warnings(lib.ferrocast_forecast_warnings, handle.pointer)
 
     @property
     def table(self) -> Frame:
-        """The series columns, the time column, `forecast`, then `q0.1` and so on."""
-        return self._style.frame(Table(lib.ferrocast_forecast_table, self._handle.pointer))
+        """The series columns, the time column, `forecast`, then `q0.1` and so on.
+
+        A hindcast has `origin` before the time column, and `step` and `actual` after it.
+        """
+        return self._style.frame(self._table())
 
     @property
     def status(self) -> Frame:
@@ -46,6 +50,13 @@ class Forecast:
         """The history as it was understood, gaps included: the series columns, the time column and `actual`."""
         return self._style.frame(Table(lib.ferrocast_forecast_history, self._handle.pointer))
 
+    def components(self, quantile: float | None = None) -> Frame:
+        """Give the rows of `table`, with `forecast` and then a column for each term of the model, which sum to it.
+
+        A trained `quantile` gives its own column instead, and the terms of its distance from the forecast.
+        """
+        return self._style.frame(self._components(quantile))
+
     def plot(self, *, series: Any = None, context: int | None = None, ax: Axes | None = None) -> Figure:
         """Draw the recent history, the forecast and its intervals, in a panel for each series.
 
@@ -54,15 +65,38 @@ class Forecast:
         series
             A key, or a list of keys. A compound key is a tuple. By default the first six, or with `ax` the first.
         context
-            How many steps of history to show. By default five horizons, and at least 50.
+            How many steps of history to show. By default five horizons, and at least 50; for a hindcast, all.
         ax
             Axes to draw one series on, in place of a new figure.
         """
         from . import _plots
 
+        if self._is_hindcast:
+            return _plots.hindcast(self._table(), self._target, series, context, ax)
         history = Table(lib.ferrocast_forecast_history, self._handle.pointer)
-        forecast = Table(lib.ferrocast_forecast_table, self._handle.pointer)
-        return _plots.forecast(history, forecast, self._target, series, context, ax)
+        return _plots.forecast(history, self._table(), self._target, series, context, ax)
+
+    def plot_components(self, *, series: Any = None, context: int | None = None) -> Figure:
+        """Draw each term of one series against time. A hindcast shows each time from its nearest origin.
+
+        Parameters
+        ----------
+        series
+            A key, or for a compound key a tuple. By default the first.
+        context
+            How many of the last steps to show. By default all.
+        """
+        from . import _term_plots
+
+        return _term_plots.components(self._components(), self._is_hindcast, series, context)
+
+    def _table(self) -> Table:
+        return Table(lib.ferrocast_forecast_table, self._handle.pointer)
+
+    def _components(self, quantile: float | None = None) -> Table:
+        return Table(
+            lib.ferrocast_forecast_components, self._handle.pointer, math.nan if quantile is None else quantile
+        )
 
 
 class Predictor:
@@ -75,6 +109,8 @@ class Predictor:
         self._handle = Handle("predictor", lib.ferrocast_predictor_new, model.pointer, encode(changes))
         self._config = get_text(lib.ferrocast_predictor_config, self._handle.pointer).encode()
         self._settings = decode(self._config)
+        targets = self._settings["target"]
+        self._target = targets[0] if len(targets) == 1 else ""
 
     def predict(self, history: Data, *, future: Data | None = None) -> Frame:
         """Continue each series in `history`, as `Forecaster.predict` does."""
@@ -82,10 +118,15 @@ class Predictor:
 
     def forecast(self, history: Data, *, future: Data | None = None) -> Forecast:
         """Continue each series in `history`, as `Forecaster.forecast` does."""
-        source = read(history, self._config)
-        forecast = self._run(source.table, source.style(self._settings["series"], self._settings["time"]), future)
+        forecast = self._run(*self._read(history), future)
         warn(forecast.warnings)
         return forecast
+
+    def hindcast(self, history: Data) -> Forecast:
+        """Forecast `history` itself, as `Forecaster.hindcast` does."""
+        hindcast = self._hindcast(history)
+        warn(hindcast.warnings)
+        return hindcast
 
     def close(self) -> None:
         """Free the predictor's memory now. Any later call raises `ArgumentError`."""
@@ -97,8 +138,18 @@ class Predictor:
     def __exit__(self, *exception: object) -> None:
         self._handle.release()
 
+    def _read(self, history: Data) -> tuple[Table, Style]:
+        source = read(history, self._config)
+        return source.table, source.style(self._settings["series"], self._settings["time"])
+
     def _run(self, history: Table, style: Style, future: Data | None) -> Forecast:
         ahead = ffi.NULL if future is None else read(future, self._config).table.pointer
         handle = Handle("forecast", lib.ferrocast_predictor_predict, self._handle.pointer, history.pointer, ahead)
-        targets = self._settings["target"]
-        return Forecast(handle, style, targets[0] if len(targets) == 1 else "")
+        return Forecast(handle, style, self._target)
+
+    def _hindcast(self, history: Data) -> Forecast:
+        return self._run_over(*self._read(history))
+
+    def _run_over(self, history: Table, style: Style) -> Forecast:
+        handle = Handle("forecast", lib.ferrocast_predictor_hindcast, self._handle.pointer, history.pointer)
+        return Forecast(handle, style, self._target, is_hindcast=True)

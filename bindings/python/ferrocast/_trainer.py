@@ -39,7 +39,15 @@ class Trainer(Generic[F]):
     Where it pauses changes nothing about the result. It serves one thread at a time, except for `cancel`.
     """
 
-    def __init__(self, forecaster: F, data: Data, *, warm_start: bool = False, resume: bool | Path = False) -> None:
+    def __init__(
+        self,
+        forecaster: F,
+        data: Data,
+        *,
+        validation: Data | None = None,
+        warm_start: bool = False,
+        resume: bool | Path = False,
+    ) -> None:
         self._forecaster, self._options = forecaster, forecaster.get_params()
         config, start = forecaster._config(), forecaster._fitted()[0] if warm_start else None
         if start:
@@ -59,6 +67,8 @@ class Trainer(Generic[F]):
             self._handle = Handle("trainer", lib.ferrocast_trainer_warm, dataset.pointer, config, start.pointer)
         else:
             self._handle = Handle("trainer", lib.ferrocast_trainer_new, dataset.pointer, config)
+        if validation is not None:
+            call(lib.ferrocast_trainer_set_validation, self._handle.pointer, read(validation, config).table.pointer)
         self._token = Handle("cancel_token", lib.ferrocast_cancel_token_new)
         call(lib.ferrocast_trainer_set_cancel_token, self._handle.pointer, self._token.pointer)
         self._told: list[FerrocastWarning] = []

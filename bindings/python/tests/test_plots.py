@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from conftest import python, quick
+from conftest import DAYS, python, quick
 from matplotlib import pyplot
 
 import ferrocast as fc
@@ -76,3 +76,27 @@ def test_without_matplotlib_the_error_names_the_extra():
             print(error)
     """
     assert "`plot` extra" in python(program)
+
+
+def test_a_hindcast_and_its_components_show_each_time_once(sales):
+    hindcast = quick(future="price", holidays="US", quantiles=[0.1, 0.9]).fit(sales).hindcast()
+    assert drawn(hindcast.plot(series="south"))[0]["actual"].tolist() == sales.y.tail(DAYS - 7).tolist()
+    figure = hindcast.plot_components(series="south", context=30)
+    lines = {name: values for panel in drawn(figure) for name, values in panel.items()}
+    assert set(lines) == {"forecast", "trend", "season_weekly", "holidays", "future_price", "ar"}
+    assert len(lines["trend"]) == 30
+    assert lines.pop("forecast") == pytest.approx(sum(lines.values()), abs=1e-2)
+
+
+def test_parameters_have_a_panel_for_each_kind_of_term(sales):
+    event = {"name": "fair", "dates": "2024-02-10", "after": 1, "mode": "multiplicative"}
+    model = quick(future="price", events=event, trend_sharing="local").fit(sales)
+    figure = model.plot_parameters(series="south")
+    drawn(figure)
+    panels = {panel.get_title("left").split(":")[0].split(",")[0]: panel for panel in figure.axes}
+    assert list(panels) == ["trend", "season_weekly", "events", "covariates", "ar"]
+    assert [label.get_text() for label in panels["events"].get_yticklabels()] == ["fair +0", "fair +1"]
+    weights = model.parameters().query("component == 'ar' and step == 1")
+    assert [bar.get_height() for bar in panels["ar"].patches] == weights.value.tolist()
+    with pytest.raises(fc.ArgumentError, match="no series 'east'"):
+        model.plot_parameters(series="east")

@@ -1,0 +1,34 @@
+"""The built-in holidays."""
+
+from __future__ import annotations
+
+from ._errors import ArgumentError
+from ._frames import Frame, Style
+from ._library import c_count, lib
+from ._table import Table
+
+
+def holidays(region: str | None = None, years: int | tuple[int, int] | None = None) -> Frame:
+    """List the public holidays of a region, or without one the regions that are covered.
+
+    Parameters
+    ----------
+    region
+        A country such as "US", or a subdivision such as "DE-BY", as in the `holidays` option.
+    years
+        One year, or the first and the last. By default all that are covered.
+
+    Returns
+    -------
+    `date` and `holiday`; or `region`, `country`, `first_year` and `last_year`. It is a pandas frame if pandas is
+    installed, and otherwise a dict of arrays.
+    """
+    style = Style("", {}, {})
+    if region is None:
+        if years is not None:
+            raise ArgumentError("`years` needs a region")
+        return style.frame(Table(lib.ferrocast_holiday_regions))
+    if "\0" in region:
+        raise ArgumentError(f"the region {region!r} holds a NUL character")
+    first, last = years if isinstance(years, tuple) else (years or 0, years or 0)
+    return style.frame(Table(lib.ferrocast_holidays, region.encode(), c_count("years", first), c_count("years", last)))
