@@ -6,6 +6,7 @@ mod errors;
 #[cfg(target_os = "linux")]
 mod hardship;
 mod plots;
+mod terms;
 
 use std::f64::consts::TAU;
 use std::fs;

@@ -29,6 +29,21 @@ fn each_plot_names_what_it_shows() {
 }
 
 #[test]
+fn the_plots_of_terms_name_them() {
+    let folder = Folder::new();
+    folder.output("fit stores.csv --output model --horizon 2 --set model.lags=7 --set model.holidays=US");
+    folder.output("predict model stores.csv --hindcast --plot hindcast.svg");
+    assert_has(&folder.text("hindcast.svg"), &["Hindcast of stores.csv", "A", "B", "actual", "forecast"]);
+    for hindcast in ["", "--hindcast"] {
+        folder.output(&format!("predict model stores.csv {hindcast} --components --plot terms.svg"));
+        let title = "Components of stores.csv: A, the first of 2 series";
+        assert_has(&folder.text("terms.svg"), &[title, "forecast", "trend", "season_weekly", "holidays", "ar"]);
+    }
+    folder.output("inspect model --plot model.svg");
+    assert_has(&folder.text("model.svg"), &["slope", "Mon", "Memorial Day", "ar: weight by lag, one step ahead"]);
+}
+
+#[test]
 fn keys_are_escaped_and_many_series_are_cut() {
     let folder = Folder::new();
     let series = |key| (0..20).map(move |number| format!("<b>&\u{1}{key:02},{},{}", day(number), key * number));

@@ -1,5 +1,6 @@
 //! The commands and their flags. The doc comments here are the text of `--help`.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{Args, Parser};
@@ -24,12 +25,16 @@ pub(crate) enum Command {
     Fit(Fit),
     /// Forecast with a saved model, without training
     Predict(Predict),
+    /// Score a saved model on every window of a table, without training
+    Evaluate(Evaluate),
     /// Score forecasts of the last steps of each series, beside seasonal naive
     Backtest(Backtest),
     /// Show what a table, model or profile holds, and how it was understood
     Inspect(Inspect),
     /// Show where two runs' time differs, and what changed between them
     Compare(Compare),
+    /// List the public holidays of a region, or the regions that are covered
+    Holidays(Holidays),
     /// List the devices that can train
     Devices {
         /// Print JSON
@@ -57,6 +62,9 @@ pub(crate) struct Fit {
     /// Where to save the model
     #[arg(long, value_name = "MODEL")]
     pub(crate) output: PathBuf,
+    /// Score these rows after each epoch, in place of the steps that train.validation holds out
+    #[arg(long, value_name = "FILE")]
+    pub(crate) validation: Option<PathBuf>,
     /// Start from this model's weights and settings
     #[arg(long, value_name = "MODEL")]
     pub(crate) from: Option<PathBuf>,
@@ -91,6 +99,17 @@ pub(crate) struct Predict {
 }
 
 #[derive(Args)]
+pub(crate) struct Evaluate {
+    /// A model saved by `ferrocast fit` or by any binding
+    pub(crate) model: PathBuf,
+    /// The rows to score: CSV, Parquet or Arrow, or - for standard input
+    pub(crate) data: PathBuf,
+    /// Print the scores as one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
 pub(crate) struct Backtest {
     /// The history: CSV, Parquet or Arrow, or - for standard input
     pub(crate) data: PathBuf,
@@ -122,7 +141,16 @@ pub(crate) struct Backtest {
 pub(crate) struct Inspect {
     /// A table, a model or a profile, or - for a table on standard input
     pub(crate) file: PathBuf,
-    /// Print one JSON object
+    /// Print a model's fitted parameters as CSV
+    #[arg(long, conflicts_with = "seasons")]
+    pub(crate) parameters: bool,
+    /// Print the curves of a model's seasons as CSV
+    #[arg(long)]
+    pub(crate) seasons: bool,
+    /// Draw a model's parameters and seasons (.svg or .png)
+    #[arg(long, value_name = "FILE")]
+    pub(crate) plot: Option<PathBuf>,
+    /// Print JSON
     #[arg(long)]
     pub(crate) json: bool,
     #[command(flatten)]
@@ -144,10 +172,28 @@ pub(crate) struct Compare {
 }
 
 #[derive(Args)]
+pub(crate) struct Holidays {
+    /// A country such as US, or a subdivision such as DE-BY
+    pub(crate) region: Option<String>,
+    /// One year, or a range such as 2020-2026
+    #[arg(long, value_name = "YEARS", requires = "region", value_parser = years)]
+    pub(crate) years: Option<RangeInclusive<i16>>,
+    /// Print a JSON array of rows, not CSV
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
 pub(crate) struct Forecasting {
     /// The future covariates over the horizon, by series and time
     #[arg(long, value_name = "FILE")]
     pub(crate) future: Option<PathBuf>,
+    /// Forecast the history itself, from every origin whose lags and horizon lie inside it
+    #[arg(long, conflicts_with = "future")]
+    pub(crate) hindcast: bool,
+    /// Write and draw the terms that sum to the forecast, or to a quantile's distance from it
+    #[arg(long, value_name = "QUANTILE", require_equals = true)]
+    pub(crate) components: Option<Option<f64>>,
     /// Write the forecast here (.csv, .parquet or .arrow), not as CSV on standard output
     #[arg(long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
@@ -178,6 +224,12 @@ pub(crate) struct Settings {
     /// Steps ahead to forecast; short for --set model.horizon=N
     #[arg(long, value_name = "N")]
     pub(crate) horizon: Option<u64>,
+}
+
+fn years(text: &str) -> Result<RangeInclusive<i16>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let year = |text: &str| text.parse().map_err(|_| "expected a year, or a range such as 2020-2026");
+    Ok(year(first)?..=year(last)?)
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {

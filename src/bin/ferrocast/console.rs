@@ -22,8 +22,12 @@ impl Console {
         write(|out| writeln!(out, "{json:#}").map_err(failure))
     }
 
-    pub(crate) fn print_csv(&self, table: &Table) -> Result<()> {
+    fn print_csv(&self, table: &Table) -> Result<()> {
         write(|out| table.write_csv(out))
+    }
+
+    pub(crate) fn print_table(&self, table: &Table, json: bool) -> Result<()> {
+        if json { self.print_json(table.to_json()) } else { self.print_csv(table) }
     }
 
     pub(crate) fn note(&self, text: impl Display) {

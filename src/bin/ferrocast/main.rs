@@ -24,9 +24,11 @@ fn main() -> ExitCode {
         Command::Forecast(arguments) => commands::forecast(&arguments, console).map(succeed),
         Command::Fit(arguments) => commands::fit(&arguments, console).map(succeed),
         Command::Predict(arguments) => commands::predict(&arguments, console).map(succeed),
+        Command::Evaluate(arguments) => commands::evaluate(&arguments, console).map(succeed),
         Command::Backtest(arguments) => commands::backtest(&arguments, console).map(succeed),
         Command::Inspect(arguments) => commands::inspect(&arguments, console).map(succeed),
         Command::Compare(arguments) => commands::compare(&arguments, console),
+        Command::Holidays(arguments) => commands::holidays(&arguments, console).map(succeed),
         Command::Devices { json } => commands::devices(json, console).map(succeed),
     };
     outcome.unwrap_or_else(|error| {

@@ -13,8 +13,12 @@ use crate::settings::{Changes, setting};
 use crate::{layout, plot, progress};
 
 pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
-    let Fit { data, output, from, plot, profiling, settings, .. } = arguments;
-    let mut claims = Claims::reading(&[("DATA", Some(data)), ("--config", settings.config.as_deref())])?;
+    let Fit { data, output, validation, from, plot, profiling, settings, .. } = arguments;
+    let mut claims = Claims::reading(&[
+        ("DATA", Some(data)),
+        ("--validation", validation.as_deref()),
+        ("--config", settings.config.as_deref()),
+    ])?;
     let mut changes = Changes::gather(settings)?;
     if let Some(path) = &arguments.checkpoint {
         changes.set("train.checkpoint", json!(path))?;
@@ -39,6 +43,13 @@ pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
     };
     if let Some(path) = checkpoint {
         console.note(format_args!("resuming from {path} at step {}", trainer.progress().step));
+        if let Some(model) = from {
+            let model = model.display();
+            console.note(format_args!("the weights are the checkpoint's; --from {model} gives only its settings"));
+        }
+    }
+    if let Some(path) = validation {
+        trainer.set_validation(&files::read_table(path, &config)?)?;
     }
     train(&mut trainer, console)?;
     trainer.model()?.save(output)?;

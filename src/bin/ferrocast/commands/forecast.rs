@@ -27,7 +27,8 @@ pub(crate) fn forecast(arguments: &arguments::Forecast, console: &mut Console) -
     let mut future = None;
     let model = {
         let mut trainer = Trainer::new(&Dataset::new(&history, &config)?, &config)?;
-        if forecasting.future.is_some() || setting(&config, "data", "future")[0].is_string() {
+        let needs_future = !forecasting.hindcast && setting(&config, "data", "future")[0].is_string();
+        if forecasting.future.is_some() || needs_future {
             // The untrained model knows which covariates are labels, and finds a fault in the future table before the
             // fit, not after it.
             let untrained = trainer.model()?;
@@ -38,7 +39,7 @@ pub(crate) fn forecast(arguments: &arguments::Forecast, console: &mut Console) -
         report_profile(profiling, || trainer.profile(), console)?;
         trainer.model()?
     };
-    forecasting.deliver(&model.predict(&history, future.as_ref())?, data, console)
+    forecasting.deliver(&forecasting.run(&mut Predictor::new(&model, "")?, &history, future.as_ref())?, data, console)
 }
 
 pub(crate) fn predict(arguments: &arguments::Predict, console: &mut Console) -> Result<()> {
@@ -55,7 +56,7 @@ pub(crate) fn predict(arguments: &arguments::Predict, console: &mut Console) -> 
     let mut predictor = Predictor::new(&Model::load(model)?, &changes.to_json())?;
     let history = files::read_table(data, predictor.config())?;
     let future = forecasting.read_future(predictor.config())?;
-    forecasting.deliver(&predictor.predict(&history, future.as_ref())?, data, console)
+    forecasting.deliver(&forecasting.run(&mut predictor, &history, future.as_ref())?, data, console)
 }
 
 impl Forecasting {
@@ -72,20 +73,29 @@ impl Forecasting {
         self.future.as_deref().map(|path| files::read_table(path, config)).transpose()
     }
 
+    fn run(&self, predictor: &mut Predictor, history: &Table, future: Option<&Table>) -> Result<Forecast> {
+        if self.hindcast { predictor.hindcast(history) } else { predictor.predict(history, future) }
+    }
+
     fn deliver(&self, forecast: &Forecast, data: &Path, console: &mut Console) -> Result<()> {
         console.warn(forecast.warnings());
-        let table = forecast.table();
+        let components = self.components.map(|quantile| forecast.components(quantile)).transpose()?;
+        let table = components.as_ref().unwrap_or(forecast.table());
         if let Some(path) = self.output_file() {
             table.write(path)?;
         }
-        if self.json {
-            console.print_json(table.to_json())?;
-        } else if self.output_file().is_none() {
-            console.print_csv(table)?;
+        if self.json || self.output_file().is_none() {
+            console.print_table(table, self.json)?;
         }
-        match &self.plot {
-            Some(path) => plot::forecast(data, &forecast.history()?, table).save(path),
-            None => Ok(()),
+        let Some(path) = &self.plot else { return Ok(()) };
+        let history = forecast.history()?;
+        // The history's columns are the keys, the time and `actual`.
+        let keys = history.columns().len() - 2;
+        match (&components, self.hindcast) {
+            (Some(_), _) => plot::components(data, table, keys, self.hindcast),
+            (None, true) => plot::hindcast(data, table, keys),
+            (None, false) => plot::forecast(data, &history, table),
         }
+        .save(path)
     }
 }

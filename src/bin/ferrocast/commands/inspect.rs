@@ -1,21 +1,26 @@
 //! `ferrocast inspect`.
 
-use ferrocast::{Config, Dataset, Model, Result, Table, Trainer, Warning};
+use ferrocast::{Config, Dataset, Error, ErrorKind, Model, Result, Table, Trainer, Warning};
 use serde_json::{Value, json};
 
 use crate::arguments::Inspect;
 use crate::console::Console;
 use crate::files::{self, Claims};
-use crate::layout;
 use crate::settings::Changes;
+use crate::{layout, plot};
 
 pub(crate) fn inspect(arguments: &Inspect, console: &mut Console) -> Result<()> {
-    let Inspect { file, json, settings } = arguments;
-    Claims::reading(&[("FILE", Some(file)), ("--config", settings.config.as_deref())])?;
+    let Inspect { file, parameters, seasons, plot, json, settings } = arguments;
+    let mut claims = Claims::reading(&[("FILE", Some(file)), ("--config", settings.config.as_deref())])?;
+    claims.plot(plot.as_deref())?;
     let config = Changes::gather(settings)?.over_defaults()?;
     if !files::is_stream(file) && Model::is_model_file(file) {
-        let model = Model::load(file)?.describe();
-        return if *json { console.print_json(&model) } else { console.print(layout::fields(&model)) };
+        return show_model(&Model::load(file)?, arguments, console);
+    }
+    if *parameters || *seasons || plot.is_some() {
+        files::open(file)?;
+        let message = format!("--parameters, --seasons and --plot need a model, which {} is not", files::name(file));
+        return Err(Error::new(ErrorKind::Argument, message));
     }
     if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
         let profile = files::read_profile(file)?;
@@ -35,6 +40,17 @@ pub(crate) fn inspect(arguments: &Inspect, console: &mut Console) -> Result<()> 
     }
     console.warn(&warnings);
     outcome
+}
+
+fn show_model(model: &Model, arguments: &Inspect, console: &Console) -> Result<()> {
+    match *arguments {
+        Inspect { parameters: true, json, .. } => console.print_table(&model.parameters()?, json),
+        Inspect { seasons: true, json, .. } => console.print_table(&model.seasons()?, json),
+        Inspect { json: true, .. } => console.print_json(model.describe()),
+        _ => console.print(layout::fields(&model.describe())),
+    }?;
+    let Some(path) = &arguments.plot else { return Ok(()) };
+    plot::parameters(&arguments.file, &model.parameters()?, &model.seasons()?, model.config()).save(path)
 }
 
 /// Takes the table as far towards a fit as it will go, and reports each stage that it passes.

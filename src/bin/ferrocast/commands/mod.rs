@@ -6,7 +6,7 @@ mod fit;
 mod forecast;
 mod inspect;
 
-use ferrocast::{Profile, Result};
+use ferrocast::{Model, Profile, Result};
 
 pub(crate) use backtest::backtest;
 pub(crate) use compare::compare;
@@ -14,9 +14,25 @@ pub(crate) use fit::fit;
 pub(crate) use forecast::{forecast, predict};
 pub(crate) use inspect::inspect;
 
-use crate::arguments::Profiling;
+use crate::arguments::{Evaluate, Holidays, Profiling};
 use crate::console::Console;
 use crate::{files, layout};
+
+pub(crate) fn evaluate(Evaluate { model, data, json }: &Evaluate, console: &mut Console) -> Result<()> {
+    let model = Model::load(model)?;
+    let table = files::read_table(data, model.config())?;
+    console.warn(table.warnings());
+    let scores = model.evaluate(&table)?;
+    if *json { console.print_json(&scores) } else { console.print(layout::fields(&scores)) }
+}
+
+pub(crate) fn holidays(Holidays { region, years, json }: &Holidays, console: &Console) -> Result<()> {
+    let table = match region {
+        Some(region) => ferrocast::holidays(region, years.clone())?,
+        None => ferrocast::holiday_regions()?,
+    };
+    console.print_table(&table, *json)
+}
 
 pub(crate) fn devices(json: bool, console: &Console) -> Result<()> {
     let devices = ferrocast::devices();

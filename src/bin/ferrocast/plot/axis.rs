@@ -20,6 +20,8 @@ pub(super) enum Scale {
     /// Counts, which have no ticks between them.
     Whole,
     Log,
+    /// Places that have names, such as weekdays.
+    Named(Vec<(f64, String)>),
     /// Nanoseconds after `zero`, which counts from 1970. An f64 could not tell close times apart by itself.
     Time {
         zero: i128,
@@ -54,6 +56,9 @@ impl Scale {
         let mut ticks = match self {
             Self::Linear => linear(range, least_step),
             Self::Whole => linear(range, least_step.max(1.0)),
+            Self::Named(names) => {
+                names.iter().map(|(at, name)| Tick { at: *at, label: name.clone(), context: None }).collect()
+            }
             Self::Log => logarithmic(range, least_step),
             Self::Time { zero, zone, resolution } => {
                 times(range, (least_step as i128).max(*resolution), *zero, zone).unwrap_or_default()

@@ -51,7 +51,7 @@ pub(super) fn figure<B: DrawingBackend>(figure: &Figure, area: Area<B>) -> Drawn
 fn legend<B: DrawingBackend>(figure: &Figure, area: &Area<B>) -> Drawn<B> {
     let mut entries: Vec<&Layer> = Vec::new();
     for layer in figure.panels.iter().flat_map(|panel| &panel.layers) {
-        if entries.iter().all(|entry| entry.name != layer.name) {
+        if !layer.name.is_empty() && entries.iter().all(|entry| entry.name != layer.name) {
             entries.push(layer);
         }
     }
@@ -68,6 +68,7 @@ fn legend<B: DrawingBackend>(figure: &Figure, area: &Area<B>) -> Drawn<B> {
                 (14, 9)
             }
             Shape::Rule(_) => (1, 10),
+            Shape::Bars { .. } => (14, 9),
         };
         area.draw(&Rectangle::new([(x, y - half_height), (x + 2 * half_width, y + half_height)], colour.filled()))?;
         x += 2 * half_width + 10;
@@ -81,7 +82,8 @@ fn panel<B: DrawingBackend>(panel: &Panel, area: &Area<B>) -> Drawn<B> {
     let (width, height) = (area.dim_in_pixel().0 as i32, area.dim_in_pixel().1 as i32);
     let (x_range, y_range) = extent(panel);
     let (top, bottom) = (if panel.title.is_empty() { 10 } else { 42 }, height - 62);
-    let y_ticks = panel.y.ticks(&y_range, ((bottom - top) / 38) as usize);
+    let mut y_ticks = panel.y.ticks(&y_range, ((bottom - top) / 38) as usize);
+    y_ticks.iter_mut().for_each(|tick| tick.label = shortened(&tick.label, width * 2 / 5, LABEL_SIZE));
     let label_width = y_ticks.iter().map(|tick| text_width(&tick.label, LABEL_SIZE)).max().unwrap_or(0);
     let (left, right) = (MARGIN + label_width.max(52) + 10, width - MARGIN - 8);
     let (across, up) = (along(&x_range, left, right), along(&y_range, bottom, top));
@@ -125,6 +127,16 @@ fn panel<B: DrawingBackend>(panel: &Panel, area: &Area<B>) -> Drawn<B> {
                 let x = across(panel.x.place(*x));
                 area.draw(&PathElement::new([(x, top), (x, bottom)], colour.stroke_width(2)))?;
             }
+            Shape::Bars { points, upright } => {
+                for corners in points.iter().map(|&point| bar(point, *upright)) {
+                    if let [Some(from), Some(to)] = corners.map(|(x, y)| pixel(x, y)) {
+                        // A bar among hundreds is thinner than a pixel.
+                        let (left, right) = (from.0.min(to.0), from.0.max(to.0));
+                        let corners = [(left, from.1.min(to.1)), (right.max(left + 1), from.1.max(to.1))];
+                        area.draw(&Rectangle::new(corners, colour.filled()))?;
+                    }
+                }
+            }
         }
     }
     Ok(())
@@ -155,6 +167,12 @@ fn band<B: DrawingBackend>(area: &Area<B>, edges: &[Pixel], colour: &RGBAColor) 
     }
 }
 
+/// Two opposite corners.
+fn bar((x, y): (f64, f64), upright: bool) -> [(f64, f64); 2] {
+    const HALF: f64 = 0.36;
+    if upright { [(x - HALF, 0.0), (x + HALF, y)] } else { [(0.0, y - HALF), (x, y + HALF)] }
+}
+
 fn top_and_bottom(column: &[Pixel]) -> (Pixel, Pixel) {
     column.iter().fold((column[0], column[0]), |(top, bottom), &point| (top.min(point), bottom.max(point)))
 }
@@ -170,6 +188,14 @@ fn extent(panel: &Panel) -> (Range<f64>, Range<f64>) {
             }),
             Shape::Band(points) => ys.extend(points.iter().flat_map(|&(_, edges)| edges)),
             Shape::Rule(x) => xs.push(*x),
+            Shape::Bars { points, upright } => {
+                for (x, y) in points.iter().flat_map(|&point| bar(point, *upright)) {
+                    xs.push(x);
+                    ys.push(y);
+                }
+                // A lone bar would fill the panel. Upright ones count up from 1, and the others down from 0.
+                if *upright { xs.push(4.0) } else { ys.push(-3.0) }
+            }
         }
     }
     (spanning(xs.iter().map(|&x| panel.x.place(x)), 0.012), spanning(ys.iter().map(|&y| panel.y.place(y)), 0.05))

@@ -13,14 +13,15 @@ use super::{Figure, Layer, Panel, Shape};
 use crate::layout::number;
 
 const MAX_SERIES: usize = 12;
+const MAX_TERMS: usize = 11;
 const MAX_BANDS: usize = 4;
 /// The steps of a backtest that can be told apart across the figure.
 const MAX_BACKTEST_STEPS: usize = 1000;
 
 const DARK: RGBAColor = RGBAColor(0x3b, 0x43, 0x4d, 1.0);
 const GREY: RGBAColor = RGBAColor(0xa9, 0xb1, 0xbb, 1.0);
-const BLUE: RGBAColor = RGBAColor(0x1b, 0x6e, 0xd1, 1.0);
-const ORANGE: RGBAColor = RGBAColor(0xe0, 0x7b, 0x14, 1.0);
+pub(super) const BLUE: RGBAColor = RGBAColor(0x1b, 0x6e, 0xd1, 1.0);
+pub(super) const ORANGE: RGBAColor = RGBAColor(0xe0, 0x7b, 0x14, 1.0);
 
 /// Each series' forecast and intervals, after its recent history.
 pub(crate) fn forecast(data: &Path, history: &Table, forecast: &Table) -> Figure {
@@ -41,6 +42,72 @@ pub(crate) fn forecast(data: &Path, history: &Table, forecast: &Table) -> Figure
         Panel { title: label, x: scale.clone(), y: Scale::Linear, layers }
     };
     Figure { title: title("Forecast", data, count), panels: series.into_iter().map(panel).collect() }
+}
+
+/// Each series' values, under their forecasts from the nearest origin.
+pub(crate) fn hindcast(data: &Path, hindcast: &Table, keys: usize) -> Figure {
+    let (keys, [_, time, step, actual, point, quantiles @ ..]) = hindcast.columns().split_at(keys) else {
+        unreachable!("a hindcast has an origin, a time, a step, the actual value and the forecast")
+    };
+    let (series, count) = first_series(keys, hindcast.rows());
+    let (scale, x) = time_axis(time, None);
+    let panel = |Series { label, rows }: Series| {
+        let rows = nearest(rows, &x, step);
+        let mut layers = intervals(quantiles, &rows, &x);
+        layers.push(line("actual", DARK, 2, points(&rows, &x, actual)));
+        layers.push(line("forecast", BLUE, 2, points(&rows, &x, point)));
+        Panel { title: label, x: scale.clone(), y: Scale::Linear, layers }
+    };
+    Figure { title: title("Hindcast", data, count), panels: series.into_iter().map(panel).collect() }
+}
+
+/// The first series' forecast and each of its terms, with all events as one and all holidays as another.
+pub(crate) fn components(data: &Path, components: &Table, keys: usize, is_hindcast: bool) -> Figure {
+    let (keys, columns) = components.columns().split_at(keys);
+    let (time, step, total, terms) = match columns {
+        [_, time, step, total, terms @ ..] if is_hindcast => (time, Some(step), total, terms),
+        [time, total, terms @ ..] => (time, None, total, terms),
+        _ => unreachable!("components have a time and their sum"),
+    };
+    let (scale, x) = time_axis(time, None);
+    let (series, count) = first_series(keys, components.rows());
+    let Series { label, mut rows } = series.into_iter().next().unwrap_or_default();
+    if let Some(step) = step {
+        rows = nearest(rows, &x, step);
+    }
+
+    let mut curves: Vec<(&str, Vec<(f64, f64)>)> = Vec::new();
+    for term in terms {
+        let name = match term.name().split_once('_') {
+            Some(("event", _)) => "events",
+            Some(("holiday", _)) => "holidays",
+            _ => term.name(),
+        };
+        match curves.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, sum)) => sum.iter_mut().zip(&rows).for_each(|((_, sum), &row)| *sum += value(term, row)),
+            None => curves.push((name, points(&rows, &x, term))),
+        }
+    }
+    let mut title = title("Components", data, 1);
+    if !label.is_empty() {
+        title += &format!(": {label}, the first of {count} series");
+    }
+    if curves.len() > MAX_TERMS {
+        title += &format!("; the {MAX_TERMS} largest of {} terms", curves.len());
+        keep_largest(&mut curves, MAX_TERMS, |(_, curve)| {
+            let values = || curve.iter().map(|&(_, y)| y);
+            values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min)
+        });
+    }
+    let panel = |name: &str, colour, curve| Panel {
+        title: name.into(),
+        x: scale.clone(),
+        y: Scale::Linear,
+        layers: vec![line("", colour, 2, curve)],
+    };
+    let mut panels = vec![panel(total.name(), DARK, points(&rows, &x, total))];
+    panels.extend(curves.into_iter().map(|(name, curve)| panel(name, BLUE, curve)));
+    Figure { title, panels }
 }
 
 /// Each series' actual values, under the forecasts from those origins whose horizons do not overlap.
@@ -123,18 +190,34 @@ pub(crate) fn training(history: &Table, range_test: &Table, learning_rate: Optio
     Figure { title: "Training".into(), panels }
 }
 
-fn title(subject: &str, data: &Path, series: usize) -> String {
+pub(super) fn title(subject: &str, data: &Path, series: usize) -> String {
     let source = data.file_name().filter(|name| *name != "-").map(|name| format!(" of {}", name.display()));
     let part = (series > MAX_SERIES).then(|| format!(": the first {MAX_SERIES} of {series} series"));
     format!("{subject}{}{}", source.unwrap_or_default(), part.unwrap_or_default())
 }
 
-fn line(name: &str, colour: RGBAColor, width: u32, points: Vec<(f64, f64)>) -> Layer {
+pub(super) fn line(name: &str, colour: RGBAColor, width: u32, points: Vec<(f64, f64)>) -> Layer {
     Layer { name: name.into(), colour, shape: Shape::Line { points, width } }
 }
 
 fn points(rows: &[usize], x: impl Fn(usize) -> f64, y: &Column) -> Vec<(f64, f64)> {
     rows.iter().map(|&row| (x(row), value(y, row))).collect()
+}
+
+/// The row with the fewest steps for each time, in order of time.
+fn nearest(mut rows: Vec<usize>, time: impl Fn(usize) -> f64, step: &Column) -> Vec<usize> {
+    rows.sort_by(|&a, &b| time(a).total_cmp(&time(b)).then(value(step, a).total_cmp(&value(step, b))));
+    rows.dedup_by_key(|row| time(*row));
+    rows
+}
+
+/// Keeps the `most` items of the greatest size, in their order.
+pub(super) fn keep_largest<T>(items: &mut Vec<T>, most: usize, size: impl Fn(&T) -> f64) {
+    let mut ranked: Vec<(f64, usize)> = items.iter().map(size).zip(0..).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.truncate(most);
+    let mut places = 0..;
+    items.retain(|_| places.next().is_some_and(|place| ranked.iter().any(|&(_, kept)| kept == place)));
 }
 
 /// Bands between the outermost quantiles, then the next, and a line for one that is left without a partner.
@@ -157,7 +240,7 @@ fn intervals(quantiles: &[Column], rows: &[usize], x: impl Fn(usize) -> f64) -> 
     bands.chain(single).collect()
 }
 
-fn value(column: &Column, row: usize) -> f64 {
+pub(super) fn value(column: &Column, row: usize) -> f64 {
     let whole = || column.as_integers().map(|values| values[row] as f64);
     column.as_floats().map(|values| values[row]).or_else(whole).unwrap_or(f64::NAN)
 }
@@ -182,6 +265,7 @@ fn time_axis<'a>(column: &'a Column, like: Option<&Scale>) -> (Scale, Box<dyn Fn
     (Scale::Time { zero, zone, resolution }, Box::new(move |row| (i128::from(ticks[row]) * resolution - zero) as f64))
 }
 
+#[derive(Default)]
 struct Series {
     label: String,
     rows: Vec<usize>,

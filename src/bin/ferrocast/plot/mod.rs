@@ -1,8 +1,10 @@
-//! Plots as SVG and PNG: `figures` says what to show, `draw` where, and `raster` turns that into pixels.
+//! Plots as SVG and PNG: `figures` and `parameters` say what to show, `draw` where, and `raster` turns that into
+//! pixels.
 
 mod axis;
 mod draw;
 mod figures;
+mod parameters;
 mod raster;
 
 use std::fmt::Display;
@@ -12,7 +14,8 @@ use ferrocast::{Error, ErrorKind, Result};
 use plotters::prelude::{IntoDrawingArea, RGBAColor, SVGBackend};
 
 use axis::Scale;
-pub(crate) use figures::{backtest, forecast, training};
+pub(crate) use figures::{backtest, components, forecast, hindcast, training};
+pub(crate) use parameters::parameters;
 use raster::Raster;
 
 use crate::files;
@@ -47,7 +50,7 @@ struct Panel {
 }
 
 struct Layer {
-    /// What the legend calls it. Layers of one name share an entry.
+    /// What the legend calls it. Layers of one name share an entry, and those with no name have none.
     name: String,
     colour: RGBAColor,
     shape: Shape,
@@ -63,6 +66,11 @@ enum Shape {
     Band(Vec<(f64, [f64; 2])>),
     /// A vertical line at this x.
     Rule(f64),
+    /// Bars from zero to each point, one unit apart: up from the x axis, or across from the y axis.
+    Bars {
+        points: Vec<(f64, f64)>,
+        upright: bool,
+    },
 }
 
 impl Figure {
