@@ -1,11 +1,11 @@
-"""Checks that every language gives one fixture the same forecast, bit for bit, from every language's model file.
+"""Checks that every language gives one fixture the same forecast and components, bit for bit, from every model file.
 
 Usage: check.py FERROCAST NAME=COMMAND...
 
 FERROCAST is the command line. Each COMMAND takes `fit|load HISTORY FUTURE CONFIG MODEL`: `fit` trains and saves MODEL,
-and `load` reads it. Both then print the forecast as rows of key, Unix seconds and numbers, from their own language's
-types. The C++, Go and Python programs also take `time DATA CONFIG REPEATS`, and print the fewest seconds that it took
-to get from the table in memory to a fitted model.
+and `load` reads it. Both then print the forecast as rows of key, Unix seconds, the forecast, its quantiles and its
+components, from their own language's types. The C++, Go and Python programs also take `time DATA CONFIG REPEATS`, and
+print the fewest seconds that it took to get from the table in memory to a fitted model.
 """
 
 import json
@@ -25,7 +25,16 @@ HOURS, HORIZON = 400, 12
 ORIGIN = datetime(2024, 10, 26, 21, tzinfo=timezone.utc)
 CONFIG = {
     "data": {"series": ["store"], "future": ["price"], "timezone": "Europe/Berlin"},
-    "model": {"horizon": HORIZON, "lags": 24, "ar_layers": [16], "quantiles": [0.1, 0.9]},
+    "model": {
+        "horizon": HORIZON,
+        "lags": 24,
+        "ar_layers": [16],
+        "quantiles": [0.1, 0.9],
+        "seasonalities": [{"name": "daily", "mode": "multiplicative"}],
+        "events": [{"name": "fair", "dates": ["2024-10-20", "2024-10-27"], "before": 1}],
+        # The forecast starts in the last hour of Austria's national day.
+        "holidays": ["AT"],
+    },
     "train": {"steps": 300, "seed": 7},
 }
 
@@ -70,9 +79,10 @@ def main(ferrocast: str, commands: dict[str, str], folder: Path) -> None:
             return [(key, int(time), [float(x).hex() for x in rest]) for key, time, *rest in rows]
         if mode == "fit":
             run(ferrocast, "fit", history, "--config", config, "--output", model)
-            rows = run(ferrocast, "forecast", history, "--config", config, "--future", future)
-        else:
-            rows = run(ferrocast, "predict", model, history, "--future", future)
+        command = ["forecast", history, "--config", config] if mode == "fit" else ["predict", model, history]
+        table, terms = (run(ferrocast, *command, "--future", future, *flags) for flags in ([], ["--components"]))
+        assert {"season_daily", "event_fair", "holiday_National Day"} <= set(terms[0]), terms[0]
+        rows = [row + parts[3:] for row, parts in zip(table, terms, strict=True)]
         return [(key, seconds(time), [float(x).hex() for x in rest]) for key, time, *rest in rows[1:]]
 
     def seconds(time: str) -> int:
@@ -85,7 +95,7 @@ def main(ferrocast: str, commands: dict[str, str], folder: Path) -> None:
     expected = results["command line, fitting"]
     grid = [(key, int(ORIGIN.timestamp()) + 3600 * step) for key in KEYS for step in range(HORIZON)]
     assert sorted((key, time) for key, time, _ in expected) == grid, expected
-    assert all(len(set(numbers)) == 3 and "nan" not in numbers for _, _, numbers in expected), expected
+    assert all(len(set(numbers[:3])) == 3 and "nan" not in numbers for _, _, numbers in expected), expected
     wrong = {case: rows for case, rows in results.items() if rows != expected}
     for case, rows in wrong.items():
         got, wanted = next(pair for pair in zip_longest(rows, expected) if pair[0] != pair[1])

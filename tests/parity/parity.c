@@ -2,6 +2,7 @@
 
 #include <ferrocast.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ int main(int argc, char **argv) {
         fputs("usage: parity fit|load HISTORY FUTURE CONFIG MODEL\n", stderr);
         return EXIT_FAILURE;
     }
-    ferrocast_table *history, *future, *table;
+    ferrocast_table *history, *future, *table, *terms;
     ferrocast_model *model;
     check(ferrocast_table_read(argv[2], config, &history));
     check(ferrocast_table_read(argv[3], config, &future));
@@ -44,11 +45,19 @@ int main(int argc, char **argv) {
         columns[index].size = sizeof *columns;
         check(ferrocast_table_column(table, index, &columns[index]));
     }
-    for (size_t row = 0; row < columns[0].rows; row++) {
+    size_t rows, count;
+    check(ferrocast_forecast_components(forecast, NAN, &terms));
+    check(ferrocast_table_shape(terms, &rows, &count));
+    for (size_t row = 0; row < rows; row++) {
         int64_t time = ((const int64_t *)columns[1].values)[row];
         for (int32_t unit = columns[1].unit; unit > FERROCAST_UNIT_SECONDS; unit--) time /= 1000;
         printf("%s,%" PRId64, ((const char *const *)columns[0].values)[row], time);
         for (size_t index = 2; index < 5; index++) printf(",%.17g", ((const double *)columns[index].values)[row]);
+        for (size_t index = 3; index < count; index++) {
+            ferrocast_column term = {.size = sizeof term};
+            check(ferrocast_table_column(terms, index, &term));
+            printf(",%.17g", ((const double *)term.values)[row]);
+        }
         putchar('\n');
     }
     return EXIT_SUCCESS;

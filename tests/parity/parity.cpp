@@ -34,13 +34,19 @@ int main(int argc, char **argv) {
     const fc::Model model = arguments[0] == "fit" ? fc::fit(history, config) : fc::Model::load(arguments.at(4));
     if (arguments[0] == "fit") model.save(arguments.at(4));
 
-    const fc::Table table = model.predict(history, future).table();
+    const fc::Forecast forecast = model.predict(history, future);
+    const fc::Table table = forecast.table(), terms = forecast.components();
     const auto keys = table.text("store");
     const auto times = table.times<std::chrono::seconds>("ds");
     const auto point = table.floats("forecast"), low = table.floats("q0.1"), high = table.floats("q0.9");
+    const auto names = terms.fields();
     std::cout.precision(17);
     for (std::size_t row = 0; row < keys.size(); row++) {
         std::cout << keys[row] << ',' << times[row].time_since_epoch().count() << ',' << point[row] << ',' << low[row]
-                  << ',' << high[row] << '\n';
+                  << ',' << high[row];
+        for (std::size_t index = 3; index < names.size(); index++) {
+            std::cout << ',' << terms.floats(names[index].name)[row];
+        }
+        std::cout << '\n';
     }
 }

@@ -32,5 +32,6 @@ else:
     model = forecaster(config).fit(history) if mode == "fit" else fc.load(saved)
     if mode == "fit":
         model.save(saved)
-    for key, moment, *numbers in model.predict(history, future=future).itertuples(index=False):
+    forecast = model.forecast(history, future=future)
+    for key, moment, *numbers in forecast.table.join(forecast.components().iloc[:, 3:]).itertuples(index=False):
         print(key, int(moment.timestamp()), *map(float, numbers), sep=",")

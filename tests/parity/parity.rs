@@ -24,6 +24,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let forecast = model.predict(&history, Some(&future))?;
     let [keys, times, numbers @ ..] = forecast.table().columns() else { return Err("too few columns".into()) };
+    let terms = forecast.components(None)?;
     let (ticks, unit, _) = times.as_times().ok_or("no times")?;
     let per_second = match unit {
         TimeUnit::Days => return Err("dates in place of hours".into()),
@@ -34,7 +35,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     for (row, key) in keys.as_text().ok_or("no keys")?.enumerate() {
         print!("{},{}", key.unwrap_or_default(), ticks[row] / per_second);
-        for column in numbers {
+        for column in numbers.iter().chain(&terms.columns()[3..]) {
             print!(",{}", column.as_floats().ok_or("no numbers")?[row]);
         }
         println!();

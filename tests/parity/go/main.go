@@ -52,7 +52,12 @@ func main() {
 	forecast := must(model.Predict(history, future))
 	times, point := must(forecast.Times("ds")), must(forecast.Floats("forecast"))
 	low, high := must(forecast.Floats("q0.1")), must(forecast.Floats("q0.9"))
+	terms := must(forecast.Components())
 	for row, key := range must(forecast.Strings("store")) {
-		fmt.Printf("%s,%d,%v,%v,%v\n", key, times[row].Unix(), point[row], low[row], high[row])
+		fmt.Printf("%s,%d,%v,%v,%v", key, times[row].Unix(), point[row], low[row], high[row])
+		for _, term := range must(terms.Fields())[3:] {
+			fmt.Printf(",%v", must(terms.Floats(term.Name))[row])
+		}
+		fmt.Println()
 	}
 }
