@@ -1,5 +1,6 @@
 //! ferrocast trains neural forecasting models inside any application.
 
+mod arrays;
 mod calendar;
 mod capi;
 mod config;

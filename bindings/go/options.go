@@ -76,6 +76,12 @@ func WithDecimal(value string) Config {
 	return Config{"data": {"decimal": value}}
 }
 
+// WithTable sets data.table. The group or dataset of an HDF5 file that holds the table. By default the only one.
+// Default: null.
+func WithTable(value string) Config {
+	return Config{"data": {"table": value}}
+}
+
 // WithKind sets model.kind. The family of model. Default: "additive".
 func WithKind(value Kind) Config {
 	return Config{"model": {"kind": value}}

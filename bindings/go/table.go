@@ -32,7 +32,7 @@ func NewTable(columns ...Column) (*Table, error) {
 	})
 }
 
-// ReadTable reads a CSV (perhaps gzipped), Parquet or Arrow file. The options settle what it leaves ambiguous.
+// ReadTable reads a CSV, Parquet, Arrow or HDF5 file. The options settle what it leaves ambiguous.
 func ReadTable(path string, options ...Config) (*Table, error) {
 	var args arguments
 	file, config := args.text(path), args.config(options)

@@ -25,7 +25,7 @@ impl From<Table> for ferrocast_table {
     }
 }
 
-/// Reads a CSV (perhaps gzipped), Parquet or Arrow file. The `data` section of `config` settles what
+/// Reads a CSV, Parquet, Arrow or HDF5 file. The `data` section of `config` settles what
 /// the file leaves ambiguous.
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrocast_table_read(

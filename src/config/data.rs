@@ -40,6 +40,8 @@ pub(crate) struct DataConfig {
     pub(crate) separator: Auto<char>,
     /// The decimal mark of a CSV file's numbers: `.` or `,`.
     pub(crate) decimal: Auto<char>,
+    /// The group or dataset of an HDF5 file that holds the table. By default the only one.
+    pub(crate) table: Option<String>,
 }
 
 impl DataConfig {

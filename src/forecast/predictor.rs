@@ -26,9 +26,9 @@ impl Predictor {
     /// read, and a horizon: any for a model without lags, and otherwise up to the trained one.
     pub fn new(model: &Model, changes: &str) -> Result<Self> {
         let (own, config) = (model.config(), model.config().with_json(changes)?);
-        let DataConfig { duplicates, date_format, separator, decimal, .. } = config.data.clone();
+        let DataConfig { duplicates, date_format, separator, decimal, table, .. } = config.data.clone();
         let mut allowed = Config {
-            data: DataConfig { duplicates, date_format, separator, decimal, ..own.data.clone() },
+            data: DataConfig { duplicates, date_format, separator, decimal, table, ..own.data.clone() },
             ..own.clone()
         };
         allowed.run = config.run.clone();

@@ -1,4 +1,4 @@
-//! Typed columns, and their readers and writers: CSV, Parquet and Arrow.
+//! Typed columns, and their readers and writers: CSV, Parquet, Arrow and HDF5.
 //!
 //! A reader types only what leaves no doubt, and fails only if the file itself is broken. What is wrong with a
 //! column's values comes out in `roles`, when the column is asked for as numbers or times.
@@ -7,6 +7,7 @@ mod arrow;
 mod cells;
 mod column;
 mod csv;
+mod hdf5;
 mod holidays;
 mod labels;
 mod limits;
@@ -54,6 +55,7 @@ enum Format {
     Csv(csv::Dialect),
     Parquet,
     Arrow,
+    Hdf5,
 }
 
 impl Contents {
@@ -144,6 +146,7 @@ impl Table {
             Format::Csv(dialect) => ("csv", Some(dialect.describe())),
             Format::Parquet => ("parquet", None),
             Format::Arrow => ("arrow", None),
+            Format::Hdf5 => ("hdf5", None),
         };
         json!({
             "format": format,

@@ -10,7 +10,9 @@ use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
 
 use super::limits::{check_expansion, out_of_memory};
-use super::{Contents, Table, arrow, csv};
+use super::{Contents, Table, arrow, csv, hdf5};
+use crate::arrays::Medium;
+use crate::arrays::hdf5::{SIGNATURE as HDF5, is_hdf5};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
 use crate::threads::Threads;
@@ -20,10 +22,9 @@ const PARQUET: &[u8] = b"PAR1";
 const ARROW_FILE: &[u8] = b"ARROW1";
 const ARROW_STREAM: &[u8] = b"\xff\xff\xff\xff";
 /// Files that would otherwise be taken for CSV, and refused for a reason that helps nobody.
-const FOREIGN: [(&[u8], &str); 10] = [
+const FOREIGN: [(&[u8], &str); 9] = [
     (b"PK\x03\x04", "a spreadsheet or a zip archive"),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
-    (b"\x89HDF", "an HDF5 file"),
     (b"\x28\xb5\x2f\xfd", "compressed with zstd"),
     (b"\xfd7zXZ", "compressed with xz"),
     (b"BZh9", "compressed with bzip2"),
@@ -34,7 +35,7 @@ const FOREIGN: [(&[u8], &str); 10] = [
 ];
 
 impl Table {
-    /// Reads CSV, Parquet or Arrow IPC, gzipped or not. The content tells the format, not the name.
+    /// Reads CSV, Parquet, Arrow IPC or HDF5, gzipped or not. The content tells the format, not the name.
     ///
     /// `config.data` says which columns are keys, which stay exactly as typed, and settles ambiguous spellings.
     pub fn read(path: &Path, config: &Config) -> Result<Self> {
@@ -47,6 +48,8 @@ impl Table {
             arrow::read_parquet_file(file, Threads::new(&config.run))
         } else if head.starts_with(ARROW_FILE) && file.rewind().is_ok() {
             arrow::read_ipc_file(file)
+        } else if let Some(medium) = Medium::open(path).ok().filter(is_hdf5) {
+            hdf5::read(medium, &config.data)
         } else {
             read_stream(&head, &mut file, config)
         };
@@ -102,6 +105,8 @@ fn read_plain(head: &[u8], rest: &mut (dyn Read + Send), config: &Config) -> Res
         arrow::read_parquet(whole()?, threads)
     } else if head.starts_with(ARROW_FILE) {
         arrow::read_ipc_file(Cursor::new(whole()?))
+    } else if head.starts_with(HDF5) {
+        hdf5::read(Medium::Memory(whole()?), &config.data)
     } else if head.starts_with(ARROW_STREAM) {
         arrow::read_ipc_stream(source)
     } else if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| head.starts_with(magic)) {

@@ -153,7 +153,10 @@ impl Column {
     }
 }
 
-fn map<T: Copy, U: arrow_buffer::ArrowNativeType>(values: &[T], convert: impl Fn(T) -> U) -> Result<ScalarBuffer<U>> {
+pub(super) fn map<T: Copy, U: arrow_buffer::ArrowNativeType>(
+    values: &[T],
+    convert: impl Fn(T) -> U,
+) -> Result<ScalarBuffer<U>> {
     let mut converted = memory::reserved(values.len(), "a column")?;
     converted.extend(values.iter().map(|&value| convert(value)));
     Ok(converted.into())

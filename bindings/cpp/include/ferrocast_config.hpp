@@ -343,6 +343,10 @@ public:
     Config &decimal(const std::string &value) { return with("data", "decimal", value); }
     Config &decimal(Automatic value) { return with("data", "decimal", value); }
 
+    /// The group or dataset of an HDF5 file that holds the table. By default the only one. Default: null.
+    Config &table(const std::string &value) { return with("data", "table", value); }
+    Config &table(std::nullopt_t value) { return with("data", "table", value); }
+
     // The model section. What is fitted.
 
     /// The family of model. Default: "additive".

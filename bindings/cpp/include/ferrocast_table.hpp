@@ -21,7 +21,7 @@ public:
     explicit Table(const std::vector<Column> &columns) : Handle(copy(columns)) {}
     Table(std::initializer_list<Column> columns) : Handle(copy(columns)) {}
 
-    /// Reads a CSV (perhaps gzipped), Parquet or Arrow file. `config` settles what the file leaves ambiguous.
+    /// Reads a CSV, Parquet, Arrow or HDF5 file. `config` settles what the file leaves ambiguous.
     static Table read(const std::filesystem::path &path, const Config &config = {}) {
         return Table(detail::receive<ferrocast_table>(ferrocast_table_read, detail::c_text(detail::utf8(path)),
                                                       detail::c_text(config.json().dump())));

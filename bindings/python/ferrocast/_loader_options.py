@@ -41,6 +41,8 @@ class DataOptions(TypedDict, total=False):
     separator: str
     #: The decimal mark of a CSV file's numbers: `.` or `,`. Default: "auto".
     decimal: str
+    #: The group or dataset of an HDF5 file that holds the table. By default the only one. Default: null.
+    table: str | None
 
 
 class WindowOptions(TypedDict, total=False):

@@ -30,6 +30,7 @@ SECTIONS = {
     "date_format": "data",
     "separator": "data",
     "decimal": "data",
+    "table": "data",
     "horizon": "model",
     "lags": "model",
     "quantiles": "model",
@@ -201,6 +202,7 @@ class Options(ABC):
         date_format: str = "auto",
         separator: str = "auto",
         decimal: str = "auto",
+        table: str | None = None,
         horizon: int = 1,
         lags: int = 0,
         quantiles: float | Sequence[float] = (),
@@ -305,6 +307,8 @@ class Options(ABC):
             The character between a CSV file's fields.
         decimal
             The decimal mark of a CSV file's numbers: `.` or `,`.
+        table
+            The group or dataset of an HDF5 file that holds the table. By default the only one.
         horizon
             How many steps ahead to forecast.
         lags
@@ -476,6 +480,7 @@ class Options(ABC):
         self.date_format = date_format
         self.separator = separator
         self.decimal = decimal
+        self.table = table
         self.horizon = horizon
         self.lags = lags
         self.quantiles = quantiles

@@ -45,7 +45,7 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct Forecast {
-    /// The history: CSV, Parquet or Arrow, or - for standard input
+    /// The history: CSV, Parquet, Arrow or HDF5, or - for standard input
     pub(crate) data: PathBuf,
     #[command(flatten)]
     pub(crate) forecasting: Forecasting,
@@ -57,7 +57,7 @@ pub(crate) struct Forecast {
 
 #[derive(Args)]
 pub(crate) struct Fit {
-    /// The history: CSV, Parquet or Arrow, or - for standard input
+    /// The history: CSV, Parquet, Arrow or HDF5, or - for standard input
     pub(crate) data: PathBuf,
     /// Where to save the model
     #[arg(long, value_name = "MODEL")]
@@ -90,7 +90,7 @@ pub(crate) struct Fit {
 pub(crate) struct Predict {
     /// A model saved by `ferrocast fit` or by any binding
     pub(crate) model: PathBuf,
-    /// The history to continue: CSV, Parquet or Arrow, or - for standard input
+    /// The history to continue: CSV, Parquet, Arrow or HDF5, or - for standard input
     pub(crate) data: PathBuf,
     #[command(flatten)]
     pub(crate) forecasting: Forecasting,
@@ -111,7 +111,7 @@ pub(crate) struct Evaluate {
 
 #[derive(Args)]
 pub(crate) struct Backtest {
-    /// The history: CSV, Parquet or Arrow, or - for standard input
+    /// The history: CSV, Parquet, Arrow or HDF5, or - for standard input
     pub(crate) data: PathBuf,
     /// Train on all but the last N steps of each series, and forecast those
     #[arg(long, value_name = "N")]

@@ -1,5 +1,6 @@
 mod arrow;
 mod csv;
+mod hdf5;
 mod spelling;
 
 use std::path::{Path, PathBuf};
