@@ -276,7 +276,7 @@ ferrocast_error *ferrocast_config_merge(const char *config, const char *changes,
 // The JSON Schema of a configuration, with each key's description and default.
 ferrocast_error *ferrocast_config_schema(char **out);
 
-// Reads a CSV (perhaps gzipped), Parquet or Arrow file. The `data` section of `config` settles what
+// Reads a CSV, Parquet, Arrow or HDF5 file. The `data` section of `config` settles what
 // the file leaves ambiguous.
 ferrocast_error *ferrocast_table_read(const char *path, const char *config, ferrocast_table **out);
 
@@ -529,6 +529,17 @@ ferrocast_error *ferrocast_source_from_dataset(const ferrocast_dataset *dataset,
                                                ferrocast_source **out);
 
 void ferrocast_source_free(ferrocast_source *source);
+
+// Samples that are the rows of several equally long arrays: first `count` in memory, which may be none, and then
+// those in the .npy and HDF5 files that `options` lists. `options` is NULL, or JSON such as
+// {"files": [{"name": "x", "path": "train.h5", "dataset": "images"}, {"path": "y.npy"}], "cache_mb": 512}.
+//
+// The arrays' data must stay valid until the source, and every loader and epoch of it, is freed. With
+// {"copy": true} it is copied instead.
+ferrocast_error *ferrocast_source_from_samples(const ferrocast_array *arrays,
+                                               size_t count,
+                                               const char *options,
+                                               ferrocast_source **out);
 
 // `options` is JSON such as {"batch_size": 512}, or NULL. `weights` is NULL unless the sampler is `weighted`: then it
 // may hold one for each item or for each series.

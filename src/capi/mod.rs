@@ -34,6 +34,8 @@ mod profile;
 mod array;
 mod source;
 
+mod samples;
+
 mod loader;
 
 mod epoch;

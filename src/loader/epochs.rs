@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::lookahead::Lookahead;
 use super::order::Order;
 use super::pool::Pool;
 use super::position::{Cursor, Position, Saved};
@@ -44,7 +45,7 @@ impl Loader {
         let depth = depth.unwrap_or((AUTO_DEPTH.1 / bytes).min(AUTO_DEPTH.0).max(threads + 1));
         let pools = source.fields().iter().map(|_| Pool::new(depth + HELD_BY_HOST)).collect();
         Ok(Self {
-            gatherer: Arc::new(Gatherer { source, order, pools, threads, depth }),
+            gatherer: Arc::new(Gatherer { source, order, lookahead: Lookahead::default(), pools, threads, depth }),
             cursor: Cursor::default(),
             parked: Mutex::new(None),
             fingerprint: AtomicU64::new(u64::MAX),

@@ -9,6 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use super::lookahead::Lookahead;
 use super::order::Order;
 use super::pool::Pool;
 use super::position::Position;
@@ -26,6 +27,7 @@ pub(super) enum Job {
 pub(super) struct Gatherer {
     pub(super) source: Arc<dyn BatchSource>,
     pub(super) order: Order,
+    pub(super) lookahead: Lookahead,
     /// One for each field.
     pub(super) pools: Vec<Arc<Pool>>,
     pub(super) threads: usize,
@@ -35,10 +37,12 @@ pub(super) struct Gatherer {
 
 impl Gatherer {
     fn run(&self, job: &Job) -> Result<Batch> {
-        let gather = |request: &Request| Batch::gather(&*self.source, request, &self.pools);
         let outcome = catch_unwind(AssertUnwindSafe(|| match job {
-            Job::At(position) => gather(&self.order.request(*position)?),
-            Job::Chosen(request) => gather(request),
+            Job::At(position) => {
+                let source = self.lookahead.source(&self.source, &self.order, *position)?;
+                Batch::gather(&*source, &self.order.request(*position)?, &self.pools)
+            }
+            Job::Chosen(request) => Batch::gather(&*self.source, request, &self.pools),
         }));
         outcome.unwrap_or_else(|panic| Err(Error::bug(&*panic)))
     }

@@ -1,5 +1,7 @@
 //! What a loader draws from: numbered items, each with the same fields.
 
+use std::sync::Arc;
+
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
@@ -136,6 +138,16 @@ pub(crate) trait BatchSource: Send + Sync {
     /// What to add to the loader's description.
     fn describe(&self) -> Map<String, Value> {
         Map::new()
+    }
+
+    /// How many of the coming items it would help the source to know of at once.
+    fn foresight(&self) -> usize {
+        0
+    }
+
+    /// A source that gives just these items, and gives them faster.
+    fn narrowed(&self, _items: Vec<usize>) -> Result<Option<Arc<dyn BatchSource>>> {
+        Ok(None)
     }
 
     /// Writes every element of every slot, of which there is one for each field. They hold an older batch.

@@ -12,6 +12,7 @@
 #include "ferrocast_backtest.hpp"
 #include "ferrocast_loader.hpp"
 #include "ferrocast_model.hpp"
+#include "ferrocast_samples.hpp"
 #include "ferrocast_trainer.hpp"
 
 namespace ferrocast {

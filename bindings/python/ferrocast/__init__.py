@@ -33,6 +33,7 @@ from ._predictor import Forecast, Predictor
 from ._profile import Comparison, Profile
 from ._progress import Progress
 from ._report import Report
+from ._samples import SampleLoader
 from ._trainer import Trainer
 
 __all__ = [
@@ -63,6 +64,7 @@ __all__ = [
     "Profile",
     "Progress",
     "Report",
+    "SampleLoader",
     "Seasonality",
     "Trainer",
     "devices",
