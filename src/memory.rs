@@ -19,6 +19,13 @@ pub(crate) fn filled<T: Clone>(len: usize, value: T, what: &str) -> Result<Vec<T
     Ok(items)
 }
 
+/// A copy of `items`.
+pub(crate) fn copied<T: Copy>(items: &[T], what: &str) -> Result<Vec<T>> {
+    let mut copy = reserved(items.len(), what)?;
+    copy.extend_from_slice(items);
+    Ok(copy)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct TrainConfig {
-    /// How the parameters are found. Both choices mean gradient descent.
+    /// How the parameters are found. `direct` is reweighted least squares, for models that are linear in their parameters. `auto` takes it where it applies and is quicker, unless a setting of gradient descent is given.
     pub(crate) solver: Solver,
     /// Passes over the training windows. `auto` gives small data more of them.
     pub(crate) epochs: Auto<u64>,
@@ -36,7 +36,7 @@ pub(crate) struct TrainConfig {
     pub(crate) plateau_patience: Auto<u64>,
     /// SGD's momentum, or Adam's first beta. `auto` is 0.9, and under `one_cycle` swings between 0.95 and 0.85.
     pub(crate) momentum: Auto<f64>,
-    /// The strength of weight decay.
+    /// The strength of weight decay. The direct solver takes it as a prior on the weights.
     pub(crate) weight_decay: f64,
     /// The largest norm of the gradient. A larger one is scaled down.
     pub(crate) clip_norm: Option<f64>,
@@ -111,6 +111,7 @@ impl Default for TrainConfig {
 pub(crate) enum Solver {
     Auto,
     Gradient,
+    Direct,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -153,7 +154,31 @@ impl TrainConfig {
         }
     }
 
+    /// The first of the settings that only gradient descent has which is not at its default.
+    pub(crate) fn gradient_key(&self) -> Option<&'static str> {
+        let usual = Self::default();
+        // The schedules' own keys need a schedule that is not the default.
+        let given = [
+            ("epochs", self.epochs != usual.epochs),
+            ("steps", self.steps != usual.steps),
+            ("batch_size", self.batch_size != usual.batch_size),
+            ("accumulate", self.accumulate != usual.accumulate),
+            ("optimizer", self.optimizer != usual.optimizer),
+            ("learning_rate", self.learning_rate != usual.learning_rate),
+            ("schedule", self.schedule != usual.schedule),
+            ("momentum", self.momentum != usual.momentum),
+            ("clip_norm", self.clip_norm != usual.clip_norm),
+            ("patience", self.patience != usual.patience),
+        ];
+        given.into_iter().find_map(|(key, given)| given.then_some(key))
+    }
+
     pub(super) fn check(&self) -> Result<()> {
+        if let Some(key) = self.gradient_key().filter(|_| self.solver == Solver::Direct) {
+            return Err(Error::config(format!(
+                "train.{key} is a setting of gradient descent, but train.solver is `direct`"
+            )));
+        }
         if let Auto::Given(epochs) = self.epochs {
             within("train.epochs", epochs, 1..=1_000_000_000)?;
         }

@@ -240,6 +240,8 @@ impl Backtest {
             "steps": self.steps,
             "batch_size": fit["batch_size"],
             "learning_rate": fit["learning_rate"],
+            "solver": fit["solver"],
+            "loss": fit["loss"],
             "parameters": fit["parameters"],
             "device": fit["device"],
             "series": self.tested.len(),

@@ -9,12 +9,14 @@ mod lower;
 mod op;
 mod penalty;
 mod program;
+mod trained;
 
 pub(crate) use arena::Reuse;
 pub(crate) use kernel::{Kernel, Product};
 pub(crate) use op::{Basis, Covariate, Embed, Events, Gather, Lookup, Loss, Multiply, Op, Read, Residual, Trend};
 pub(crate) use penalty::{Penalty, Shrinkage};
 pub(crate) use program::{Instruction, Operand, Place, Program, Stage};
+pub(crate) use trained::Trained;
 
 use crate::error::{Error, Result};
 use crate::loader::{Column, EventsId, Span, TableId};

@@ -25,10 +25,6 @@ impl Sampler {
         Ok(Self { origins, order, seed, epoch: None, drawn: 0, random: Random::new(seed, 0) })
     }
 
-    pub(crate) fn windows(&self) -> usize {
-        self.origins.len()
-    }
-
     /// The origins at `positions` of the order of `epoch`.
     pub(crate) fn draw(&mut self, epoch: u64, positions: Range<usize>) -> &[u32] {
         if self.epoch != Some(epoch) {

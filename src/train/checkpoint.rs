@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::archive::{self, Archive, Format, Matrix};
 use super::course::Course;
 use super::fingerprint::Fingerprint;
+use super::method::Method;
 use super::setup::Start;
 use super::trainer::{Position, Trainer};
-use crate::config::Config;
+use crate::config::{Config, Solver};
 use crate::dataset::Dataset;
 use crate::device::State;
 use crate::error::{Error, Result};
@@ -19,6 +20,7 @@ use crate::{files, memory};
 
 const FORMAT: Format = Format { name: "checkpoint", version: 1 };
 const MOMENTS: [(&str, State); 2] = [("first_moment", State::FirstMoment), ("second_moment", State::SecondMoment)];
+const START: &str = "starting_weights";
 
 #[derive(Serialize, Deserialize)]
 struct Contents<'a> {
@@ -36,22 +38,25 @@ impl Trainer {
             return Err(divergence.clone().at("no checkpoint was written"));
         }
         let mut position = Cow::Borrowed(&self.position);
-        let mut moments = [self.weights.len(); 2]
-            .map(|len| memory::filled(len, 0.0, "the checkpoint"))
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?;
-        match self.position.rate {
-            // An unfinished range test starts again, and ends the same.
-            None => position.to_mut().range_test.losses.clear(),
-            Some(_) => MOMENTS.iter().zip(&mut moments).for_each(|((_, state), values)| self.plan.read(*state, values)),
+        let mut moments = Vec::new();
+        let mut buffers = vec![("weights", &self.weights), ("best_weights", &self.best)];
+        match &self.method {
+            Method::Direct(direct) => buffers.push((START, &direct.start)),
+            Method::Descent(descent) => {
+                for (name, state) in MOMENTS {
+                    let mut values = memory::filled(self.weights.len(), 0.0, "the checkpoint")?;
+                    match self.position.rate {
+                        // An unfinished range test starts again, and ends the same.
+                        None => position.to_mut().range_test.losses.clear(),
+                        Some(_) => descent.plan.read(state, &mut values),
+                    }
+                    moments.push((name, values));
+                }
+            }
         }
-        let buffers = [
-            ("weights", &self.weights),
-            ("best_weights", &self.best),
-            (MOMENTS[0].0, &moments[0]),
-            (MOMENTS[1].0, &moments[1]),
-        ];
-        let matrices = buffers.map(|(name, values)| Matrix { name, shape: [1, values.len()], values });
+        buffers.extend(moments.iter().map(|(name, values)| (*name, values)));
+        let matrices: Vec<Matrix> =
+            buffers.into_iter().map(|(name, values)| Matrix { name, shape: [1, values.len()], values }).collect();
         let (blueprint, data) = (Cow::Borrowed(&*self.blueprint), Fingerprint::of(&self.dataset));
         let bytes = archive::write(
             FORMAT,
@@ -82,21 +87,32 @@ impl Trainer {
             return Err(at_path(Error::data(format!("the checkpoint comes from other data: {change}"))));
         }
 
+        let solver = if position.direct.is_some() { Solver::Direct } else { Solver::Gradient };
         let mut trainer =
-            Self::starting(dataset, config, Start::Resumed { blueprint: &blueprint, step: position.step })?;
+            Self::starting(dataset, config, Start::Resumed { blueprint: &blueprint, step: position.step, solver })?;
         if (Course { total_steps: saved.course.total_steps, ..trainer.course }) != saved.course
             || position.step > saved.course.total_steps
         {
             return Err(at_path(archive::damaged(FORMAT, "its position does not fit the data")));
         }
-        for (name, state) in MOMENTS.into_iter().chain([("weights", State::Weights)]) {
-            archive.read(name, &mut trainer.weights).map_err(at_path)?;
-            trainer.plan.write(state, &trainer.weights);
+        let mut course = saved.course;
+        match &mut trainer.method {
+            Method::Direct(direct) => {
+                archive.read(START, &mut direct.start).map_err(at_path)?;
+                archive.read("weights", &mut trainer.weights).map_err(at_path)?;
+                course.total_steps = position.step + direct.steps_left(position.direct.unwrap_or_default());
+            }
+            Method::Descent(descent) => {
+                for (name, state) in MOMENTS.into_iter().chain([("weights", State::Weights)]) {
+                    archive.read(name, &mut trainer.weights).map_err(at_path)?;
+                    descent.plan.write(state, &trainer.weights);
+                }
+            }
         }
         archive.read("best_weights", &mut trainer.best).map_err(at_path)?;
         trainer.last_good.copy_from_slice(&trainer.weights);
-        (trainer.earlier, trainer.course, trainer.position) = ((position.step, saved.seconds), saved.course, position);
-        super::history::reserve(&mut trainer.position.epochs, saved.course.total_epochs());
+        (trainer.earlier, trainer.course, trainer.position) = ((position.step, saved.seconds), course, position);
+        super::history::reserve(&mut trainer.position.epochs, course.total_epochs());
         files::remove_drafts(path);
         Ok(trainer)
     }

@@ -13,6 +13,8 @@ pub(super) enum Action {
     Sample,
     /// Runs of whole steps, which the device's own samples divide further.
     Steps,
+    /// The direct solver's iterations.
+    Solve,
     Validation,
     /// The host's time between two calls of `advance`.
     Callbacks,

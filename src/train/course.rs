@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::TrainConfig;
+use crate::config::{Solver, TrainConfig};
 
 /// A warm start runs this many times fewer automatic epochs than a fresh fit.
 const WARM_SHORTCUT: u64 = 10;
@@ -36,6 +36,11 @@ impl Course {
         course
     }
 
+    /// Steps that each see all windows.
+    pub(super) fn whole(windows: usize, total_steps: u64) -> Self {
+        Self { windows, batch_size: windows, step_size: windows, total_steps }
+    }
+
     pub(super) fn epoch_steps(&self) -> u64 {
         self.windows.div_ceil(self.step_size) as u64
     }
@@ -56,6 +61,7 @@ impl Course {
 /// give equal files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Summary {
+    pub(crate) solver: Solver,
     pub(crate) parameters: usize,
     pub(crate) series: usize,
     pub(crate) windows: usize,

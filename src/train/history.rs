@@ -14,18 +14,21 @@ pub(super) struct Epoch {
     pub(super) number: u64,
     pub(super) step: u64,
     pub(super) seconds: f64,
-    pub(super) learning_rate: f64,
+    pub(super) learning_rate: Option<f64>,
     pub(super) loss: f64,
+    /// What the penalties add to the loss as the epoch ends.
+    pub(super) penalty: f64,
     /// With `train.metrics`, the errors on the training windows as the epoch ends.
     pub(super) training: Option<Score>,
     pub(super) validation: Option<Score>,
 }
 
 impl Epoch {
-    const MEASURES: [&str; 12] = [
+    const MEASURES: [&str; 13] = [
         "seconds",
         "learning_rate",
         "loss",
+        "penalty",
         "mae",
         "rmse",
         "scaled_mae",
@@ -43,7 +46,7 @@ impl Epoch {
             score
                 .map_or([f64::NAN; 5], |score| [score.loss, score.mae, score.rmse, score.scaled_mae, score.scaled_rmse])
         });
-        let own = [self.seconds, self.learning_rate, self.loss];
+        let own = [self.seconds, self.learning_rate.unwrap_or(f64::NAN), self.loss, self.penalty];
         let mut values = own.iter().chain(&training[1..]).chain(&validation);
         Self::MEASURES.map(|name| (name, values.next().copied().unwrap_or(f64::NAN)))
     }

@@ -107,7 +107,8 @@ pub(super) fn duration(seconds: f64) -> String {
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.actions.iter().chain(&self.ops).map(|entry| entry.name.chars().count()).max().unwrap_or(0);
-        for (title, entries, rate) in [("action", &self.actions, ""), ("op", &self.ops, "  GFLOP/s")] {
+        let tables = [("action", &self.actions, ""), ("op", &self.ops, "  GFLOP/s")];
+        for (title, entries, rate) in tables.into_iter().filter(|(_, entries, _)| !entries.is_empty()) {
             writeln!(f, "{title:width$} {:>10} {:>11} {:>11} {:>7}{rate}", "calls", "mean", "total", "share")?;
             for Entry { name, calls, seconds, mean_seconds, share, gflops } in entries {
                 let rate =

@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub enum Phase {
     /// Looking for a learning rate.
     RangeTest = 0,
-    /// Taking gradient steps.
+    /// Taking gradient steps, or iterations of the direct solver.
     Training = 1,
     /// Finished, at the last step or early.
     Done = 2,
@@ -23,9 +23,9 @@ pub enum Phase {
 pub struct Progress {
     /// The stage that the fit has reached.
     pub phase: Phase,
-    /// Gradient steps taken, not counting the range test's.
+    /// Gradient steps taken, not counting the range test's, or the direct solver's iterations.
     pub step: u64,
-    /// Gradient steps planned.
+    /// Steps planned. For the direct solver it is an estimate until the end.
     pub total_steps: u64,
     /// Whole epochs finished.
     pub epoch: u64,
@@ -35,7 +35,7 @@ pub struct Progress {
     pub loss: f64,
     /// The latest validation loss. NaN if there is none.
     pub validation_loss: f64,
-    /// The latest step's learning rate. NaN before the first step.
+    /// The latest step's learning rate. NaN before the first step, and for the direct solver.
     pub learning_rate: f64,
     /// The time spent fitting.
     pub seconds: f64,

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 use super::clock::Action;
 use super::course::Summary;
+use super::descent::Descent;
+use super::method::Method;
 use super::profile::{self, Entry, Profile};
 use super::progress::{Phase, Progress};
 use super::trainer::Trainer;
@@ -33,8 +35,8 @@ impl Trainer {
         Progress {
             phase: match (&self.ending, position.rate) {
                 (Some(_), _) => Phase::Done,
-                (None, Some(_)) => Phase::Training,
-                (None, None) => Phase::RangeTest,
+                (None, None) if position.direct.is_none() => Phase::RangeTest,
+                (None, _) => Phase::Training,
             },
             step: position.step,
             total_steps: self.course.total_steps,
@@ -45,7 +47,7 @@ impl Trainer {
                 (sum, windows) => sum / windows as f64,
             },
             validation_loss: latest.and_then(|epoch| epoch.validation).map_or(f64::NAN, |score| score.loss),
-            learning_rate: if position.step == 0 { f64::NAN } else { position.latest_rate },
+            learning_rate: position.latest_rate.unwrap_or(f64::NAN),
             seconds: self.seconds(),
         }
     }
@@ -86,9 +88,10 @@ impl Trainer {
         let (progress, best) = (self.progress(), self.position.best);
         let known = |loss: f64| loss.is_finite().then_some(loss);
         Summary {
+            solver: self.method.solver(),
             parameters: self.graph.parameter_count(),
             series: self.blueprint.encoding.series.len(),
-            windows: self.sampler.windows(),
+            windows: self.course.windows,
             batch_size: self.course.batch_size,
             steps: progress.step,
             epochs: progress.epoch,
@@ -121,44 +124,22 @@ impl Trainer {
 
     pub(crate) fn profile_after(&self, read: Duration, precompute: Duration) -> Profile {
         let steps = self.position.step - self.earlier.0;
-        // The steps' time is measured whole, and divided as the device's timed steps were.
-        let shares = self.plan.shares();
-        let sampled = shares.instructions.iter().sum::<f64>() + shares.optimiser;
-        let stretch = self.clock.total(Action::Steps).time.as_secs_f64() / sampled.max(f64::MIN_POSITIVE);
-        let instructions =
-            || self.program.instructions.iter().zip(shares.instructions.iter().map(|share| share * stretch));
-        let stage = |stage: Stage| {
-            instructions().filter(|(step, _)| step.stage == stage).fold(0.0, |sum, (_, seconds)| sum + seconds)
-        };
-        let timed = |action: Action| {
-            let total = self.clock.total(action);
-            Entry::new(name(action), total.calls, total.time.as_secs_f64(), None)
-        };
-        let (tested, trials) = (timed(Action::RangeTest), self.position.range_test.losses.len() as u64);
-        let actions = vec![
+        let mut actions = vec![
             Entry::new("read", u64::from(!read.is_zero()), read.as_secs_f64(), None),
-            Entry::new("precompute", 1, precompute.as_secs_f64() + timed(Action::Precompute).seconds, None),
-            Entry::new("range test", if tested.calls > 0 { trials } else { 0 }, tested.seconds, None),
-            Entry::new("gather", steps, stage(Stage::Gather) + timed(Action::Sample).seconds, None),
-            // The CPU works on the host's own memory.
-            Entry::new("transfer", 0, 0.0, None),
-            Entry::new("forward", steps, stage(Stage::Forward), None),
-            Entry::new("backward", steps, stage(Stage::Backward), None),
-            Entry::new("optimiser", steps, shares.optimiser * stretch, None),
-            timed(Action::Validation),
-            timed(Action::Callbacks),
-            timed(Action::Checkpoint),
-            timed(Action::Logs),
+            Entry::new("precompute", 1, precompute.as_secs_f64() + self.timed(Action::Precompute).seconds, None),
         ];
-        let step_size = self.course.windows.div_ceil(self.course.epoch_steps() as usize);
-        let mut ops = Vec::new();
-        for (instruction, seconds) in instructions() {
-            let flops = instruction.flops(step_size) as f64 * steps as f64;
-            Entry::merge(
-                &mut ops,
-                Entry::new(op_name(instruction, self.course.step_size), steps, seconds, Some(flops)),
-            );
-        }
+        let (ops, flops_per_step) = match &self.method {
+            Method::Descent(descent) => {
+                (self.divide_steps(descent, steps, &mut actions), Some(descent.program.flops(self.course.step_size)))
+            }
+            Method::Direct(_) => {
+                actions.push(Entry::new(name(Action::Solve), steps, self.timed(Action::Solve).seconds, None));
+                (Vec::new(), None)
+            }
+        };
+        actions.extend(
+            [Action::Validation, Action::Callbacks, Action::Checkpoint, Action::Logs].map(|action| self.timed(action)),
+        );
 
         let lead = read + precompute;
         let stretches =
@@ -179,7 +160,7 @@ impl Trainer {
                 "parameters": self.graph.parameter_count(),
                 "steps": steps,
                 "batch_size": self.course.batch_size,
-                "flops_per_step": self.program.flops(self.course.step_size),
+                "flops_per_step": flops_per_step,
             }),
             machine: json!({
                 "ferrocast": env!("CARGO_PKG_VERSION"),
@@ -187,13 +168,51 @@ impl Trainer {
                 "arch": std::env::consts::ARCH,
                 "cpu": self.device.description,
                 "instruction_set": self.device.instruction_set,
-                "threads": self.plan.threads(self.course.batch_size).count(),
+                "threads": self.method.threads(&self.course).count(),
                 "device": self.device.name,
             }),
             config: self.config.to_value(),
             trace_events: stretches.map(event).collect(),
         }
         .with_shares()
+    }
+
+    fn timed(&self, action: Action) -> Entry {
+        let total = self.clock.total(action);
+        Entry::new(name(action), total.calls, total.time.as_secs_f64(), None)
+    }
+
+    /// Adds gradient descent's actions, and returns its ops. The steps' time is measured whole, and
+    /// divided as the device's timed steps were.
+    fn divide_steps(&self, descent: &Descent, steps: u64, actions: &mut Vec<Entry>) -> Vec<Entry> {
+        let shares = descent.plan.shares();
+        let sampled = shares.instructions.iter().sum::<f64>() + shares.optimiser;
+        let stretch = self.timed(Action::Steps).seconds / sampled.max(f64::MIN_POSITIVE);
+        let instructions =
+            || descent.program.instructions.iter().zip(shares.instructions.iter().map(|share| share * stretch));
+        let stage = |stage: Stage| {
+            instructions().filter(|(step, _)| step.stage == stage).fold(0.0, |sum, (_, seconds)| sum + seconds)
+        };
+        let (tested, trials) = (self.timed(Action::RangeTest), self.position.range_test.losses.len() as u64);
+        actions.extend([
+            Entry::new("range test", if tested.calls > 0 { trials } else { 0 }, tested.seconds, None),
+            Entry::new("gather", steps, stage(Stage::Gather) + self.timed(Action::Sample).seconds, None),
+            // The CPU works on the host's own memory.
+            Entry::new("transfer", 0, 0.0, None),
+            Entry::new("forward", steps, stage(Stage::Forward), None),
+            Entry::new("backward", steps, stage(Stage::Backward), None),
+            Entry::new("optimiser", steps, shares.optimiser * stretch, None),
+        ]);
+        let step_size = self.course.windows.div_ceil(self.course.epoch_steps() as usize);
+        let mut ops = Vec::new();
+        for (instruction, seconds) in instructions() {
+            let flops = instruction.flops(step_size) as f64 * steps as f64;
+            Entry::merge(
+                &mut ops,
+                Entry::new(op_name(instruction, self.course.step_size), steps, seconds, Some(flops)),
+            );
+        }
+        ops
     }
 }
 
@@ -202,6 +221,7 @@ fn name(action: Action) -> &'static str {
         Action::Precompute => "precompute",
         Action::RangeTest => "range test",
         Action::Sample | Action::Steps => "steps",
+        Action::Solve => "solve",
         Action::Validation => "validation",
         Action::Callbacks => "callbacks",
         Action::Checkpoint => "checkpoint",

@@ -6,23 +6,22 @@ use std::sync::Arc;
 
 use super::clock::{Action, Clock};
 use super::course::Course;
-use super::history;
+use super::descent::Descent;
+use super::direct::{self, Direct, Stage};
 use super::logs::Logs;
+use super::method::Method;
 use super::scorer::Scorer;
 use super::trainer::{Position, Trainer};
 use super::windows::{Split, Windows};
-use crate::config::{Config, DataConfig, OptimiserKind};
+use super::{history, range_test};
+use crate::config::{Config, DataConfig, Solver};
 use crate::dataset::Dataset;
-use crate::device::{self, Optimiser, Rule, State};
+use crate::device;
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Graph;
-use crate::loader::{Rows, Sampler};
+use crate::loader::Rows;
 use crate::memory;
 use crate::models::{self, Blueprint};
-
-/// The arithmetic between two looks at the clock and the cancel token: about a millisecond.
-const FLOPS_PER_RUN: u64 = 100_000_000;
-const MAX_RUN: u64 = 256;
 
 /// Windows on which a finished fit is checked for divergence.
 const SANITY_WINDOWS: usize = 256;
@@ -44,6 +43,7 @@ pub(crate) enum Start<'a> {
     Resumed {
         blueprint: &'a Blueprint,
         step: u64,
+        solver: Solver,
     },
 }
 
@@ -58,12 +58,12 @@ impl Trainer {
         check_settings(dataset, config)?;
         let device = device::open(&config.run)?;
         let split = Split::new(dataset, config, models::reach(config))?;
-        let (blueprint, warm, resumed_at) = match start {
+        let (blueprint, warm, resumed) = match start {
             Start::Fresh => (Blueprint::fit(&split.trained, config)?, None, None),
             Start::Warm { blueprint, weights, rate } => {
                 (continued(blueprint, &split.trained, config)?, Some((blueprint, weights, rate)), None)
             }
-            Start::Resumed { blueprint, step } => (blueprint.clone(), None, Some(step)),
+            Start::Resumed { blueprint, step, solver } => (blueprint.clone(), None, Some((step, solver))),
         };
         let unlearnt = blueprint.inspect(&split.trained)?;
         let network = blueprint.network();
@@ -81,65 +81,55 @@ impl Trainer {
             layout: &split.layout,
             trained,
         })?);
-        let course = Course::new(&config.train, split.training.len(), warm.is_some());
-        if let Some(warmup) = config.train.warmup_steps.given().filter(|&warmup| warmup > course.total_steps) {
-            let steps = course.total_steps;
-            return Err(Error::config(format!("train.warmup_steps is {warmup}, but the fit has only {steps} steps")));
-        }
-        let program = network.graph.forward_and_backward(network.objective.total);
-        let mut plan = device.compile(&program, course.batch_size)?;
-        plan.bind(frame.clone());
-        plan.write(State::Weights, &weights);
-        let scorer = Scorer::new(&*device, &network)?;
-
-        let warnings = [dataset.warnings(), &split.warnings, &unlearnt].concat();
-        let run =
-            (FLOPS_PER_RUN / (program.flops(course.step_size) + 16 * weights.len() as u64)).clamp(1, MAX_RUN) as usize;
-        let mut position = Position {
-            rate: config.train.learning_rate.given().or(warm.and_then(|(.., rate)| rate)),
-            ..Position::default()
-        };
-        history::reserve(&mut position.epochs, course.total_epochs());
-        let train = &config.train;
-        let logs =
-            Logs::open(train.log.as_deref().map(Path::new), train.tensorboard.as_deref().map(Path::new), resumed_at)?;
-        let copy = || {
-            memory::reserved(weights.len(), "the parameters").map(|mut copy: Vec<f32>| {
-                copy.extend(&weights);
-                copy
-            })
-        };
-        let (last_good, best) = (copy()?, if train.patience.is_some() { copy()? } else { Vec::new() });
+        let (train, windows) = (&config.train, split.training.len());
         let training = Windows::new(frame, split.training, &split.layout, &identities);
         let (validation, sanity) = (training.at(split.validation), training.sample(SANITY_WINDOWS));
-        let enough = (MEASURED_TARGETS / models::reach(config).horizon).max(SANITY_WINDOWS);
-        let measured =
-            train.metrics.then(|| [training.sample(enough.max(training.len() / MEASURED_ONE_IN)), training.clone()]);
-        let sampler = Sampler::new(training.origins, train.seed)?;
-        let rule = match train.optimizer {
-            OptimiserKind::Adamw => Rule::Adam { decoupled: true },
-            OptimiserKind::Adam => Rule::Adam { decoupled: false },
-            OptimiserKind::Sgd => Rule::Sgd,
+
+        let mut course = Course::new(train, windows, warm.is_some());
+        let rate = train.learning_rate.given().or(warm.and_then(|(.., rate)| rate));
+        let is_direct = match resumed {
+            Some((_, solver)) => direct::is_chosen(solver, config, &network, &course, 0)?,
+            None => direct::is_chosen(train.solver, config, &network, &course, rate.map_or(range_test::STEPS, |_| 0))?,
         };
+        let (description, scorer) = (device.describe(), Scorer::new(&*device, &network)?);
+        let (method, mut position, measured) = if is_direct {
+            let (training, stage) = (Arc::new(training), Stage::default());
+            let direct = Direct::new(device, &network, training.clone(), &weights)?;
+            course = Course::whole(windows, direct.steps_left(stage));
+            (
+                Method::Direct(direct),
+                Position { direct: Some(stage), ..Position::default() },
+                Some([training.clone(), training]),
+            )
+        } else {
+            let enough =
+                (MEASURED_TARGETS / models::reach(config).horizon).max(SANITY_WINDOWS).max(windows / MEASURED_ONE_IN);
+            let measured = train.metrics.then(|| [training.sample(enough), training.clone()].map(Arc::new));
+            let descent = Descent::new(&*device, &network, training, &weights, train, &course)?;
+            (Method::Descent(descent), Position { rate, ..Position::default() }, measured)
+        };
+        history::reserve(&mut position.epochs, course.total_epochs());
+
+        let warnings = [dataset.warnings(), &split.warnings, &unlearnt].concat();
+        let resumed_at = resumed.map(|(step, _)| step);
+        let logs =
+            Logs::open(train.log.as_deref().map(Path::new), train.tensorboard.as_deref().map(Path::new), resumed_at)?;
+        let copy = || memory::copied(&weights, "the parameters");
+        let (last_good, best) = (copy()?, if train.patience.is_some() { copy()? } else { Vec::new() });
         let mut trainer = Self {
             config: config.clone(),
             dataset: dataset.clone(),
             blueprint: Arc::new(blueprint),
             graph: network.graph,
-            program,
-            device: device.describe(),
-            plan,
+            device: description,
+            method,
             scorer: RefCell::new(scorer),
-            sampler,
             validation,
             sanity,
             measured,
             course,
-            optimiser: Optimiser { rule, weight_decay: train.weight_decay, clip_norm: train.clip_norm },
             position,
             ending: None,
-            steps: Vec::with_capacity(run),
-            losses: vec![0.0; run],
             weights,
             last_good,
             best,

@@ -9,21 +9,22 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::{Action, Clock};
 use super::course::Course;
+use super::direct::Stage;
 use super::fingerprint::Fingerprint;
 use super::history::{self, Epoch};
 use super::logs::Logs;
+use super::method::{Method, Run, Stop};
 use super::progress::{Budget, CancelToken, Progress};
-use super::range_test::{self, RangeTest};
-use super::schedule::{self, Plateau, USUAL_MOMENTUM};
+use super::range_test::RangeTest;
+use super::schedule::Plateau;
 use super::scorer::Scorer;
 use super::windows::Windows;
-use crate::config::Config;
+use crate::config::{Config, Solver};
 use crate::dataset::Dataset;
-use crate::device::{Description, Optimiser, Plan, State, Step};
+use crate::device::Description;
 use crate::error::{Error, ErrorKind, Result, Warning};
-use crate::graph::{Graph, Program};
-use crate::loader::Sampler;
-use crate::models::{self, Blueprint};
+use crate::graph::Graph;
+use crate::models::Blueprint;
 
 const USUAL_CHECKPOINT_SECONDS: f64 = 60.0;
 
@@ -34,7 +35,7 @@ pub(super) struct Position {
     pub(super) step: u64,
     /// The peak learning rate, once it is known.
     pub(super) rate: Option<f64>,
-    pub(super) latest_rate: f64,
+    pub(super) latest_rate: Option<f64>,
     pub(super) range_test: RangeTest,
     /// The sum of the losses of the current epoch's windows, and their number.
     pub(super) epoch_loss: (f64, usize),
@@ -42,6 +43,8 @@ pub(super) struct Position {
     pub(super) plateau: Plateau,
     /// The epoch with the lowest validation loss, if early stopping is on.
     pub(super) best: Option<Epoch>,
+    /// Set if the direct solver runs.
+    pub(super) direct: Option<Stage>,
     pub(super) validation_table: Option<Fingerprint>,
 }
 
@@ -58,24 +61,18 @@ pub struct Trainer {
     pub(super) dataset: Dataset,
     pub(super) blueprint: Arc<Blueprint>,
     pub(super) graph: Graph,
-    pub(super) program: Program,
     pub(super) device: Description,
-    pub(super) plan: Box<dyn Plan>,
+    pub(super) method: Method,
     pub(super) scorer: RefCell<Scorer>,
-    pub(super) sampler: Sampler,
     pub(super) validation: Windows,
     /// The few training windows on which a finished fit is checked for divergence.
     pub(super) sanity: Windows,
-    /// With `train.metrics`: a sample of the training windows, and all of them for the last epoch.
-    pub(super) measured: Option<[Windows; 2]>,
+    /// The training windows that are scored after each epoch, and after the last, if any are.
+    pub(super) measured: Option<[Arc<Windows>; 2]>,
     pub(super) course: Course,
-    pub(super) optimiser: Optimiser,
     pub(super) position: Position,
     /// Set once the fit is over, well or badly.
     pub(super) ending: Option<Result<()>>,
-    /// The run of steps in hand, and their losses.
-    pub(super) steps: Vec<Step>,
-    pub(super) losses: Vec<f32>,
     /// The weights as they were after the latest run of steps.
     pub(super) weights: Vec<f32>,
     /// The latest weights known to give a finite loss.
@@ -109,7 +106,7 @@ impl Trainer {
         if self.ending.is_none() {
             self.check_validation()?;
             self.clock.lap(Action::Callbacks);
-            let outcome = self.plan.threads(self.course.batch_size).run(|| self.work(budget));
+            let outcome = self.method.threads(&self.course).run(|| self.work(budget));
             let flushed = self.flush_logs();
             outcome.and_then(|outcome| outcome).and(flushed)?;
         }
@@ -120,10 +117,7 @@ impl Trainer {
         while self.ending.is_none() {
             budget.check_cancelled()?;
             if !self.is_over() {
-                match self.position.rate {
-                    None => self.test_rates(budget),
-                    Some(rate) => self.take_steps(rate, budget)?,
-                }
+                self.run(budget)?;
             }
             if self.ending.is_some() {
                 break;
@@ -139,81 +133,27 @@ impl Trainer {
         Ok(())
     }
 
-    /// Takes a run of steps from number `first` on, within one epoch. Returns how many had a
-    /// finite loss.
-    fn run(
-        &mut self,
-        epoch: u64,
-        first: u64,
-        most: u64,
-        budget: &mut Budget,
-        rates: impl Fn(&Self, u64) -> (f64, f64),
-    ) -> usize {
-        let epoch_steps = self.course.epoch_steps();
-        let count = most.min(budget.steps).min(self.losses.len() as u64).min(epoch_steps - first % epoch_steps);
-        self.steps.clear();
-        for step in first..first + count {
-            let (rate, momentum) = rates(self, step);
-            // Penalties grow over the first half. In full, they would hold weights at their start, zero.
-            let penalty =
-                self.position.rate.map_or(0.0, |_| (2.0 * (step + 1) as f64 / self.course.total_steps as f64).min(1.0));
-            let windows = self.course.positions(step, 1).len();
-            self.steps.push(Step { number: step + 1, windows, rate, momentum, penalty });
-        }
-        budget.steps -= count;
-        let origins = self.sampler.draw(epoch, self.course.positions(first, count));
-        if self.position.rate.is_some() {
-            self.clock.lap(Action::Sample);
-        }
-        self.plan.train(&self.optimiser, &self.steps, origins, &mut self.losses)
-    }
-
-    fn test_rates(&mut self, budget: &mut Budget) {
-        let first = self.position.range_test.losses.len() as u64;
-        // Epochs counted down from the top give the test its own order of windows.
-        let epoch = u64::MAX - 1 - first / self.course.epoch_steps();
-        let taken = self
-            .run(epoch, first, range_test::STEPS - first, budget, |_, step| (range_test::rate(step), USUAL_MOMENTUM));
-        let test = &mut self.position.range_test;
-        test.losses.extend(&self.losses[..taken]);
-        if taken < self.steps.len() || test.losses.len() as u64 == range_test::STEPS {
-            self.position.rate = Some(test.suggestion(models::ample_rate(&self.config), self.course.total_steps));
-            self.last_good.fill(0.0);
-            self.plan.write(State::FirstMoment, &self.last_good);
-            self.plan.write(State::SecondMoment, &self.last_good);
-            self.plan.write(State::Weights, &self.weights);
-            self.last_good.copy_from_slice(&self.weights);
-        }
-        self.clock.lap(Action::RangeTest);
-    }
-
-    fn take_steps(&mut self, peak: f64, budget: &mut Budget) -> Result<()> {
-        let first = self.position.step;
-        let to_checkpoint = self.config.train.checkpoint_steps.map_or(u64::MAX, |every| every - first % every);
-        let most = to_checkpoint.min(self.course.total_steps - first);
-        let taken = self.run(first / self.course.epoch_steps(), first, most, budget, |this, step| {
-            let (share, momentum) = schedule::at(&this.config.train, &this.course, &this.position.plateau, step);
-            (peak * share, momentum)
-        });
-        let position = &mut self.position;
-        for (step, &loss) in self.steps.iter().zip(&self.losses[..taken]) {
-            position.epoch_loss =
-                (position.epoch_loss.0 + f64::from(loss) * step.windows as f64, position.epoch_loss.1 + step.windows);
-            (position.step, position.latest_rate) = (step.number, step.rate);
-        }
-        if taken > 0 {
-            std::mem::swap(&mut self.weights, &mut self.last_good);
-        }
-        self.plan.read(State::Weights, &mut self.weights);
-        self.clock.lap(Action::Steps);
-        if taken < self.steps.len() {
-            self.diverge(&format!("the loss became {}", self.losses[taken]));
-        } else if self.weights.iter().fold(false, |broken, weight| broken | !weight.is_finite()) {
-            self.diverge("a weight overflowed");
-        } else if self.position.step.is_multiple_of(self.course.epoch_steps())
-            || self.position.step == self.course.total_steps
-        {
-            self.end_epoch()?;
+    fn run(&mut self, budget: &mut Budget) -> Result<()> {
+        let Self { config, graph, course, position, weights, last_good, warnings, clock, .. } = self;
+        let step = position.step;
+        match self.method.advance(Run {
+            config,
+            graph,
+            course,
+            position,
+            weights,
+            last_good,
+            warnings,
+            clock,
+            budget,
+        })? {
+            Stop::Loss(loss) => self.diverge(&format!("the loss became {loss}")),
+            _ if self.position.step == step => {}
+            _ if self.weights.iter().fold(false, |broken, weight| broken | !weight.is_finite()) => {
+                self.diverge("a weight overflowed")
+            }
+            Stop::EpochEnd => self.end_epoch()?,
+            Stop::Midway => {}
         }
         Ok(())
     }
@@ -239,7 +179,10 @@ impl Trainer {
         let (seconds, position) = (self.seconds(), &mut self.position);
         let (sum, windows) = std::mem::take(&mut position.epoch_loss);
         let (number, step, learning_rate) = (position.epoch() + 1, position.step, position.latest_rate);
-        let epoch = Epoch { number, step, seconds, learning_rate, loss: sum / windows as f64, training, validation };
+        // The direct solver has no running loss.
+        let loss = training.filter(|_| windows == 0).map_or(sum / windows as f64, |score| score.loss);
+        let (training, penalty) = (training.filter(|_| self.config.train.metrics), self.graph.penalty(&self.weights));
+        let epoch = Epoch { number, step, seconds, learning_rate, loss, penalty, training, validation };
         history::append(&mut position.epochs, epoch);
         position.plateau.observe(&self.config.train, epoch.watched());
         if self.config.train.patience.is_some() && position.best.is_none_or(|best| epoch.watched() < best.watched()) {
@@ -284,7 +227,7 @@ impl Trainer {
     fn finish(&mut self) -> Result<()> {
         let (step, total) = (self.position.step, self.course.total_steps);
         let weights = if self.position.best.is_some() { &self.best } else { &self.weights };
-        let sane = self.scorer.get_mut().is_sane(weights, &self.sanity)?;
+        let sane = self.method.solver() == Solver::Direct || self.scorer.get_mut().is_sane(weights, &self.sanity)?;
         self.clock.lap(Action::Validation);
         if !sane {
             self.diverge("its errors are larger than an untrained model's");
@@ -303,10 +246,11 @@ impl Trainer {
 
     fn diverge(&mut self, cause: &str) {
         self.weights.copy_from_slice(&self.last_good);
-        let (step, peak) = (self.position.step, self.position.rate.unwrap_or(0.0));
-        let message = format!(
-            "the fit diverged at step {step}: {cause}. Lower train.learning_rate (now {peak:e}), or set train.clip_norm"
-        );
+        let advice = match self.position.rate {
+            Some(peak) => format!("Lower train.learning_rate (now {peak:e}), or set train.clip_norm"),
+            None => "Look for huge values in the data, or let model.normalization scale them".to_owned(),
+        };
+        let message = format!("the fit diverged at step {}: {cause}. {advice}", self.position.step);
         self.ending = Some(Err(Error::new(ErrorKind::Diverged, message)));
     }
 

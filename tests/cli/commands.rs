@@ -205,9 +205,12 @@ fn inspect_shows_a_model() {
 #[test]
 fn a_profile_is_shown_or_saved() {
     let folder = Folder::new();
-    let run = folder.run("forecast daily.csv --profile").ends_with(0, &["range test", "forward", "optimiser"]);
+    folder.run("forecast daily.csv --profile --set train.solver=direct").ends_with(0, &["precompute", "solve"]);
+    let run = folder
+        .run("forecast daily.csv --profile --set train.solver=gradient")
+        .ends_with(0, &["range test", "forward", "optimiser"]);
     assert_eq!(run.stdout.lines().count(), 2);
-    folder.output("backtest daily.csv --holdout 5 --profile run.json");
+    folder.output("backtest daily.csv --holdout 5 --profile run.json --set train.solver=gradient");
     assert!(folder.json("inspect run.json")["traceEvents"][0].is_object());
     assert!(folder.output("inspect run.json").contains("backward"));
 }

@@ -20,7 +20,9 @@ fn assert_has(svg: &str, expected: &[&str]) {
 fn each_plot_names_what_it_shows() {
     let folder = Folder::new();
     let settings = "--horizon 7 --set model.quantiles=[0.1,0.9]";
-    folder.output(&format!("fit stores.csv --output model {settings} --set train.validation=20 --plot fit.svg"));
+    folder.output(&format!(
+        "fit stores.csv --output model {settings} --set train.validation=20 --set train.solver=gradient --plot fit.svg"
+    ));
     assert_has(&folder.text("fit.svg"), &["Loss by epoch", "training", "validation", "Loss by learning rate"]);
     folder.output("predict model stores.csv --plot forecast.svg");
     assert_has(&folder.text("forecast.svg"), &["A", "B", "history", "forecast", "q0.1 to q0.9", "1 Jul", "2024"]);

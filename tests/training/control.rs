@@ -20,7 +20,7 @@ fn where_the_host_pauses_changes_no_bit() {
 
 #[test]
 fn a_cancelled_fit_can_go_on() {
-    let (table, settings) = (daily(&sales(100)), json!({}));
+    let (table, settings) = (daily(&sales(100)), json!({"train": {"solver": "gradient"}}));
     let (mut cancelled, token) = (trainer(&table, &settings), CancelToken::new());
     cancelled.set_cancel_token(Some(token.clone()));
     cancelled.advance(250, 0).unwrap();

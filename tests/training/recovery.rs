@@ -14,8 +14,10 @@ fn a_bent_trend_and_two_seasons() {
     };
     let observed: Vec<f64> = noise(2, 1500).iter().enumerate().map(|(day, noise)| truth(day) + 0.5 * noise).collect();
     // The automatic rate stops short of the exact minimum on purpose, which suits real series better.
-    for (rate, tolerance) in [(json!(0.1), 0.6), (json!("auto"), 1.2)] {
-        let settings = config(json!({"model": {"horizon": 90}, "train": {"learning_rate": rate}}));
+    for (train, tolerance) in
+        [(json!({"learning_rate": 0.1}), 0.6), (json!({"solver": "gradient"}), 1.2), (json!({"solver": "direct"}), 1.2)]
+    {
+        let settings = config(json!({"model": {"horizon": 90}, "train": train}));
         let forecast = forecast(&daily(&observed), &settings).unwrap();
         assert_near(values(&forecast, "forecast"), &(1500..1590).map(truth).collect::<Vec<_>>(), tolerance);
     }

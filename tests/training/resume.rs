@@ -57,7 +57,8 @@ fn a_checkpoint_of_another_fit_is_refused_with_the_difference() {
 #[test]
 fn a_warm_start_begins_at_the_models_forecast_and_learns_new_series() {
     let (old, new): (Vec<f64>, Vec<f64>) = (sales(407), (0..407).map(|day| 9.0 - 2.0 * weekly(day)).collect());
-    let (model, _) = fit(&panel(&[("old", &old[..380])]), &config(json!({"model": {"horizon": 7}}))).unwrap();
+    let settings = config(json!({"model": {"horizon": 7}, "train": {"solver": "gradient"}}));
+    let (model, _) = fit(&panel(&[("old", &old[..380])]), &settings).unwrap();
     let table = panel(&[("new", &new[..400]), ("old", &old[..400])]);
     let dataset = Dataset::new(&table, model.config()).unwrap();
     let mut warm = Trainer::warm(&dataset, model.config(), &model).unwrap();

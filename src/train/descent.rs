@@ -1,0 +1,147 @@
+//! Gradient descent: the range test, and then the fit's steps, in runs of about a millisecond.
+
+use super::clock::Action;
+use super::course::Course;
+use super::method::{Run, Stop};
+use super::range_test;
+use super::schedule::{self, USUAL_MOMENTUM};
+use super::windows::Windows;
+use crate::config::{OptimiserKind, TrainConfig};
+use crate::device::{Device, Optimiser, Plan, Rule, State, Step};
+use crate::error::{Error, Result};
+use crate::graph::Program;
+use crate::loader::Sampler;
+use crate::models::{self, Network};
+
+/// The arithmetic between two looks at the clock and the cancel token: about a millisecond.
+const FLOPS_PER_RUN: u64 = 100_000_000;
+const MAX_RUN: u64 = 256;
+
+pub(super) struct Descent {
+    pub(super) program: Program,
+    pub(super) plan: Box<dyn Plan>,
+    sampler: Sampler,
+    optimiser: Optimiser,
+    /// The run of steps in hand, and their losses.
+    steps: Vec<Step>,
+    losses: Vec<f32>,
+}
+
+impl Descent {
+    pub(super) fn new(
+        device: &dyn Device,
+        network: &Network,
+        windows: Windows,
+        weights: &[f32],
+        config: &TrainConfig,
+        course: &Course,
+    ) -> Result<Self> {
+        if let Some(warmup) = config.warmup_steps.given().filter(|&warmup| warmup > course.total_steps) {
+            let steps = course.total_steps;
+            return Err(Error::config(format!("train.warmup_steps is {warmup}, but the fit has only {steps} steps")));
+        }
+        let program = network.graph.forward_and_backward(network.objective.total);
+        let mut plan = device.compile(&program, course.batch_size)?;
+        plan.bind(windows.frame);
+        plan.write(State::Weights, weights);
+        let rule = match config.optimizer {
+            OptimiserKind::Adamw => Rule::Adam { decoupled: true },
+            OptimiserKind::Adam => Rule::Adam { decoupled: false },
+            OptimiserKind::Sgd => Rule::Sgd,
+        };
+        let run =
+            (FLOPS_PER_RUN / (program.flops(course.step_size) + 16 * weights.len() as u64)).clamp(1, MAX_RUN) as usize;
+        Ok(Self {
+            program,
+            plan,
+            sampler: Sampler::new(windows.origins, config.seed)?,
+            optimiser: Optimiser { rule, weight_decay: config.weight_decay, clip_norm: config.clip_norm },
+            steps: Vec::with_capacity(run),
+            losses: vec![0.0; run],
+        })
+    }
+
+    pub(super) fn advance(&mut self, mut run: Run) -> Stop {
+        match run.position.rate {
+            None => self.test_rates(&mut run),
+            Some(peak) => self.take_steps(peak, &mut run),
+        }
+    }
+
+    /// Takes a run of steps from number `first` on, within one epoch. Returns how many had a
+    /// finite loss.
+    fn train(
+        &mut self,
+        run: &mut Run,
+        epoch: u64,
+        first: u64,
+        most: u64,
+        rates: impl Fn(&Run, u64) -> (f64, f64),
+    ) -> usize {
+        let (course, epoch_steps) = (*run.course, run.course.epoch_steps());
+        let count = most.min(run.budget.steps).min(self.losses.len() as u64).min(epoch_steps - first % epoch_steps);
+        self.steps.clear();
+        for step in first..first + count {
+            let (rate, momentum) = rates(run, step);
+            // Penalties grow over the first half. In full, they would hold weights at their start, zero.
+            let penalty =
+                run.position.rate.map_or(0.0, |_| (2.0 * (step + 1) as f64 / course.total_steps as f64).min(1.0));
+            let windows = course.positions(step, 1).len();
+            self.steps.push(Step { number: step + 1, windows, rate, momentum, penalty });
+        }
+        run.budget.steps -= count;
+        let origins = self.sampler.draw(epoch, course.positions(first, count));
+        if run.position.rate.is_some() {
+            run.clock.lap(Action::Sample);
+        }
+        self.plan.train(&self.optimiser, &self.steps, origins, &mut self.losses)
+    }
+
+    fn test_rates(&mut self, run: &mut Run) -> Stop {
+        let first = run.position.range_test.losses.len() as u64;
+        // Epochs counted down from the top give the test its own order of windows.
+        let epoch = u64::MAX - 1 - first / run.course.epoch_steps();
+        let taken = self
+            .train(run, epoch, first, range_test::STEPS - first, |_, step| (range_test::rate(step), USUAL_MOMENTUM));
+        let test = &mut run.position.range_test;
+        test.losses.extend(&self.losses[..taken]);
+        if taken < self.steps.len() || test.losses.len() as u64 == range_test::STEPS {
+            run.position.rate = Some(test.suggestion(models::ample_rate(run.config), run.course.total_steps));
+            run.last_good.fill(0.0);
+            self.plan.write(State::FirstMoment, run.last_good);
+            self.plan.write(State::SecondMoment, run.last_good);
+            self.plan.write(State::Weights, run.weights);
+            run.last_good.copy_from_slice(run.weights);
+        }
+        run.clock.lap(Action::RangeTest);
+        Stop::Midway
+    }
+
+    fn take_steps(&mut self, peak: f64, run: &mut Run) -> Stop {
+        let (first, course) = (run.position.step, *run.course);
+        let to_checkpoint = run.config.train.checkpoint_steps.map_or(u64::MAX, |every| every - first % every);
+        let most = to_checkpoint.min(course.total_steps - first);
+        let taken = self.train(run, first / course.epoch_steps(), first, most, |run, step| {
+            let (share, momentum) = schedule::at(&run.config.train, &course, &run.position.plateau, step);
+            (peak * share, momentum)
+        });
+        let position = &mut *run.position;
+        for (step, &loss) in self.steps.iter().zip(&self.losses[..taken]) {
+            position.epoch_loss =
+                (position.epoch_loss.0 + f64::from(loss) * step.windows as f64, position.epoch_loss.1 + step.windows);
+            (position.step, position.latest_rate) = (step.number, Some(step.rate));
+        }
+        if taken > 0 {
+            std::mem::swap(run.weights, run.last_good);
+        }
+        self.plan.read(State::Weights, run.weights);
+        run.clock.lap(Action::Steps);
+        if taken < self.steps.len() {
+            Stop::Loss(self.losses[taken])
+        } else if position.step.is_multiple_of(course.epoch_steps()) || position.step == course.total_steps {
+            Stop::EpochEnd
+        } else {
+            Stop::Midway
+        }
+    }
+}
