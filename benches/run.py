@@ -18,6 +18,7 @@ from suites import defaults, fitting, hosts, loading, samples, training
 # run stand together, so that both sides meet the machine in the same state.
 WORKLOADS: dict[str, Callable[[Bench], Iterator[report.Row]]] = {
     "peyton": fitting.peyton,
+    "peyton-direct": fitting.peyton_direct,
     "hospital": fitting.hospital,
     "monitored": fitting.monitored,
     "step": fitting.step,

@@ -1,4 +1,4 @@
-"""The additive model at equal work, beside NeuralProphet at its quickest and a compiled JAX scan."""
+"""The additive model beside NeuralProphet at its quickest, and beside a compiled JAX scan."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,20 +13,31 @@ from harness import (
     require_equal_fits,
     require_equal_scoring,
 )
-from report import Other, Row, figure, megabytes, number, speedup
+from report import Other, Row, figure, megabytes, number, relative, seconds, speedup
 from suites.hospital import DATA, HOLDOUT, backtest_arguments
 
 REPEATS = 5
 PEER = "NeuralProphet"
+PEYTON = "wp_log_peyton_manning.csv"
 
 
 def peyton(bench: Bench) -> Iterator[Row]:
-    data = bench.data("wp_log_peyton_manning.csv")
-    peer = bench.peer(
-        "neuralprophet", "neuralprophet_fit.py", data, "--frequency=D", "--holdout=365", "--learning-rate=0.01"
-    )
-    ours = bench.backtests(data, "--config", WORKLOADS / "peyton.yaml", "--holdout=365", repeats=REPEATS)
-    yield from beside_neuralprophet(ours, peer, faster=1000, mae=0.48)
+    peer = neuralprophet_on_peyton(bench)
+    yield from beside_neuralprophet(backtest_peyton(bench, "peyton.yaml"), peer, faster=1000, mae=0.48)
+
+
+def peyton_direct(bench: Bench) -> Iterator[Row]:
+    """Not equal work: the same model and rows, by another method."""
+    peer = neuralprophet_on_peyton(bench)
+    ours, descent = backtest_peyton(bench, "peyton-direct.yaml"), backtest_peyton(bench, "peyton.yaml")
+    require_equal_scoring(ours[0], peer)
+    time = median(ours, "fit_seconds")
+    work = f"Fit by the direct solver, not equal work: {ours[0]['steps']} iterations"
+    yield speedup(work, time, Other(PEER, peer["fit_seconds"]), at_least=1700)
+    yield figure("Its time", seconds, time, Other("gradient descent", median(descent, "fit_seconds")), at_most=5e-3)
+    lowest = Other("gradient descent", min(run["loss"] for run in descent))
+    yield relative("Its training loss", number, median(ours, "loss"), lowest, at_most=1)
+    yield figure("MAE", number, median(ours, "mae"), Other(PEER, peer["mae"]), at_most=0.48)
 
 
 def hospital(bench: Bench) -> Iterator[Row]:
@@ -56,6 +67,15 @@ def step(bench: Bench) -> Iterator[Row]:
     require_equal_fits(ours[0], peer)
     beside = Other("JAX", peer["fit_seconds"] / peer["steps"])
     yield speedup("A step of hospital", median(ours, "fit_seconds") / ours[0]["steps"], beside, at_least=5)
+
+
+def backtest_peyton(bench: Bench, config: str) -> list[Run]:
+    return bench.backtests(bench.data(PEYTON), "--config", WORKLOADS / config, "--holdout=365", repeats=REPEATS)
+
+
+def neuralprophet_on_peyton(bench: Bench) -> Run:
+    settings = ("--frequency=D", "--holdout=365", "--learning-rate=0.01")
+    return bench.peer_once("neuralprophet", "neuralprophet_fit.py", bench.data(PEYTON), *settings)
 
 
 def backtest_hospital(bench: Bench, config: str, settings: dict[str, Any] | None = None) -> list[Run]:
