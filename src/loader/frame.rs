@@ -34,6 +34,12 @@ impl Span {
     }
 }
 
+/// What a model reads for a frame's value.
+#[inline(always)]
+pub(crate) fn or_zero(value: f32) -> f32 {
+    if value.is_nan() { 0.0 } else { value }
+}
+
 /// The number of one of a frame's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Column(pub(crate) usize);

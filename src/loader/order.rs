@@ -120,9 +120,13 @@ impl Draw {
             source.groups().ok_or_else(|| Error::config(reason()))
         };
         match (sampler, weights) {
-            (Sampling::Weighted, Some(weights)) => Self::weighted(source, weights),
+            (Sampling::Weighted, Some(weights)) => {
+                let mut copy = memory::reserved(weights.len(), "the weights")?;
+                copy.extend_from_slice(weights);
+                Self::weighted(source, copy)
+            }
             (Sampling::Weighted, None) => match source.weights()? {
-                Some(weights) => Self::weighted(source, &weights),
+                Some(weights) => Self::weighted(source, weights),
                 None => Err(Error::config("the sampler `weighted` needs weights, or data with a weight column")),
             },
             (_, Some(_)) => Err(Error::config("weights were given, so `sampler` must be `weighted`")),
@@ -136,13 +140,13 @@ impl Draw {
         }
     }
 
-    fn weighted(source: &dyn BatchSource, weights: &[f64]) -> Result<Self> {
+    fn weighted(source: &dyn BatchSource, weights: Vec<f64>) -> Result<Self> {
         if let Some(at) = weights.iter().position(|weight| !(weight.is_finite() && *weight >= 0.0)) {
             return Err(Error::data(format!("weight {at} is {}; it must be finite and at least 0", weights[at])));
         }
         match source.groups() {
-            _ if weights.len() == source.items() => Ok(Self::Item(running_sums(weights.to_vec())?)),
-            Some(starts) if weights.len() == starts.len() - 1 => Self::by_series(starts, weights.iter().copied()),
+            _ if weights.len() == source.items() => Ok(Self::Item(running_sums(weights)?)),
+            Some(starts) if weights.len() == starts.len() - 1 => Self::by_series(starts, weights.into_iter()),
             starts => Err(Error::data(format!(
                 "there are {} weights; give one for each of the {} items{}",
                 weights.len(),

@@ -6,7 +6,7 @@ use super::blocks::Block;
 use super::origins::Window;
 use super::{Content, Side, Windows};
 use crate::error::Result;
-use crate::loader::{Element, Request, Slot, Span, WindowScale};
+use crate::loader::{Element, Request, Slot, Span, WindowScale, or_zero};
 
 impl Windows {
     pub(super) fn span(&self, side: Side) -> Span {
@@ -158,11 +158,6 @@ impl Windows {
             }
         }
     }
-}
-
-#[inline]
-fn or_zero(value: f32) -> f32 {
-    if value.is_nan() { 0.0 } else { value }
 }
 
 #[inline]

@@ -19,7 +19,7 @@ mod trend;
 
 use super::isa::Isa;
 use crate::graph::Kernel;
-use crate::loader::Frame;
+use crate::loader::{Frame, or_zero};
 
 /// An input: `rows` rows of `cols` values.
 #[derive(Clone, Copy, Default)]
@@ -101,11 +101,6 @@ impl Call<'_> {
 #[inline(always)]
 fn put(out: &mut f32, value: f32, adds: bool) {
     *out = if adds { *out + value } else { value };
-}
-
-#[inline(always)]
-fn or_zero(value: f32) -> f32 {
-    if value.is_nan() { 0.0 } else { value }
 }
 
 /// The gradient of an op with respect to its first input.
