@@ -541,6 +541,13 @@ ferrocast_error *ferrocast_source_from_samples(const ferrocast_array *arrays,
                                                const char *options,
                                                ferrocast_source **out);
 
+// Windows at spans of rows that the host has chosen and encoded. `spec` is JSON that gives each array its part; see
+// docs/spans.md. The arrays' data is borrowed until the source and every loader and epoch made from it are freed.
+ferrocast_error *ferrocast_source_from_spans(const ferrocast_array *arrays,
+                                             size_t count,
+                                             const char *spec,
+                                             ferrocast_source **out);
+
 // `options` is JSON such as {"batch_size": 512}, or NULL. `weights` is NULL unless the sampler is `weighted`: then it
 // may hold one for each item or for each series.
 ferrocast_error *ferrocast_loader_new(const ferrocast_source *source,

@@ -36,6 +36,8 @@ mod source;
 
 mod samples;
 
+mod spans;
+
 mod loader;
 
 mod epoch;

@@ -25,6 +25,7 @@ mod samples;
 mod scale;
 mod seasons;
 mod source;
+mod spans;
 mod spellings;
 #[cfg(test)]
 mod tests;
@@ -47,5 +48,6 @@ pub(crate) use samples::Samples;
 pub(crate) use scale::Scale;
 pub(crate) use seasons::Season;
 pub(crate) use source::{BatchSource, DType, Element, Field, Request};
+pub(crate) use spans::SpanSource;
 pub(crate) use window_scale::WindowScale;
 pub(crate) use windows::Windows;

@@ -199,6 +199,9 @@ static void a_loader_names_its_pointers_too(void) {
 
     REFUSES(ferrocast_source_from_dataset(NULL, NULL, &source), dataset);
     REFUSES(ferrocast_source_from_dataset(dataset, NULL, NULL), out);
+    REFUSES(ferrocast_source_from_spans(NULL, 1, "{}", &source), arrays);
+    REFUSES(ferrocast_source_from_spans(NULL, 0, NULL, &source), spec);
+    REFUSES(ferrocast_source_from_spans(NULL, 0, "{}", NULL), out);
     OK(ferrocast_source_from_dataset(dataset, NULL, &source));
 
     REFUSES(ferrocast_loader_new(NULL, NULL, NULL, 0, &loader), source);
