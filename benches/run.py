@@ -12,7 +12,7 @@ from pathlib import Path
 import report
 from environments import ROOT
 from harness import Bench, BenchmarkError
-from suites import defaults, fitting, hosts, loading, long_series, samples, training
+from suites import dataloader, defaults, fitting, hosts, loading, long_series, samples, training
 
 # To add a workload, write a function that yields its rows and name it here. Those that share a peer's
 # run stand together, so that both sides meet the machine in the same state.
@@ -30,6 +30,9 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[report.Row]]] = {
     "loading": loading.loading,
     "hdf5": samples.hdf5,
     "long-series": long_series.long_series,
+    "stallion": dataloader.stallion,
+    "first-batch": dataloader.first_batch,
+    "tft": dataloader.tft,
     "defaults": defaults.defaults,
 }
 

@@ -1,0 +1,129 @@
+"""Times pytorch-forecasting's loader and ours on Stallion. Prints JSON. Usage: stallion_loader.py FILE WORKLOAD"""
+
+import json
+import statistics
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import lightning.pytorch as pl
+import numpy as np
+import pandas as pd
+import torch
+from pytorch_forecasting import GroupNormalizer, QuantileLoss, TemporalFusionTransformer, TimeSeriesDataSet
+
+from ferrocast.torch import to_dataloader
+
+Make = Callable[..., Any]
+PEER: Make = TimeSeriesDataSet.to_dataloader
+BATCH_SIZE, HORIZON, TFT_STEPS = 128, 6, 100
+
+
+def stallion(path: str) -> TimeSeriesDataSet:
+    """The settings of pytorch-forecasting's tutorial on demand forecasting."""
+    rows = pd.read_parquet(path)
+    holidays = list(rows.loc[:, "easter_day":"music_fest"])
+    rows[holidays] = np.where(rows[holidays] > 0, holidays, "-")
+    rows["time_idx"] = rows.date.rank(method="dense").astype(int) - 1
+    rows["month"] = rows.date.dt.month.astype(str)
+    rows["log_volume"] = np.log(rows.volume + 1e-8)
+    series, averages = ["agency", "sku"], ["avg_volume_by_agency", "avg_volume_by_sku"]
+    for key, name in zip(series, averages, strict=True):
+        rows[name] = rows.groupby(["time_idx", key], observed=True).volume.transform("mean")
+    return TimeSeriesDataSet(
+        rows[rows.time_idx <= rows.time_idx.max() - HORIZON],
+        "time_idx",
+        "volume",
+        series,
+        min_encoder_length=12,
+        max_encoder_length=24,
+        min_prediction_length=1,
+        max_prediction_length=HORIZON,
+        static_categoricals=series,
+        static_reals=["avg_population_2017", "avg_yearly_household_income_2017"],
+        time_varying_known_categoricals=["special_days", "month"],
+        variable_groups={"special_days": holidays},
+        time_varying_known_reals=["time_idx", "price_regular", "discount_in_percent"],
+        time_varying_unknown_reals=[
+            "volume",
+            "log_volume",
+            "industry_volume",
+            "soda_volume",
+            "avg_max_temp",
+            *averages,
+        ],
+        target_normalizer=GroupNormalizer(groups=series, transformation="softplus"),
+        add_relative_time_idx=True,
+        add_target_scales=True,
+        add_encoder_length=True,
+    )
+
+
+def batch_seconds(loader: Any) -> float:
+    started = time.perf_counter()
+    count = sum(1 for _ in loader)
+    return (time.perf_counter() - started) / count
+
+
+def epochs(dataset: TimeSeriesDataSet) -> dict[str, Any]:
+    ours, peer = (make(dataset, batch_size=BATCH_SIZE) for make in (to_dataloader, PEER))
+    kept = []
+    for loader in (ours, peer):
+        torch.manual_seed(0)
+        kept.append([x for x, _ in loader])
+    torch.testing.assert_close(*kept, rtol=0, atol=0)
+    batch_bytes = sum(tensor.nbytes for tensor in kept[0][0].values())
+    del kept
+    return {
+        "windows": len(dataset),
+        "batch_bytes": batch_bytes,
+        "peer": batch_seconds(peer),
+        "ours": statistics.median(batch_seconds(ours) for _ in range(15)),
+    }
+
+
+def waits(dataset: TimeSeriesDataSet, make: Make, repeats: int) -> dict[str, float]:
+    """From asking for a loader to its first batch, and from the last batch of an epoch to the first of the next."""
+    started = time.perf_counter()
+    loader = make(dataset, batch_size=BATCH_SIZE, num_workers=2, multiprocessing_context="spawn")
+    batches = iter(loader)
+    next(batches)
+    first, pauses = time.perf_counter() - started, []
+    for _ in range(repeats):
+        for _ in range(len(loader) - 1):
+            next(batches)
+        started = time.perf_counter()
+        assert next(batches, None) is None
+        batches = iter(loader)
+        next(batches)
+        pauses.append(time.perf_counter() - started)
+    return {"first": first, "pause": statistics.median(pauses)}
+
+
+def first_batch(dataset: TimeSeriesDataSet) -> dict[str, Any]:
+    return {"ours": waits(dataset, to_dataloader, 9), "peer": waits(dataset, PEER, 1)}
+
+
+def fit(dataset: TimeSeriesDataSet, make: Make, steps: int) -> dict[str, float]:
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "attention_head_size": 2, "hidden_continuous_size": 8}
+    model = TemporalFusionTransformer.from_dataset(dataset, learning_rate=0.03, loss=QuantileLoss(), **sizes)
+    quiet = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False)
+    trainer = pl.Trainer(accelerator="cpu", max_steps=steps, gradient_clip_val=0.1, **quiet)
+    started = time.perf_counter()
+    trainer.fit(model, make(dataset, batch_size=BATCH_SIZE))
+    return {"seconds": time.perf_counter() - started, "loss": trainer.callback_metrics["train_loss_step"].item()}
+
+
+def tft(dataset: TimeSeriesDataSet) -> dict[str, Any]:
+    # The first fit of a process pays for imports and for choosing kernels.
+    fit(dataset, PEER, 3)
+    return {"steps": TFT_STEPS, "ours": fit(dataset, to_dataloader, TFT_STEPS), "peer": fit(dataset, PEER, TFT_STEPS)}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    workload = {"epochs": epochs, "first-batch": first_batch, "tft": tft}[sys.argv[2]]
+    print(json.dumps(workload(stallion(sys.argv[1]))))
