@@ -12,7 +12,7 @@ from pathlib import Path
 import report
 from environments import ROOT
 from harness import Bench, BenchmarkError
-from suites import dataloader, defaults, fitting, hosts, loading, long_series, samples, training
+from suites import dataloader, defaults, drop_in, fitting, hosts, loading, long_series, samples, training
 
 # To add a workload, write a function that yields its rows and name it here. Those that share a peer's
 # run stand together, so that both sides meet the machine in the same state.
@@ -20,8 +20,12 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[report.Row]]] = {
     "peyton": fitting.peyton,
     "peyton-direct": fitting.peyton_direct,
     "hospital": fitting.hospital,
+    "drop-in-hospital": drop_in.drop_in_hospital,
     "monitored": fitting.monitored,
     "step": fitting.step,
+    "price": drop_in.price,
+    "drop-in-price": drop_in.drop_in_price,
+    "drop-in-defaults": drop_in.drop_in_defaults,
     "profile": training.profile,
     "warm-start": training.warm_start,
     "intervals": training.intervals,
