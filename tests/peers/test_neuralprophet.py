@@ -26,7 +26,6 @@ from command_line import CommandLine, Config, ModelFile
 
 ROWS, STEPS, RATE = 401, 10, 0.01
 HARMONICS = {"yearly_seasonality": 2, "weekly_seasonality": 3, "daily_seasonality": 4}
-WEEKLY_TERMS = 2 * HARMONICS["weekly_seasonality"]
 
 
 @dataclass(frozen=True)
@@ -64,14 +63,12 @@ CASES = {
 
 def as_neuralprophet(case: Case, ours: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Our matrices under the names of its parameters. Shapes may still differ by axes of length 1."""
-    trend, short_seasons = ours["trend"][0], ours["weekly_daily"][0]
+    trend = ours["trend"][0]
     theirs = {
         "trend.bias": trend[:1],
         "trend.trend_k0": trend[1:2],
         "trend.trend_deltas": trend[2:],
-        "seasonality.season_params.yearly": ours["yearly"],
-        "seasonality.season_params.weekly": short_seasons[:WEEKLY_TERMS],
-        "seasonality.season_params.daily": short_seasons[WEEKLY_TERMS:],
+        **{f"seasonality.season_params.{name}": ours[f"season.{name}"] for name in ("yearly", "weekly", "daily")},
     }
     for layer in range(len(case.layers)):
         theirs[f"ar_net.{layer}.weight"] = ours[f"ar.{layer}.weights"].T
