@@ -1,6 +1,7 @@
 """Plain samples. Whatever h5py and NumPy read from a file, the loader must give too."""
 
 import os
+from itertools import islice
 
 import h5py
 import numpy as np
@@ -85,6 +86,21 @@ def test_a_file_larger_than_the_cache(path, options):
     with h5py.File(path, "w") as file:
         file.create_dataset("x", data=x, chunks=(16, 25, 2), compression="lzf")
     assert_gives((path, "x"), x, cache_mb=1, batch_size=64, **options)
+
+
+def test_a_chunk_is_read_once_for_a_stretch_of_batches(path):
+    x = np.arange(300_000).reshape(3000, 100)
+    with h5py.File(path, "w") as file:
+        file.create_dataset("x", data=x, chunks=(1500, 100), compression="lzf")
+    epoch = iter(fc.SampleLoader({"x": (path, "x"), "row": np.arange(3000)}, batch_size=50, cache_mb=1, threads=0))
+    next(epoch)
+    with path.open("r+b") as file:
+        file.write(bytes(path.stat().st_size))
+    # Half a megabyte holds eleven batches.
+    for batch in islice(epoch, 10):
+        np.testing.assert_array_equal(batch["x"], x[batch["row"]])
+    with pytest.raises(fc.DataError, match="damaged"):
+        next(epoch)
 
 
 def test_the_ways_to_name_fields(path):
