@@ -51,6 +51,7 @@ def torch_class(name):
     return type(name, (), {"__module__": "torch.nn"})
 
 
+@pytest.mark.filterwarnings("ignore:events that match no training row")
 def test_planted_effects_are_recovered_and_the_components_sum_to_the_forecast():
     random, day = np.random.default_rng(0), np.arange(500)
     df = pd.DataFrame({"ds": pd.date_range("2022-01-01", periods=500), "price": random.normal(5, 1, 500)})
@@ -234,6 +235,7 @@ def test_an_unseen_series_needs_leave(stores):
     assert forecast.groupby("ID").yhat1.mean().to_dict() == pytest.approx({9: 284, 10: 84}, abs=5)
 
 
+@pytest.mark.filterwarnings("ignore:events that match no training row")
 def test_a_model_survives_saving_pickling_and_copying(stores, tmp_path):
     m = NeuralProphet(n_lags=np.int64(4), changepoints=[pd.Timestamp("2024-03-01")])
     m.add_future_regressor("price").add_country_holidays("DE").fit(stores, epochs=2)
