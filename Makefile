@@ -1,6 +1,8 @@
 # make test, make lint, make install PREFIX=... Add PROFILE=dev for a build that is quicker to make.
 PROFILE ?= release
 CARGO ?= cargo
+# FEATURES=lapack links the libraries and the command line with OpenBLAS.
+FEATURES ?=
 
 # Where cargo puts the libraries and the command line.
 ARTIFACTS := $(or $(CARGO_TARGET_DIR),target)/$(PROFILE:dev=debug)
@@ -11,7 +13,7 @@ HEADER_PACKAGE := --manifest-path tests/header/Cargo.toml
 HEADER_TEST := $(CARGO) test --locked $(HEADER_PACKAGE) --target-dir "$(or $(CARGO_TARGET_DIR),target)"
 TARGETS ?= aarch64-apple-darwin x86_64-pc-windows-msvc
 
-.PHONY: all test lint stage header options test-rust lint-rust test-neon test-cargo-install check-targets clean
+.PHONY: all test lint stage header options test-rust lint-rust test-neon test-lapack test-cargo-install check-targets clean
 .DELETE_ON_ERROR:
 
 all:
@@ -35,11 +37,15 @@ lint-rust:
 	$(CARGO) fmt --check $(HEADER_PACKAGE)
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 
+# The direct solver's tests, with LAPACK's Cholesky in place of faer's. Needs OpenBLAS.
+test-lapack:
+	$(CARGO) test --locked --features lapack --test training direct::
+
 # The op cases on NEON, from any Linux host. Needs qemu-user, the aarch64 C compiler and that target's standard library.
 test-neon:
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
-	    $(CARGO) test --locked --no-default-features --target aarch64-unknown-linux-gnu --lib device::
+	    $(CARGO) test --locked --no-default-features --target aarch64-unknown-linux-gnu --lib -- device:: direct::vectors
 
 # Installs the command line from HEAD by its git URL, and runs the main job outside the checkout.
 test-cargo-install:

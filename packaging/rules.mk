@@ -27,6 +27,7 @@ PRELINK = $(LD) -r -S --gc-sections --force-group-allocation $(SYMBOLS:%=--requi
     $(OBJCOPY) --keep-global-symbols=packaging/symbols.txt --strip-unneeded --wildcard -K '_R*' -K '_ZN*' \
         --remove-section=.llvmbc --remove-section=.llvmcmd $@
 endif
+SYSTEM_LIBS += $(if $(filter lapack,$(FEATURES)),-lopenblas)
 
 FILL := sed -e 's|@VERSION@|$(VERSION)|' -e 's|@SHARED@|$(SHARED)|' -e 's|@SYSTEM_LIBS@|$(SYSTEM_LIBS)|'
 
@@ -35,7 +36,7 @@ FILL := sed -e 's|@VERSION@|$(VERSION)|' -e 's|@SHARED@|$(SHARED)|' -e 's|@SYSTE
 all: $(LINKED)/libferrocast.a $(LINKED)/$(SHARED)
 
 cargo-build:
-	$(CARGO) build --locked --profile $(PROFILE)
+	$(CARGO) build --locked --profile $(PROFILE) --features "$(FEATURES)"
 
 $(ARTIFACTS)/libferrocast.a: cargo-build ;
 
