@@ -293,7 +293,9 @@ func WithFutureNetwork(value FutureNetwork) Config {
 	return Config{"model": {"future_network": value}}
 }
 
-// WithSolver sets train.solver. How the parameters are found. Both choices mean gradient descent. Default: "auto".
+// WithSolver sets train.solver. How the parameters are found. `direct` is reweighted least squares, for models that are
+// linear in their parameters. `auto` takes it where it applies and is quicker, unless a setting of gradient descent is
+// given. Default: "auto".
 func WithSolver(value Solver) Config {
 	return Config{"train": {"solver": value}}
 }
@@ -366,7 +368,8 @@ func WithMomentum(value float64) Config {
 	return Config{"train": {"momentum": value}}
 }
 
-// WithWeightDecay sets train.weight_decay. The strength of weight decay. Default: 0.001.
+// WithWeightDecay sets train.weight_decay. The strength of weight decay. The direct solver takes it as a prior on the
+// weights. Default: 0.001.
 func WithWeightDecay(value float64) Config {
 	return Config{"train": {"weight_decay": value}}
 }
@@ -643,6 +646,7 @@ type Solver string
 const (
 	SolverAuto     Solver = "auto"
 	SolverGradient Solver = "gradient"
+	SolverDirect   Solver = "direct"
 )
 
 // Optimizer is a value of the setting optimizer.

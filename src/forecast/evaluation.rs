@@ -13,13 +13,15 @@ use crate::train::{Fitted, Scorer, Windows};
 impl Model {
     /// Scores every window of `table`. The JSON object has their number, the `loss` on the scaled
     /// target, the weights' `penalty`, and the point forecast's `mae`, `rmse`, `scaled_mae` and `scaled_rmse`.
+    /// Its `warnings` are about the table.
     pub fn evaluate(&self, table: &Table) -> Result<Value> {
         let (Fitted { blueprint, weights, .. }, config) = (&*self.0, self.config());
         let dataset = Dataset::conform(table, None, &blueprint.schema, &config.data, Threads::new(&config.run))?;
-        let (windows, network) = (Windows::of(&dataset, blueprint)?, blueprint.network());
+        let ((windows, warnings), network) = (Windows::of(&dataset, blueprint)?, blueprint.network());
         let mut score = json!(Scorer::new(&*device::open(&config.run)?, &network)?.score(weights, &windows)?);
         score["penalty"] = json!(network.graph.penalty(weights));
         score["windows"] = json!(windows.len());
+        score["warnings"] = json!(warnings);
         Ok(score)
     }
 }

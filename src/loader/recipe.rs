@@ -68,6 +68,10 @@ impl Recipe {
         EventsId(number(&mut self.events, timetable))
     }
 
+    pub(crate) fn seasons(&self) -> impl Iterator<Item = &Season> {
+        self.tables.iter().flatten()
+    }
+
     pub(crate) fn frame(&self, rows: &Rows) -> Result<Frame> {
         let mut frame = Frame::default();
         for source in &self.columns {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::clock::{Action, Clock};
 use super::course::Course;
 use super::descent::Descent;
-use super::direct::{self, Direct, Stage};
+use super::direct::{self, Direct, Stage, Task};
 use super::logs::Logs;
 use super::method::Method;
 use super::scorer::Scorer;
@@ -17,7 +17,7 @@ use super::{history, range_test};
 use crate::config::{Config, DataConfig, Solver};
 use crate::dataset::Dataset;
 use crate::device;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::graph::Graph;
 use crate::loader::Rows;
 use crate::memory;
@@ -86,11 +86,19 @@ impl Trainer {
         let (validation, sanity) = (training.at(split.validation), training.sample(SANITY_WINDOWS));
 
         let mut course = Course::new(train, windows, warm.is_some());
-        let rate = train.learning_rate.given().or(warm.and_then(|(.., rate)| rate));
-        let is_direct = match resumed {
-            Some((_, solver)) => direct::is_chosen(solver, config, &network, &course, 0)?,
-            None => direct::is_chosen(train.solver, config, &network, &course, rate.map_or(range_test::STEPS, |_| 0))?,
-        };
+        // A model from the direct solver has no rate, and a range test on a few new rows would find a reckless one.
+        let rate = train.learning_rate.given().or(warm.map(|(.., rate)| rate.unwrap_or(models::ample_rate(config))));
+        let mut warnings = [dataset.warnings(), &split.warnings, &unlearnt].concat();
+        let trials = rate.map_or(range_test::STEPS, |_| 0);
+        let task = Task { config, network: &network, trained: &split.trained, course, trials, is_warm: warm.is_some() };
+        let is_direct = direct::is_chosen(resumed.map_or(train.solver, |(_, solver)| solver), &task, &mut warnings)?;
+        // No target is beyond the direct solver's reach.
+        warnings.retain(|warning| !(is_direct && warning.code == "unscaled"));
+        let starts = || (0..dataset.series_count()).map(|series| dataset.series(series).start());
+        if is_direct && warm.is_some_and(|(old, ..)| starts().all(|start| start > old.encoding.steps.start)) {
+            let message = "the direct solver fits only the rows that it is given, and these start later than the model's; give the whole history, or set train.solver: gradient";
+            warnings.push(Warning::new("partial_history", message));
+        }
         let (description, scorer) = (device.describe(), Scorer::new(&*device, &network)?);
         let (method, mut position, measured) = if is_direct {
             let (training, stage) = (Arc::new(training), Stage::default());
@@ -110,7 +118,6 @@ impl Trainer {
         };
         history::reserve(&mut position.epochs, course.total_epochs());
 
-        let warnings = [dataset.warnings(), &split.warnings, &unlearnt].concat();
         let resumed_at = resumed.map(|(step, _)| step);
         let logs =
             Logs::open(train.log.as_deref().map(Path::new), train.tensorboard.as_deref().map(Path::new), resumed_at)?;

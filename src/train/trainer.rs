@@ -235,10 +235,11 @@ impl Trainer {
         }
         self.checkpoint()?;
         if step < total && !self.is_out_of_patience() {
-            self.warnings.push(Warning::new(
-                "time_limit",
-                format!("train.max_seconds stopped the fit at step {step} of {total}"),
-            ));
+            let mut message = format!("train.max_seconds stopped the fit at step {step} of {total}");
+            if self.method.solver() == Solver::Direct && !self.blueprint.trained_quantiles().is_empty() {
+                message += "; the direct solver fits quantiles last, so they may still equal the forecast";
+            }
+            self.warnings.push(Warning::new("time_limit", message));
         }
         self.ending = Some(Ok(()));
         Ok(())

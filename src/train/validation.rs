@@ -39,10 +39,11 @@ impl Trainer {
             }
             _ => {}
         }
-        self.validation = Windows::of(&dataset, blueprint).map_err(|error| error.at(PLACE))?;
+        let warnings;
+        (self.validation, warnings) = Windows::of(&dataset, blueprint).map_err(|error| error.at(PLACE))?;
         self.position.validation_table = Some(fingerprint);
         let placed = |warning: &Warning| Warning::new(&warning.code, format!("{PLACE}: {}", warning.message));
-        self.warnings.extend(dataset.warnings().iter().map(placed));
+        self.warnings.extend(warnings.iter().map(placed));
         self.warn_of_thin_calibration("give a longer validation table");
         self.clock.lap(Action::Precompute);
         Ok(())

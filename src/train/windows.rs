@@ -32,8 +32,9 @@ impl Windows {
         Self { frame, origins, widths: widths.collect() }
     }
 
-    /// Every window of a dataset that the model did not train on, under the model's own scalers.
-    pub(crate) fn of(dataset: &Dataset, blueprint: &Blueprint) -> Result<Self> {
+    /// Every window of a dataset that the model did not train on, under the model's own scalers, and what
+    /// the user should know about them.
+    pub(crate) fn of(dataset: &Dataset, blueprint: &Blueprint) -> Result<(Self, Vec<Warning>)> {
         let (reach, encoding) = (models::reach(&blueprint.config), &blueprint.encoding);
         let lens = || (0..dataset.series_count()).map(|series| dataset.series(series).target().len());
         let longest = lens().max().unwrap_or(0);
@@ -57,7 +58,16 @@ impl Windows {
         evenly.config.train.recent_weight = 1.0;
         let identities = encoding.identify(dataset);
         let rows = Rows { dataset, encoding, identities: &identities, layout: &layout, trained: Some(dataset) };
-        Ok(Self::new(Arc::new(evenly.network().recipe.frame(&rows)?), listed, &layout, &identities))
+        let windows = Self::new(Arc::new(evenly.network().recipe.frame(&rows)?), listed, &layout, &identities);
+        let unseen = (0..identities.len()).filter(|&series| identities[series].code.is_none());
+        let unseen = (unseen.clone().count() > 0).then(|| {
+            let names = listing(unseen.map(|series| dataset.series(series).label()));
+            Warning::new(
+                "unseen_series",
+                format!("series with no values in training got the average series' terms: {names}"),
+            )
+        });
+        Ok((windows, dataset.warnings().iter().cloned().chain(unseen).collect()))
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -143,11 +143,31 @@ fn auto_solves_directly_only_where_that_applies_and_nothing_says_otherwise() {
         json!({"train": {"solver": "gradient"}}),
         json!({"train": {"epochs": 500}}),
         json!({"model": {"lags": 2}}),
+        json!({"model": {"yearly_seasonality": true}}),
+        json!({"model": {"quantiles": [0.9]}, "train": {"max_seconds": 9}}),
         json!({"model": {"seasonality_mode": "multiplicative"}}),
-        json!({"model": {"changepoints": 100, "yearly_seasonality": 150}, "train": {"loss": "mae"}}),
+        json!({"model": {"holidays": "US", "holiday_after": 9}, "train": {"loss": "mae"}}),
     ] {
         assert_eq!(solver(settings.clone()), "gradient", "{settings}");
     }
+}
+
+#[test]
+fn rows_that_an_exact_fit_would_misread_get_gradient_descent_or_a_warning() {
+    let series = sales(830);
+    let ragged = panel(&[("long", &series), ("short", &series[..150])]);
+    assert_eq!(trainer(&ragged, &json!({})).summary()["solver"], "gradient");
+    assert_eq!(trainer(&ragged, &direct(json!({}))).warnings()[0].code, "short_for_season");
+
+    let (model, _) = fit(&daily(&series[..800]), &config(json!({}))).unwrap();
+    assert_eq!(model.describe()["training"]["solver"], "direct");
+    let newer = Table::new(vec![days(800..829), Column::floats("y", series[800..829].to_vec())]).unwrap();
+    let dataset = Dataset::new(&newer, model.config()).unwrap();
+    let warm = Model::from_bytes(&finish(Trainer::warm(&dataset, model.config(), &model).unwrap())).unwrap();
+    assert_eq!(warm.describe()["training"]["solver"], "gradient");
+    assert_near(values(&warm.predict(&newer, None).unwrap(), "forecast"), &series[829..], 4.0);
+    let insisting = model.config().with_json(r#"{"train": {"solver": "direct"}}"#).unwrap();
+    assert_eq!(Trainer::warm(&dataset, &insisting, &model).unwrap().warnings().last().unwrap().code, "partial_history");
 }
 
 #[test]

@@ -76,6 +76,15 @@ fn evaluation_and_the_last_epochs_metrics_are_the_errors_of_each_forecast() {
 }
 
 #[test]
+fn evaluation_warns_of_missing_values_and_unseen_series() {
+    let mut series = sales(50);
+    let (model, _) = fit(&panel(&[("a", &series)]), &config(json!({}))).unwrap();
+    series[9] = f64::NAN;
+    let warnings = model.evaluate(&panel(&[("b", &series)])).unwrap()["warnings"].clone();
+    assert_eq!([&warnings[0]["code"], &warnings[1]["code"]], ["missing_values", "unseen_series"]);
+}
+
+#[test]
 fn recency_rises_only_after_its_start() {
     // A level fitted by squared error is the weighted mean.
     let series: Vec<f64> = (0..=100).map(f64::from).collect();

@@ -136,12 +136,13 @@ constexpr const char *to_string(FutureNetwork value) {
     return "";
 }
 
-enum class Solver { auto_, gradient };
+enum class Solver { auto_, gradient, direct };
 
 constexpr const char *to_string(Solver value) {
     switch (value) {
     case Solver::auto_: return "auto";
     case Solver::gradient: return "gradient";
+    case Solver::direct: return "direct";
     }
     return "";
 }
@@ -476,7 +477,9 @@ public:
 
     // The train section. How the model is fitted.
 
-    /// How the parameters are found. Both choices mean gradient descent. Default: "auto".
+    /// How the parameters are found. `direct` is reweighted least squares, for models that are linear in their
+    /// parameters. `auto` takes it where it applies and is quicker, unless a setting of gradient descent is given.
+    /// Default: "auto".
     Config &solver(Solver value) { return with("train", "solver", value); }
 
     /// Passes over the training windows. `auto` gives small data more of them. Default: "auto".
@@ -526,7 +529,7 @@ public:
     Config &momentum(double value) { return with("train", "momentum", value); }
     Config &momentum(Automatic value) { return with("train", "momentum", value); }
 
-    /// The strength of weight decay. Default: 0.001.
+    /// The strength of weight decay. The direct solver takes it as a prior on the weights. Default: 0.001.
     Config &weight_decay(double value) { return with("train", "weight_decay", value); }
 
     /// The largest norm of the gradient. A larger one is scaled down. Default: null.

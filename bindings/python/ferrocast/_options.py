@@ -238,7 +238,7 @@ class Options(ABC):
         past_layers: int | Sequence[int] = (),
         future_layers: int | Sequence[int] = (),
         future_network: Literal["separate", "shared", "coefficients"] = "separate",
-        solver: Literal["auto", "gradient"] = "auto",
+        solver: Literal["auto", "gradient", "direct"] = "auto",
         epochs: int | Literal["auto"] = "auto",
         steps: int | None = None,
         max_seconds: float | None = None,
@@ -394,7 +394,9 @@ class Options(ABC):
             Whether future covariates have `separate` networks, a `shared` one, or a shared one that
             gives their `coefficients`.
         solver
-            How the parameters are found. Both choices mean gradient descent.
+            How the parameters are found. `direct` is reweighted least squares, for models that are
+            linear in their parameters. `auto` takes it where it applies and is quicker, unless a
+            setting of gradient descent is given.
         epochs
             Passes over the training windows. `auto` gives small data more of them.
         steps
@@ -423,7 +425,7 @@ class Options(ABC):
             SGD's momentum, or Adam's first beta. `auto` is 0.9, and under `one_cycle` swings
             between 0.95 and 0.85.
         weight_decay
-            The strength of weight decay.
+            The strength of weight decay. The direct solver takes it as a prior on the weights.
         clip_norm
             The largest norm of the gradient. A larger one is scaled down.
         loss

@@ -1,5 +1,5 @@
-//! The direct solver, for models that are linear in their weights. It minimises the objective that
-//! gradient descent does, by iteratively reweighted least squares.
+//! The direct solver, for models that are linear in their weights. It minimises gradient descent's
+//! objective, with weight decay as a prior, by iteratively reweighted least squares.
 //!
 //! No gradient flows from a quantile to the point forecast, so the outputs are fitted one after
 //! another. Each iteration counts as a step, and as an epoch.
@@ -22,7 +22,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-pub(super) use choice::is_chosen;
+pub(super) use choice::{Task, is_chosen};
 use cost::Cost;
 use design::{Design, KEPT_BYTES, Sample};
 use regression::Regression;
