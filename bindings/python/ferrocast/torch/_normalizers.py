@@ -80,7 +80,8 @@ def shift_and_unit(scaler: Any, variable: str) -> tuple[float, float]:
     elif kind is RobustScaler:
         shift, unit = scaler.center_ if scaler.with_centering else 0.0, scaler.scale_ if scaler.with_scaling else 1.0
     elif kind is MinMaxScaler and not scaler.clip:
-        shift, unit = -scaler.min_ / scaler.scale_, 1 / scaler.scale_
+        unit = 1 / scaler.scale_.astype(float)
+        shift = -scaler.min_ * unit
     elif kind is MaxAbsScaler and not getattr(scaler, "clip", False):
         unit = scaler.scale_
     elif scaler is not None:
