@@ -8,17 +8,16 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import lightning.pytorch as pl
 import numpy as np
 import pandas as pd
 import torch
-from pytorch_forecasting import GroupNormalizer, QuantileLoss, TemporalFusionTransformer, TimeSeriesDataSet
+from pytorch_forecasting import GroupNormalizer, TimeSeriesDataSet
 
 from ferrocast.torch import to_dataloader
 
 Make = Callable[..., Any]
 PEER: Make = TimeSeriesDataSet.to_dataloader
-BATCH_SIZE, HORIZON, TFT_STEPS = 128, 6, 100
+BATCH_SIZE, HORIZON = 128, 6
 
 
 def stallion(path: str) -> TimeSeriesDataSet:
@@ -106,24 +105,7 @@ def first_batch(dataset: TimeSeriesDataSet) -> dict[str, Any]:
     return {"ours": waits(dataset, to_dataloader, 9), "peer": waits(dataset, PEER, 1)}
 
 
-def fit(dataset: TimeSeriesDataSet, make: Make, steps: int) -> dict[str, float]:
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 16, "attention_head_size": 2, "hidden_continuous_size": 8}
-    model = TemporalFusionTransformer.from_dataset(dataset, learning_rate=0.03, loss=QuantileLoss(), **sizes)
-    quiet = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False)
-    trainer = pl.Trainer(accelerator="cpu", max_steps=steps, gradient_clip_val=0.1, **quiet)
-    started = time.perf_counter()
-    trainer.fit(model, make(dataset, batch_size=BATCH_SIZE))
-    return {"seconds": time.perf_counter() - started, "loss": trainer.callback_metrics["train_loss_step"].item()}
-
-
-def tft(dataset: TimeSeriesDataSet) -> dict[str, Any]:
-    # The first fit of a process pays for imports and for choosing kernels.
-    fit(dataset, PEER, 3)
-    return {"steps": TFT_STEPS, "ours": fit(dataset, to_dataloader, TFT_STEPS), "peer": fit(dataset, PEER, TFT_STEPS)}
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    workload = {"epochs": epochs, "first-batch": first_batch, "tft": tft}[sys.argv[2]]
+    workload = {"epochs": epochs, "first-batch": first_batch}[sys.argv[2]]
     print(json.dumps(workload(stallion(sys.argv[1]))))

@@ -27,8 +27,8 @@ def first_batch(bench: Bench) -> Iterator[Row]:
 
 
 def tft(bench: Bench) -> Iterator[Row]:
-    run = measure(bench, "tft")
+    run = bench.peer("loaders", "tft_example.py")
     ours, peer = run["ours"], run["peer"]
     if ours["loss"] != peer["loss"]:
-        raise BenchmarkError(f"the last loss is {ours['loss']} on our loader and {peer['loss']} on the peer's")
-    yield speedup(f"{run['steps']} steps of its TFT under Lightning", ours["seconds"], Other(PEER, peer["seconds"]))
+        raise BenchmarkError(f"the validation loss is {ours['loss']} on our loader and {peer['loss']} on the peer's")
+    yield speedup(f"The whole TFT example, with {ours['steps']} steps", ours["seconds"], Other(PEER, peer["seconds"]))

@@ -7,7 +7,7 @@ from pytorch_forecasting import MAE, Baseline, GroupNormalizer, TemporalFusionTr
 
 from ferrocast.torch import to_dataloader
 
-STORES, DAYS, HORIZON = 40, 200, 7
+STORES, DAYS, HORIZON = 30, 160, 7
 
 # Each store has its own level, sells more at weekends, and sells more again on promotion.
 rng = np.random.default_rng(0)
