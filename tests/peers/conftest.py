@@ -8,7 +8,9 @@ from command_line import CommandLine
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--binary", type=Path, default=Path("build/prefix/bin/ferrocast"), help="the ferrocast command line")
+    parser.addoption(
+        "--binary", type=Path, default=Path("build/prefix/bin/ferrocast"), help="the ferrocast command line"
+    )
     parser.addoption("--data", type=Path, required=True, help="the folder of public data")
 
 
