@@ -126,7 +126,7 @@ def start(ferrocast: CommandLine, case: Case) -> ModelFile:
     """A model of the case with random weights, for zeros would hide most terms."""
     model, random = ferrocast.fit(case.rows(), case.config()).model, np.random.default_rng(1)
     for _, matrix in sorted(model.weights.items()):
-        matrix[...] = random.normal(scale=0.2, size=matrix.shape)
+        matrix[...] = random.normal(scale=0.1, size=matrix.shape)
     model.save()
     return model
 
