@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _MOST_TERMS, _MOST_BARS = 12, 12
 _TREND_PANELS = {"level": "level", "jump": "jumps"} | dict.fromkeys(["slope", "slope_change"], "slope and its changes")
 _MONTH_STARTS = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334]
-_TICKS = {
+_TICKS: dict[str, dict[float, str]] = {
     "season_yearly": dict(zip(_MONTH_STARTS, calendar.month_abbr[1:], strict=True)),
     "season_weekly": dict(enumerate(calendar.day_abbr)),
     "season_daily": {hour / 24: f"{hour:02}:00" for hour in range(0, 25, 3)},
@@ -98,10 +98,12 @@ def _by_component(table: Table, label: str | None) -> dict[str, Columns]:
 
 
 def _multiplicative(settings: Settings) -> Callable[[str], bool]:
-    """Give a test of whether a season, event or holiday is a share of the trend."""
+    """Give a test of whether a component is a share of the trend."""
     usual = {"season": settings["seasonality_mode"], "holiday": settings["holiday_mode"]}
     modes = {f"season_{entry['name']}": entry["mode"] for entry in settings["seasonalities"]}
     modes |= {f"event_{entry['name']}": entry["mode"] for entry in settings["events"]}
+    for kind in ("future", "static"):
+        modes |= {f"{kind}_{entry['name']}": entry["mode"] for entry in settings["covariates"]}
     return lambda name: bool((modes.get(name) or usual.get(name.partition("_")[0])) == "multiplicative")
 
 
@@ -132,7 +134,7 @@ def _effects(terms: dict[str, Columns], shares: Callable[[str], bool]) -> Iterat
             title = f"{kind}s{unit}"
         elif kind in ("future", "static") and not _is_network(rows):
             # Covariates have different units, so only their scaled weights compare.
-            values, title = rows["value"], "covariates, scaled"
+            values, title = rows["value"], f"{'multiplicative ' * shares(component)}covariates, scaled"
         else:
             continue
         for feature, value in zip(rows["feature"], values, strict=True):

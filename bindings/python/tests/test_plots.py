@@ -90,11 +90,12 @@ def test_a_hindcast_and_its_components_show_each_time_once(sales):
 
 def test_parameters_have_a_panel_for_each_kind_of_term(sales):
     event = {"name": "fair", "dates": "2024-02-10", "after": 1, "mode": "multiplicative"}
-    model = quick(future="price", events=event, trend_sharing="local").fit(sales)
+    price = {"name": "price", "mode": "multiplicative"}
+    model = quick(future="price", covariates=price, events=event, trend_sharing="local").fit(sales)
     figure = model.plot_parameters(series="south")
     drawn(figure)
     panels = {panel.get_title("left").split(":")[0].split(",")[0]: panel for panel in figure.axes}
-    assert list(panels) == ["trend", "season_weekly", "events", "covariates", "ar"]
+    assert list(panels) == ["trend", "season_weekly", "events", "multiplicative covariates", "ar"]
     assert [label.get_text() for label in panels["events"].get_yticklabels()] == ["fair +0", "fair +1"]
     weights = model.parameters().query("component == 'ar' and step == 1")
     assert [bar.get_height() for bar in panels["ar"].patches] == weights.value.tolist()

@@ -6,6 +6,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use super::axis::Scale;
 use super::{Figure, Layer, Panel, Shape};
 
 const WIDTH: u32 = 1600;
@@ -24,6 +25,7 @@ type Pixel = (i32, i32);
 /// Rows and columns of panels.
 fn grid(figure: &Figure) -> (usize, usize) {
     let columns = match figure.panels.len() {
+        _ if figure.is_stacked => 1,
         0..=3 => 1,
         4..=8 => 2,
         _ => 3,
@@ -33,7 +35,8 @@ fn grid(figure: &Figure) -> (usize, usize) {
 
 pub(super) fn size(figure: &Figure) -> (u32, u32) {
     let (rows, _) = grid(figure);
-    (WIDTH, HEADER + (rows as u32 * 340).max(if rows == 1 { 660 } else { 800 }))
+    let row_height = if figure.is_stacked { 250 } else { 340 };
+    (WIDTH, HEADER + (rows as u32 * row_height).max(if rows == 1 { 660 } else { 800 }))
 }
 
 pub(super) fn figure<B: DrawingBackend>(figure: &Figure, area: Area<B>) -> Drawn<B> {
@@ -193,10 +196,13 @@ fn extent(panel: &Panel) -> (Range<f64>, Range<f64>) {
                     xs.push(x);
                     ys.push(y);
                 }
-                // A lone bar would fill the panel. Upright ones count up from 1, and the others down from 0.
-                if *upright { xs.push(4.0) } else { ys.push(-3.0) }
             }
         }
+    }
+    if let Scale::Named(names) = &panel.y {
+        // A lone bar would fill the panel.
+        let middle = names.iter().map(|(at, _)| at).sum::<f64>() / names.len() as f64;
+        ys.extend([middle - 2.5, middle + 2.5]);
     }
     (spanning(xs.iter().map(|&x| panel.x.place(x)), 0.012), spanning(ys.iter().map(|&y| panel.y.place(y)), 0.05))
 }

@@ -41,7 +41,7 @@ pub(crate) fn forecast(data: &Path, history: &Table, forecast: &Table) -> Figure
         layers.push(line("forecast", BLUE, 3, points(&rows, &x_ahead, &ahead[time + 1])));
         Panel { title: label, x: scale.clone(), y: Scale::Linear, layers }
     };
-    Figure { title: title("Forecast", data, count), panels: series.into_iter().map(panel).collect() }
+    Figure::new(title("Forecast", data, count), series.into_iter().map(panel).collect())
 }
 
 /// Each series' values, under their forecasts from the nearest origin.
@@ -58,7 +58,7 @@ pub(crate) fn hindcast(data: &Path, hindcast: &Table, keys: usize) -> Figure {
         layers.push(line("forecast", BLUE, 2, points(&rows, &x, point)));
         Panel { title: label, x: scale.clone(), y: Scale::Linear, layers }
     };
-    Figure { title: title("Hindcast", data, count), panels: series.into_iter().map(panel).collect() }
+    Figure::new(title("Hindcast", data, count), series.into_iter().map(panel).collect())
 }
 
 /// The first series' forecast and each of its terms, with all events as one and all holidays as another.
@@ -107,7 +107,7 @@ pub(crate) fn components(data: &Path, components: &Table, keys: usize, is_hindca
     };
     let mut panels = vec![panel(total.name(), DARK, points(&rows, &x, total))];
     panels.extend(curves.into_iter().map(|(name, curve)| panel(name, BLUE, curve)));
-    Figure { title, panels }
+    Figure { title, panels, is_stacked: true }
 }
 
 /// Each series' actual values, under the forecasts from those origins whose horizons do not overlap.
@@ -150,7 +150,7 @@ pub(crate) fn backtest(data: &Path, forecasts: &Table, stride: usize) -> Figure 
         Panel { title: label, x: scale.clone(), y: Scale::Linear, layers }
     };
     let panels = series.into_iter().map(panel).collect();
-    Figure { title: title(if is_cut { "End of the backtest" } else { "Backtest" }, data, count), panels }
+    Figure::new(title(if is_cut { "End of the backtest" } else { "Backtest" }, data, count), panels)
 }
 
 /// The losses by epoch, and the range test if there was one.
@@ -187,7 +187,7 @@ pub(crate) fn training(history: &Table, range_test: &Table, learning_rate: Optio
         }));
         panels.push(panel("Loss by learning rate", Scale::Log, layers));
     }
-    Figure { title: "Training".into(), panels }
+    Figure::new("Training".into(), panels)
 }
 
 pub(super) fn title(subject: &str, data: &Path, series: usize) -> String {

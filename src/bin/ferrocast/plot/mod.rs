@@ -39,6 +39,8 @@ impl Format {
 pub(crate) struct Figure {
     title: String,
     panels: Vec<Panel>,
+    /// In one column, so that their times line up.
+    is_stacked: bool,
 }
 
 struct Panel {
@@ -74,6 +76,10 @@ enum Shape {
 }
 
 impl Figure {
+    fn new(title: String, panels: Vec<Panel>) -> Self {
+        Self { title, panels, is_stacked: false }
+    }
+
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
         let failure = |cause: &dyn Display| Error::new(ErrorKind::Internal, format!("cannot draw the plot: {cause}"));
         let size = draw::size(self);

@@ -10,7 +10,7 @@ use super::figures::{BLUE, ORANGE, keep_largest, line, title, value};
 use super::{Figure, Layer, Panel, Shape};
 use crate::settings::setting;
 
-const MAX_BARS: usize = 10;
+const MAX_BARS: usize = 11;
 const MAX_PANELS: usize = 12;
 
 /// The rows of one component, in the table of parameters or of seasons.
@@ -56,7 +56,9 @@ pub(crate) fn parameters(model: &Path, parameters: &Table, seasons: &Table, conf
             }
             // Covariates have different units, so only their scaled weights compare.
             "future" | "static" => {
-                term.rows.iter().for_each(|row| add(&mut effects, "covariates, scaled".into(), label(row), row.value));
+                let title =
+                    if shares.has(term.name) { "multiplicative covariates, scaled" } else { "covariates, scaled" };
+                term.rows.iter().for_each(|row| add(&mut effects, title.into(), label(row), row.value));
             }
             _ => {}
         }
@@ -69,7 +71,7 @@ pub(crate) fn parameters(model: &Path, parameters: &Table, seasons: &Table, conf
         title += &format!(": the first {MAX_PANELS} of {} panels", panels.len());
         panels.truncate(MAX_PANELS);
     }
-    Figure { title, panels }
+    Figure::new(title, panels)
 }
 
 fn terms<'a>(table: &'a Table, place: &str) -> Vec<Term<'a>> {
@@ -101,22 +103,26 @@ impl Term<'_> {
     }
 }
 
-/// The settings that say which seasons, events and holidays are shares of the trend.
-struct Shares([Value; 4]);
+/// The settings that say which components are shares of the trend.
+struct Shares([Value; 5]);
 
 impl Shares {
     fn of(config: &Config) -> Self {
-        Self(["seasonalities", "seasonality_mode", "events", "holiday_mode"].map(|key| setting(config, "model", key)))
+        Self(
+            ["seasonalities", "seasonality_mode", "events", "holiday_mode", "covariates"]
+                .map(|key| setting(config, "model", key)),
+        )
     }
 
     fn has(&self, component: &str) -> bool {
         fn own<'a>(entries: &'a Value, name: &str) -> Option<&'a str> {
             entries.as_array()?.iter().find(|entry| entry["name"] == name)?["mode"].as_str()
         }
-        let [seasons, season_mode, events, holiday_mode] = &self.0;
+        let [seasons, season_mode, events, holiday_mode, covariates] = &self.0;
         let mode = match component.split_once('_') {
             Some(("season", name)) => own(seasons, name).or(season_mode.as_str()),
             Some(("event", name)) => own(events, name),
+            Some(("future" | "static", name)) => own(covariates, name),
             Some(("holiday", _)) => holiday_mode.as_str(),
             _ => None,
         };
