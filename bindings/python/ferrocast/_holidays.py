@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from numbers import Integral
+from typing import Any
+
 from ._errors import ArgumentError
 from ._frames import Frame, Style
 from ._library import c_count, lib
 from ._table import Table
 
 
-def holidays(region: str | None = None, years: int | tuple[int, int] | None = None) -> Frame:
+def holidays(region: str | None = None, years: int | tuple[int, int] | range | None = None) -> Frame:
     """List the public holidays of a region, or without one the regions that are covered.
 
     Parameters
@@ -16,7 +19,7 @@ def holidays(region: str | None = None, years: int | tuple[int, int] | None = No
     region
         A country such as "US", or a subdivision such as "DE-BY", as in the `holidays` option.
     years
-        One year, or the first and the last. By default all that are covered.
+        One year, a tuple of the first and the last, or a `range`. By default all that are covered.
 
     Returns
     -------
@@ -30,5 +33,17 @@ def holidays(region: str | None = None, years: int | tuple[int, int] | None = No
         return style.frame(Table(lib.ferrocast_holiday_regions))
     if "\0" in region:
         raise ArgumentError(f"the region {region!r} holds a NUL character")
-    first, last = years if isinstance(years, tuple) else (years or 0, years or 0)
+    first, last = _span(years)
     return style.frame(Table(lib.ferrocast_holidays, region.encode(), c_count("years", first), c_count("years", last)))
+
+
+def _span(years: Any) -> tuple[int, int]:
+    if years is None:
+        return 0, 0
+    if isinstance(years, Integral):
+        return int(years), int(years)
+    if isinstance(years, range) and years.step == 1:
+        return years.start, years.stop - 1
+    if isinstance(years, tuple) and len(years) == 2:
+        return years
+    raise ArgumentError(f"`years` is {years!r}; give one year, a tuple of the first and the last, or a range of years")

@@ -61,7 +61,9 @@ def test_a_validation_table_is_scored_as_a_hindcast_of_it(lone):
 def test_holidays_are_listed():
     bavaria = fc.holidays("DE-BY", 2024)
     assert bavaria.iloc[1].tolist() == [pd.Timestamp("2024-01-06"), "Epiphany"]
-    assert len(fc.holidays("Germany", (2024, 2025))) == 18
+    assert len(fc.holidays("Germany", (2024, 2025))) == len(fc.holidays("DE", range(2024, 2026))) == 18
+    with pytest.raises(fc.ArgumentError, match="a range"):
+        fc.holidays("DE", [2020, 2024])
     regions = fc.holidays().set_index("region")
     assert regions.loc["US-NY"].tolist() == ["UnitedStates", 1950, 2070]
     assert fc.holidays("US-NY").date.dt.year.agg(["min", "max"]).tolist() == [1950, 2070]
