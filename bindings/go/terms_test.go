@@ -31,7 +31,8 @@ func near(t *testing.T, got, want, tolerance float64) {
 }
 
 func TestAnEventShowsInTheComponentsAndParameters(t *testing.T) {
-	model := must(fc.Fit(background, visits(0, 90), append(fairs, fc.WithQuantiles(0.9))...))
+	exact := append(fairs, fc.WithQuantiles(0.9), fc.WithWeightDecay(0))
+	model := must(fc.Fit(background, visits(0, 90), exact...))
 	hindcast := must(must(fc.NewPredictor(model)).Hindcast(visits(0, 90)))
 	fair := must(must(hindcast.Components()).Floats("event_fair"))
 	near(t, fair[40], 20, 2)

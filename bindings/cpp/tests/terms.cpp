@@ -18,7 +18,8 @@ static fc::Config fairs() {
 }
 
 TEST(Terms, AnEventShowsInTheComponentsAndParameters) {
-    const fc::Model model = fc::fit(visits(0, 90), fairs().quantiles(0.9));
+    const fc::Config exact = fairs().quantiles(0.9).weight_decay(0);
+    const fc::Model model = fc::fit(visits(0, 90), exact);
     const fc::Forecast hindcast = fc::Predictor(model).hindcast(visits(0, 90));
     const std::vector<double> fair = hindcast.components().floats("event_fair");
     EXPECT_NEAR(fair.at(40), 20, 2);
