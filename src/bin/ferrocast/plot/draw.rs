@@ -85,7 +85,7 @@ fn panel<B: DrawingBackend>(panel: &Panel, area: &Area<B>) -> Drawn<B> {
     let (width, height) = (area.dim_in_pixel().0 as i32, area.dim_in_pixel().1 as i32);
     let (x_range, y_range) = extent(panel);
     let (top, bottom) = (if panel.title.is_empty() { 10 } else { 42 }, height - 62);
-    let mut y_ticks = panel.y.ticks(&y_range, ((bottom - top) / 38) as usize);
+    let mut y_ticks = panel.y.ticks(&y_range, ((bottom - top) / 38).max(5) as usize);
     y_ticks.iter_mut().for_each(|tick| tick.label = shortened(&tick.label, width * 2 / 5, LABEL_SIZE));
     let label_width = y_ticks.iter().map(|tick| text_width(&tick.label, LABEL_SIZE)).max().unwrap_or(0);
     let (left, right) = (MARGIN + label_width.max(52) + 10, width - MARGIN - 8);
