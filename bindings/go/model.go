@@ -101,6 +101,8 @@ type Evaluation struct {
 	RMSE       float64 `json:"rmse"`
 	ScaledMAE  float64 `json:"scaled_mae"`
 	ScaledRMSE float64 `json:"scaled_rmse"`
+
+	Warnings []Warning `json:"warnings"` // about the table
 }
 
 // UnmarshalJSON reads null as NaN.

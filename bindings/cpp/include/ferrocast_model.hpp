@@ -72,7 +72,7 @@ public:
     /// The curve of each season over one period: output, component, series, position, value, effect.
     Table seasons() const { return detail::receive_table(ferrocast_model_seasons, native_handle()); }
 
-    /// Scores every window of `table`: windows, loss, penalty, mae, rmse, scaled_mae, scaled_rmse.
+    /// Scores every window of `table`: windows, loss, penalty, mae, rmse, scaled_mae, scaled_rmse, warnings.
     Json evaluate(const Table &table) const {
         return Json(detail::receive_text(ferrocast_model_evaluate, native_handle(), table.native_handle()));
     }

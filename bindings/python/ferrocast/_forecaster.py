@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from . import _backtest
 from ._backtest import Backtest
 from ._config import changed, check_names, decode, encode, merge
-from ._errors import ArgumentError, NotFittedError, warn
+from ._errors import ArgumentError, FerrocastWarning, NotFittedError, warn
 from ._frames import Data, Frame, Style, read
 from ._library import Path, c_path, call, get_object, lib
 from ._model import Model, Training, from_bytes
@@ -142,7 +142,9 @@ class Forecaster(Options):
     def evaluate(self, data: Data) -> dict[str, Any]:
         """Score every window of `data`: windows, loss, penalty, mae, rmse, scaled_mae and scaled_rmse."""
         model = self._fitted()[0]
-        return get_object(lib.ferrocast_model_evaluate, model.pointer, read(data, model.config).table.pointer)
+        scores = get_object(lib.ferrocast_model_evaluate, model.pointer, read(data, model.config).table.pointer)
+        warn(FerrocastWarning(item["message"], item["code"]) for item in scores.pop("warnings", ()))
+        return scores
 
     def parameters(self) -> Frame:
         """Give a row for each fitted number: output, component, series, feature, step, value and effect.

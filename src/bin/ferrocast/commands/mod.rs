@@ -6,7 +6,7 @@ mod fit;
 mod forecast;
 mod inspect;
 
-use ferrocast::{Model, Profile, Result};
+use ferrocast::{Model, Profile, Result, Warning};
 
 pub(crate) use backtest::backtest;
 pub(crate) use compare::compare;
@@ -21,9 +21,16 @@ use crate::{files, layout};
 pub(crate) fn evaluate(Evaluate { model, data, json }: &Evaluate, console: &mut Console) -> Result<()> {
     let model = Model::load(model)?;
     let table = files::read_table(data, model.config())?;
-    console.warn(table.warnings());
-    let scores = model.evaluate(&table)?;
-    if *json { console.print_json(&scores) } else { console.print(layout::fields(&scores)) }
+    let mut scores = model.evaluate(&table)?;
+    let warnings: Vec<Warning> = serde_json::from_value(scores["warnings"].clone()).unwrap_or_default();
+    console.warn(&warnings);
+    if *json {
+        return console.print_json(&scores);
+    }
+    if let Some(scores) = scores.as_object_mut() {
+        scores.retain(|key, _| key != "warnings");
+    }
+    console.print(layout::fields(&scores))
 }
 
 pub(crate) fn holidays(Holidays { region, years, json }: &Holidays, console: &Console) -> Result<()> {
