@@ -27,7 +27,7 @@ pub(crate) struct Scratch {
 }
 
 /// A chunk that has been written.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Chunk {
     /// Its place in the grid, in row-major order.
     pub(super) number: usize,
@@ -38,7 +38,7 @@ pub(super) struct Chunk {
 }
 
 /// How an array of at least one axis is cut into chunks. No product of its sizes overflows.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Grid {
     shape: Vec<usize>,
     chunk: Vec<usize>,
@@ -153,8 +153,6 @@ pub(crate) struct Array {
     filters: Vec<Filter>,
     /// The element that unwritten chunks are full of. Empty for zeros.
     fill: Vec<u8>,
-    /// Where the last of the chunks ends in the file.
-    end: u64,
 }
 
 impl Array {
@@ -182,7 +180,7 @@ impl Array {
         }
         let end = chunks.iter().map(|chunk| chunk.position.saturating_add(chunk.length as u64)).max().unwrap_or(0);
         medium.check_size(end)?;
-        Ok(Self { medium, grid, chunks, filters, fill, end })
+        Ok(Self { medium, grid, chunks, filters, fill })
     }
 
     pub(crate) fn shape(&self) -> &[usize] {
@@ -218,9 +216,9 @@ impl Array {
         self.grid.pieces() > 1
     }
 
-    /// Fails if the file has shrunk since it was opened, and no longer holds the whole array.
-    pub(crate) fn check_size(&self) -> Result<()> {
-        self.medium.check_size(self.end)
+    /// Whether both find their rows at the same places in a file.
+    pub(crate) fn lies_like(&self, other: &Self) -> bool {
+        self.grid == other.grid && self.chunks == other.chunks && self.filters == other.filters
     }
 
     /// The given rows, one after the other. They must ascend.

@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use bytes::Bytes;
 
@@ -37,6 +38,14 @@ impl Medium {
             Self::File(file) => Ok(file.metadata().map_err(refused)?.len()),
             Self::Memory(bytes) => Ok(bytes.len() as u64),
         }
+    }
+
+    /// A number that changes when the file is written to or cut.
+    pub(crate) fn stamp(&self) -> Result<u64> {
+        let Self::File(file) = self else { return Ok(0) };
+        let entry = file.metadata().map_err(refused)?;
+        let age = entry.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
+        Ok(age.as_nanos() as u64 ^ entry.len().rotate_left(32))
     }
 
     /// Fails unless the file reaches to `end`.

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ._batches import BatchLoader, c_arrays
-from ._dlpack import Output
+from ._dlpack import Output, converter
+from ._errors import DataError
 from ._library import Handle, Path, c_count, lib
 from ._loader_options import LoaderOptions
 
@@ -67,6 +68,8 @@ class SampleLoader(BatchLoader[dict[str, Any]]):
                     raise TypeError(f"the name of a field must be text, not {name!r}")
                 if place := _place(field):
                     files.append({"name": name, **place})
+                elif isinstance(field, np.ma.MaskedArray) and np.ma.is_masked(field):
+                    raise DataError(f"`{name}` has masked values; give its filled(), and its mask as another field")
                 else:
                     arrays[name] = np.asarray(field)
                 order.append(name)
@@ -74,6 +77,11 @@ class SampleLoader(BatchLoader[dict[str, Any]]):
         settings = {"files": files, "cache_mb": cache_mb and c_count("cache_mb", cache_mb)}
         source = Handle("source", lib.ferrocast_source_from_samples, views, len(views), json.dumps(settings).encode())
         super().__init__(source, options, output=output, weights=weights, keep=keep)
+        if output == "jax" and not sys.modules["jax"].config.jax_enable_x64:
+            # JAX would cut these to 32 bits, which garbles times and keys.
+            for index, described in enumerate(self.description["fields"]):
+                if described["dtype"] in ("int64", "uint64"):
+                    self._converters[index] = converter("numpy")
         # The library puts arrays before files.
         indices = {name: index for index, name in enumerate(self._names)}
         self._indices = {name: indices[name] for name in order} or indices
@@ -89,8 +97,15 @@ def _place(field: Any) -> dict[str, str] | None:
     if isinstance(field, tuple) and len(field) == 2 and isinstance(field[0], str | os.PathLike):
         return {"path": os.fsdecode(field[0]), "dataset": field[1]}
     h5py = sys.modules.get("h5py")
-    # Other drivers keep the file in memory, in parts or far away, where only h5py can read it.
-    if h5py and isinstance(field, h5py.Dataset) and field.name and field.file.driver in ("sec2", "stdio", "windows"):
+    if h5py and isinstance(field, h5py.Dataset) and field.name and _is_at_its_path(field.file):
         field.file.flush()
         return {"path": field.file.filename, "dataset": field.name}
     return None
+
+
+def _is_at_its_path(file: Any) -> bool:
+    """Tell whether h5py's file can be opened again by name. It may be in memory, or have been moved or replaced."""
+    try:
+        return file.driver == "sec2" and os.path.samestat(os.fstat(file.id.get_vfd_handle()), os.stat(file.filename))
+    except OSError:
+        return False

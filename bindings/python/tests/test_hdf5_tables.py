@@ -77,6 +77,45 @@ def test_times_with_cf_units(path, lone, units, first, step):
     assert_same(write(path, {"ds": counts, "y": lone.y}, {"ds": {"units": units}}), frame)
 
 
+def test_fractions_of_days_in_32_bits(path, lone):
+    hours = np.arange(len(lone))
+    write(path, {"ds": (366 + hours / 24).astype("f4"), "y": lone.y}, {"ds": {"units": "days since 2024-01-01"}})
+    assert_same(path, lone.assign(ds=pd.Timestamp("2025-01-01") + pd.to_timedelta(hours, "h")))
+
+
+@pytest.mark.parametrize(
+    ("stored", "attributes"),
+    [
+        ([-999, -888], {"missing_value": [-999, -888]}),
+        ([-999, -999], {"missing_value": "-999"}),
+        ([-1, 1e6], {"valid_range": [0, 1000]}),
+        ([9.969209968386869e36] * 2, {}),
+    ],
+)
+def test_the_marks_of_missing_values(path, lone, stored, attributes):
+    y = lone.y.to_numpy(copy=True)
+    y[[5, 9]] = stored
+    write(path, {"ds": dates(lone), "y": y}, {"y": attributes})
+    y[[5, 9]] = np.nan
+    with pytest.warns(fc.FerrocastWarning, match="2 missing"):
+        assert_same(path, lone.assign(y=y))
+
+
+def test_unsigned_values_in_a_signed_type(path, lone):
+    y = (lone.y.to_numpy() + 100).astype("u1")
+    assert_same(write(path, {"ds": dates(lone), "y": y.view("i1")}, {"y": {"_Unsigned": "true"}}), lone.assign(y=y))
+
+
+def test_what_is_passed_over_is_a_warning(path, lone):
+    datasets = {"ds": dates(lone), "y": lone.y, "far": h5py.ExternalLink("other.h5", "x")}
+    with h5py.File(write(path, datasets, {"y": {"_FillValue": "none"}}), "a") as file:
+        file.create_dataset("junk", data=lone.y, scaleoffset=2)
+    with pytest.warns(fc.FerrocastWarning) as caught:
+        assert_same(path, lone)
+    for words in ("other.h5", "_FillValue", "scaleoffset"):
+        assert any(words in str(warning.message) for warning in caught), words
+
+
 def test_another_calendar_stays_plain_numbers(path, lone):
     steps = np.arange(len(lone))
     write(path, {"ds": steps, "y": lone.y}, {"ds": {"units": "days since 2024-01-01", "calendar": "360_day"}})

@@ -91,11 +91,14 @@ def test_a_file_larger_than_the_cache(path, options):
 def test_a_chunk_is_read_once_for_a_stretch_of_batches(path):
     x = np.arange(300_000).reshape(3000, 100)
     with h5py.File(path, "w") as file:
-        file.create_dataset("x", data=x, chunks=(1500, 100), compression="lzf")
+        dataset = file.create_dataset("x", data=x, chunks=(1500, 100), compression="lzf")
+        chunks = [dataset.id.get_chunk_info(index) for index in range(2)]
     epoch = iter(fc.SampleLoader({"x": (path, "x"), "row": np.arange(3000)}, batch_size=50, cache_mb=1, threads=0))
     next(epoch)
     with path.open("r+b") as file:
-        file.write(bytes(path.stat().st_size))
+        for chunk in chunks:
+            file.seek(chunk.byte_offset)
+            file.write(bytes(chunk.size))
     # Half a megabyte holds eleven batches.
     for batch in islice(epoch, 10):
         np.testing.assert_array_equal(batch["x"], x[batch["row"]])
@@ -125,9 +128,45 @@ def test_npy_files_and_arrays(tmp_path, version):
     for number, dtype in enumerate(DTYPES):
         x, path = values(random, pick(random, [(9,), (9, 0), (30, 4), (11, 30, 20)]), dtype), tmp_path / str(number)
         with path.open("wb") as file:
-            np.lib.format.write_array(file, x, version)
+            np.lib.format.write_array(file, np.asarray(x, order="CF"[number % 2]), version)
         for data in (path, x, np.asfortranarray(x), np.load(path, mmap_mode="r")):
             assert_gives(data, x)
+
+
+def test_an_open_dataset_is_not_mistaken_for_the_file_that_took_its_name(path):
+    for name, first in ((path, 0), (path.with_name("newer"), 100)):
+        with h5py.File(name, "w") as file:
+            file["x"] = first + np.arange(4)
+    with h5py.File(path) as file:
+        path.with_name("newer").replace(path)
+        assert_gives(file["x"], np.arange(4))
+
+
+def test_a_mask_is_not_dropped():
+    with pytest.raises(fc.DataError, match="masked"):
+        fc.SampleLoader({"x": np.ma.masked_equal([1, -999], -999)})
+
+
+def test_a_position_is_for_the_same_values(tmp_path):
+    x = np.arange(100.0)
+    np.save(tmp_path / "x.npy", x.astype(">f8"))
+    state = fc.SampleLoader({"x": x}).state_dict()
+    fc.SampleLoader(tmp_path / "x.npy").load_state_dict(state)
+    with pytest.raises(fc.FerrocastError, match="data"):
+        fc.SampleLoader({"x": x + 1}).load_state_dict(state)
+
+
+def test_a_field_that_is_rewritten_is_an_error_and_its_neighbours_may_change(path):
+    with h5py.File(path, "w") as file:
+        file["x"] = np.arange(100.0)
+    loader = fc.SampleLoader(path, threads=0)
+    with h5py.File(path, "a") as file:
+        file["other"] = np.ones(1000)
+    assert next(loader.take([[7]]))["x"] == 7
+    with h5py.File(path, "w") as file:
+        file["x"] = np.arange(100)
+    with pytest.raises(fc.DataError, match="rewritten"):
+        next(loader.take([[7]]))
 
 
 def test_an_array_is_read_in_place():
@@ -141,7 +180,7 @@ def test_an_array_is_read_in_place():
 @pytest.mark.parametrize(
     ("array", "words"),
     [
-        (np.ones((3, 2), order="F"), "Fortran order"),
+        (np.ones((300, 500), order="F"), "Fortran order"),
         (np.array([None]), "Python objects"),
         (np.array(["a"]), "text"),
         (np.ones(3, "c8"), "complex"),
@@ -153,7 +192,7 @@ def test_an_array_is_read_in_place():
 def test_npy_files_that_cannot_be_read_say_why(tmp_path, array, words):
     np.save(tmp_path / "x.npy", array)
     with pytest.raises(fc.DataError, match=words):
-        fc.SampleLoader(tmp_path / "x.npy")
+        fc.SampleLoader(tmp_path / "x.npy", cache_mb=1)
 
 
 def test_datasets_that_cannot_be_read_say_why(path):
@@ -171,8 +210,8 @@ def test_datasets_that_cannot_be_read_say_why(path):
         file.update({"i/x": x, "i/y": x[1:]})
         h5py.h5d.create(file.create_group("j").id, b"x", narrow, h5py.h5s.create_simple((4,)))
     reasons = ["szip", "scaleoffset", "blosc", "external files", "virtual", "text", "complex", "link to another file"]
-    names = [*(f"{group}/x" for group in "abcdefgh"), "i", "j/x", "/"]
-    for name, words in zip(names, [*reasons, "`y` has 63 rows", "padding bits", "/a, /b"], strict=True):
+    names = [*(f"{group}/x" for group in "abcdefgh"), "h", "i", "j/x", "/"]
+    for name, words in zip(names, [*reasons, "other.h5", "`y` has 63 rows", "padding bits", "/a, /b"], strict=True):
         with pytest.raises(fc.DataError, match=words):
             fc.SampleLoader(path, name)
 

@@ -48,7 +48,7 @@ impl Element {
         }
     }
 
-    fn new(datatype: &Datatype) -> Self {
+    pub(super) fn new(datatype: &Datatype) -> Self {
         let unsupported = |what: &str| Self::Unsupported(what.into());
         let number = |kind, bytes: u8, order| match Number::new(kind, bytes.into(), order == ByteOrder::BigEndian) {
             Some(number) => Self::Number(number),

@@ -5,12 +5,12 @@ mod element;
 mod layout;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub(crate) use element::Element;
 use hdf5_reader::error::Error as ParseError;
 use hdf5_reader::superblock::HDF5_MAGIC;
-use hdf5_reader::{Attribute, BlockCacheStorage, Hdf5File, RangeRequestStorage};
+use hdf5_reader::{Attribute, BlockCacheStorage, ExternalLinkResolver, Hdf5File, OpenOptions, RangeRequestStorage};
 
 use super::{Array, Medium, damaged};
 use crate::error::{Error, Result, listing, nearest};
@@ -32,6 +32,20 @@ pub(crate) fn is_hdf5(medium: &Medium) -> bool {
 pub(crate) struct File {
     medium: Medium,
     parsed: Hdf5File,
+    links: Arc<Links>,
+}
+
+/// Notes the files that links lead to, which the parser would leave out of a group without a word.
+#[derive(Default)]
+struct Links(Mutex<Vec<String>>);
+
+impl ExternalLinkResolver for Links {
+    fn resolve_external_link(&self, file: &str) -> Result<Option<Hdf5File>, ParseError> {
+        if let Ok(mut files) = self.0.lock() {
+            files.push(file.into());
+        }
+        Ok(None)
+    }
 }
 
 pub(crate) enum Object {
@@ -59,9 +73,20 @@ impl File {
             bytes.map_err(|error| ParseError::Io(std::io::Error::other(error)))
         });
         let storage = BlockCacheStorage::new(Arc::new(storage), BLOCK_BYTES, BLOCKS);
-        let parsed = guarded(|| Hdf5File::from_storage(Arc::new(storage)))?;
+        let links = Arc::new(Links::default());
+        let options = OpenOptions::default().with_external_link_resolver(links.clone());
+        let parsed = guarded(|| Hdf5File::from_storage_with_options(Arc::new(storage), options))?;
         medium.check_size(parsed.superblock().eof_address)?;
-        Ok(Self { medium, parsed })
+        Ok(Self { medium, parsed, links })
+    }
+
+    pub(crate) fn medium(&self) -> &Medium {
+        &self.medium
+    }
+
+    /// The other files that the groups listed so far have links to.
+    pub(crate) fn unfollowed_links(&self) -> Vec<String> {
+        self.links.0.lock().map(|files| files.clone()).unwrap_or_default()
     }
 
     /// What stands at `path`, such as `train/x`. The empty path is the root.
@@ -161,8 +186,21 @@ impl Dataset {
         self.attribute(name, Attribute::read_string)
     }
 
-    pub(crate) fn number_attribute(&self, name: &str) -> Option<f64> {
-        self.attribute(name, Attribute::read_as_f64)
+    /// Empty if there is no such attribute, and None if it does not hold numbers.
+    pub(crate) fn numbers_attribute(&self, name: &str) -> Option<Vec<f64>> {
+        let Ok(mut attribute) = guarded(|| self.parsed.attribute(name)) else { return Some(Vec::new()) };
+        if let Some(text) = self.text_attribute(name) {
+            return Some(vec![text.trim().parse().ok()?]);
+        }
+        let Element::Number(number) = Element::new(&attribute.datatype) else { return None };
+        let count = attribute.num_elements().ok()? as usize;
+        let stored = std::mem::take(&mut attribute.raw_data);
+        attribute.shape.clear();
+        let read = |element: &[u8]| {
+            attribute.raw_data = element.to_vec();
+            attribute.read_as_f64().ok()
+        };
+        stored.chunks_exact(number.bytes).take(count).map(read).collect()
     }
 
     fn attribute<T>(&self, name: &str, read: fn(&Attribute) -> Result<T, ParseError>) -> Option<T> {

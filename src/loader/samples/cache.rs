@@ -1,12 +1,15 @@
 //! Decoded rows of one array, kept so that a chunk is not decoded again for each row of it that a batch wants.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::arrays::{Array, Scratch, Wanted};
 use crate::error::Result;
 use crate::memory;
+
+const UNCLAIMED: u32 = 0;
+const DONE: u32 = u32::MAX;
 
 /// Holds a fixed set of rows, each from when its block is first needed. Nothing is evicted: under a shuffle, the rows
 /// that were used last are no likelier to be used next.
@@ -22,14 +25,23 @@ pub(super) struct Cache {
 struct Block {
     /// Indices into the cache's rows.
     rows: Range<usize>,
-    /// Only the thread that sets this may set `bytes`, so that never blocks.
-    claimed: AtomicBool,
+    /// [`UNCLAIMED`], the process in which a thread is decoding them, or [`DONE`]. Only the thread that makes it
+    /// [`DONE`] sets `bytes`, so that never blocks.
+    claim: AtomicU32,
     bytes: OnceLock<Vec<u8>>,
 }
 
 impl Block {
     fn new(rows: Range<usize>) -> Self {
-        Self { rows, claimed: AtomicBool::new(false), bytes: OnceLock::new() }
+        Self { rows, claim: UNCLAIMED.into(), bytes: OnceLock::new() }
+    }
+
+    /// A forked child takes over the claims of its parent's threads.
+    fn try_claim(&self, process: u32) -> bool {
+        let held = self.claim.load(Ordering::Relaxed);
+        held != DONE
+            && held != process
+            && self.claim.compare_exchange(held, process, Ordering::Relaxed, Ordering::Relaxed).is_ok()
     }
 }
 
@@ -58,14 +70,14 @@ impl Cache {
     /// Like [`Array::gather`], for rows that are among this cache's.
     pub(super) fn gather(&self, array: &Array, wanted: &[Wanted], out: &mut [u8], scratch: &mut Scratch) -> Result<()> {
         let step = array.block_rows();
-        let mut deferred = Vec::new();
+        let (process, mut deferred) = (std::process::id(), Vec::new());
         for wanted in wanted.chunk_by(|a, b| a.row / step == b.row / step) {
             let block = self.block(wanted[0].row, step);
-            if !block.claimed.load(Ordering::Relaxed) && !block.claimed.swap(true, Ordering::Relaxed) {
+            if block.try_claim(process) {
                 let rows = block.rows.clone().map(|index| self.rows.as_ref().map_or(index, |rows| rows[index]));
-                // The failure may pass, as on a network disk, and a later batch may then try again.
-                let bytes =
-                    array.read_rows(rows, scratch).inspect_err(|_| block.claimed.store(false, Ordering::Relaxed));
+                let bytes = array.read_rows(rows, scratch);
+                // A failure may pass, as on a network disk, and a later batch may then try again.
+                block.claim.store(if bytes.is_ok() { DONE } else { UNCLAIMED }, Ordering::SeqCst);
                 let _ = block.bytes.set(bytes?);
             }
             if !self.copy(block, wanted, array.row_bytes(), out) {

@@ -19,6 +19,8 @@ use crate::memory;
 
 /// Rows up to this size, such as labels, are not worth a system call each.
 const SMALL_ROW_BYTES: usize = 64;
+/// How many rows stand for the data in a saved position. Each may cost a chunk.
+const FINGERPRINT_ROWS: usize = 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -71,15 +73,16 @@ impl Samples {
                 Origin::Host(array)
             });
         }
+        let budget = options.cache_mb.saturating_mul(1_000_000);
         for file in &options.files {
-            for (field, stored) in file.open()? {
+            for (field, stored) in file.open(budget)? {
                 fields.push(field);
                 lengths.push(stored.array.rows());
                 origins.push(Origin::File(Arc::new(stored), None));
             }
         }
         let rows = common_length(&fields, &lengths)?;
-        let foresight = share_cache(&mut origins, options.cache_mb.saturating_mul(1_000_000))?;
+        let foresight = share_cache(&mut origins, budget)?;
         Ok(Self { rows, fields, origins, foresight })
     }
 }
@@ -88,7 +91,9 @@ fn common_length(fields: &[Field], lengths: &[usize]) -> Result<usize> {
     let Some(first) = fields.first() else { return Err(Error::argument("samples need at least one array or file")) };
     let mut names = foldhash::HashSet::default();
     if let Some(Field { name, .. }) = fields.iter().find(|field| !names.insert(&field.name)) {
-        return Err(Error::config(format!("several fields are called `{name}`; give each its own name")));
+        return Err(Error::config(format!(
+            "several fields are called `{name}`; give each a name, or take datasets by their paths"
+        )));
     }
     match fields.iter().zip(lengths).find(|(_, rows)| **rows != lengths[0]) {
         Some((Field { name, .. }, rows)) => Err(Error::data(format!(
@@ -141,6 +146,24 @@ impl BatchSource for Samples {
         &self.fields
     }
 
+    fn fingerprint(&self) -> u32 {
+        let rows = || (0..self.rows).step_by(self.rows.div_ceil(FINGERPRINT_ROWS));
+        let digest = |sum, bytes: &[u8]| {
+            let size = bytes.len() / self.rows;
+            rows().fold(sum, |sum, row| crc32c::crc32c_append(sum, &bytes[row * size..][..size]))
+        };
+        self.origins.iter().fold(0, |sum, origin| match origin {
+            Origin::Host(array) => digest(sum, array.bytes()),
+            Origin::Copied(bytes) => digest(sum, bytes),
+            Origin::File(stored, _) => {
+                // A row that cannot be read is reported by the batch that wants it.
+                let mut bytes = stored.array.read_rows(rows(), &mut Scratch::default()).unwrap_or_default();
+                stored.number.make_native(&mut bytes);
+                crc32c::crc32c_append(sum, &bytes)
+            }
+        })
+    }
+
     fn foresight(&self) -> usize {
         self.foresight
     }
@@ -172,8 +195,7 @@ impl BatchSource for Samples {
                 Origin::Host(array) => gather(array.bytes(), items, out),
                 Origin::Copied(bytes) => gather(bytes, items, out),
                 Origin::File(stored, cache) => {
-                    // Rows in the cache would hide for a while that the file is being overwritten.
-                    let outcome = stored.array.check_size().and_then(|()| match cache {
+                    let outcome = stored.check_unmoved().and_then(|()| match cache {
                         Some(cache) => cache.gather(&stored.array, &wanted, out, &mut scratch),
                         None => stored.array.gather(&wanted, out, &mut scratch),
                     });

@@ -3,7 +3,9 @@
 
 use std::sync::Arc;
 
-use crate::arrays::hdf5::Dataset;
+use arrow_schema::DataType;
+
+use crate::arrays::hdf5::{Dataset, Element};
 use crate::config::DataConfig;
 use crate::error::{Result, Warning};
 use crate::memory;
@@ -14,9 +16,11 @@ use crate::table::{Column, MISSING, TimeUnit, Times, Values};
 
 /// 15 October 1582, in days from 1970. The standard calendar is the Julian one before it.
 const GREGORIAN_START: i128 = -141_427;
+/// What netCDF leaves in floats that were never written, where there is no `_FillValue`.
+const NETCDF_FILL: f64 = 9.969_209_968_386_869e36;
 
 pub(super) fn apply(column: Column, dataset: &Dataset, warnings: &mut Vec<Warning>) -> Result<Column> {
-    let column = unpack(mask(column, dataset)?, dataset)?;
+    let column = Packing::of(dataset, warnings).undo(column)?;
     let numeric = matches!(column.values, Values::Floats(_) | Values::Integers(_));
     let Some(units) = dataset.text_attribute("units").filter(|units| numeric && units.contains(" since ")) else {
         return Ok(column);
@@ -33,36 +37,76 @@ pub(super) fn apply(column: Column, dataset: &Dataset, warnings: &mut Vec<Warnin
     Ok(column)
 }
 
-fn mask(column: Column, dataset: &Dataset) -> Result<Column> {
-    let marks: Vec<f64> =
-        ["_FillValue", "missing_value"].iter().filter_map(|name| dataset.number_attribute(name)).collect();
-    // A mark for f32 values is often stored as an f64.
-    let is_mark = |value: f64| marks.iter().any(|&mark| value == mark || value == f64::from(mark as f32));
-    Ok(match &column.values {
-        _ if marks.is_empty() => column,
-        Values::Floats(values) => {
-            column.with_values(Values::Floats(map(values, |value| if is_mark(value) { f64::NAN } else { value })?))
-        }
-        Values::Integers(values) => {
-            let masked = |value| if marks.contains(&(value as f64)) { MISSING } else { value };
-            column.with_values(Values::Integers(map(values, masked)?))
-        }
-        _ => column,
-    })
+/// How stored numbers stand for values.
+struct Packing {
+    marks: Vec<f64>,
+    least: f64,
+    most: f64,
+    /// What to add to a negative integer, if it stands for an unsigned one.
+    wrap: i64,
+    scale: Option<f64>,
+    offset: Option<f64>,
 }
 
-fn unpack(column: Column, dataset: &Dataset) -> Result<Column> {
-    let [scale, offset] = ["scale_factor", "add_offset"].map(|name| dataset.number_attribute(name));
-    let unpacked = |value: f64| value * scale.unwrap_or(1.0) + offset.unwrap_or(0.0);
-    let values = match &column.values {
-        _ if scale.or(offset).is_none() => return Ok(column),
-        Values::Floats(values) => map(values, unpacked)?,
-        Values::Integers(values) => {
-            map(values, |value| if value == MISSING { f64::NAN } else { unpacked(value as f64) })?
+impl Packing {
+    fn of(dataset: &Dataset, warnings: &mut Vec<Warning>) -> Self {
+        let mut numbers = |name: &str| {
+            dataset.numbers_attribute(name).unwrap_or_else(|| {
+                let message = format!("the attribute `{name}` of `{}` cannot be read, and is ignored", dataset.path);
+                let warning = Warning::new("attribute_ignored", message);
+                if !warnings.contains(&warning) {
+                    warnings.push(warning);
+                }
+                Vec::new()
+            })
+        };
+        let (marks, range) = ([numbers("_FillValue"), numbers("missing_value")].concat(), numbers("valid_range"));
+        let [least, most, scale, offset] =
+            ["valid_min", "valid_max", "scale_factor", "add_offset"].map(|name| numbers(name).first().copied());
+        let unsigned = dataset.text_attribute("_Unsigned").is_some_and(|text| text.eq_ignore_ascii_case("true"));
+        let wrap = match dataset.element {
+            Element::Number(number) if unsigned && number.bytes < 8 => 1i64 << (8 * number.bytes),
+            _ => 0,
+        };
+        let wrapped = |value: f64| if value < 0.0 { value + wrap as f64 } else { value };
+        Self {
+            marks: marks.into_iter().map(wrapped).collect(),
+            least: least.or(range.first().copied()).map_or(f64::NEG_INFINITY, wrapped),
+            most: most.or(range.get(1).copied()).map_or(f64::INFINITY, wrapped),
+            wrap,
+            scale,
+            offset,
         }
-        _ => return Ok(column),
-    };
-    Ok(Column::new(column.name(), Values::Floats(values)))
+    }
+
+    fn is_missing(&self, value: f64) -> bool {
+        value < self.least || value > self.most || value == NETCDF_FILL || self.marks.contains(&value)
+    }
+
+    fn undo(mut self, column: Column) -> Result<Column> {
+        if column.origin == Some(DataType::Float32) {
+            // The attributes of f32 values are often stored as f64.
+            let bounds = [&mut self.least, &mut self.most];
+            self.marks.iter_mut().chain(bounds).for_each(|value| *value = f64::from(*value as f32));
+        }
+        let packed = self.scale.or(self.offset).is_some();
+        let float = |value: f64| match value {
+            _ if self.is_missing(value) => f64::NAN,
+            _ if packed => value * self.scale.unwrap_or(1.0) + self.offset.unwrap_or(0.0),
+            _ => value,
+        };
+        let unwrapped = |value: i64| if value < 0 { value + self.wrap } else { value };
+        let values = match &column.values {
+            Values::Floats(values) => Values::Floats(map(values, float)?),
+            Values::Integers(values) if packed => Values::Floats(map(values, |value| float(unwrapped(value) as f64))?),
+            Values::Integers(values) => Values::Integers(map(values, |value| match unwrapped(value) {
+                value if self.is_missing(value as f64) => MISSING,
+                value => value,
+            })?),
+            _ => return Ok(column),
+        };
+        Ok(if packed || self.wrap > 0 { Column::new(column.name(), values) } else { column.with_values(values) })
+    }
 }
 
 /// Counts of `step` since `origin`, both in nanoseconds.
@@ -100,8 +144,17 @@ impl Clock {
 
     /// In the coarsest unit that holds them all. None if some are out of its range.
     fn times(self, counts: &Column) -> Result<Option<Times>> {
-        // A fraction of a day is never exact, so floats are rounded to the millisecond.
-        let grain = self.step.min(1_000_000);
+        // A fraction of a day is never exact, so floats are rounded: to the millisecond, or to what 32 bits can tell.
+        let blur = match counts.as_floats() {
+            Some(values) if counts.origin == Some(DataType::Float32) => {
+                values.iter().fold(0.0, |most, value| value.abs().max(most))
+                    * f64::from(f32::EPSILON)
+                    * self.step as f64
+            }
+            _ => 0.0,
+        };
+        let grain = [1_000_000, SECOND, 60 * SECOND, 900 * SECOND].into_iter().find(|&grain| grain as f64 > blur);
+        let grain = self.step.min(grain.unwrap_or(3600 * SECOND));
         let nanos = |row: usize| match &counts.values {
             Values::Integers(counts) if counts[row] != MISSING => {
                 Some(self.origin + i128::from(counts[row]) * i128::from(self.step))
