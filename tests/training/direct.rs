@@ -85,6 +85,21 @@ fn exact_data_is_fitted_exactly_in_spite_of_weight_decay() {
 }
 
 #[test]
+fn weight_decay_spares_a_rare_and_large_effect() {
+    let fair = |day: usize| f64::from(day % 40 == 10);
+    let target: Vec<f64> = (0..90).map(|day| 100.0 + (day as f64).sin() + 20.0 * fair(day)).collect();
+    let table = with_covariates(&target, &[("fair", &(0..90).map(fair).collect::<Vec<_>>())]);
+    let settings = json!({"data": {"future": "fair"}, "model": {"growth": "off", "events": {"name": "fair"}}});
+    let (model, _) = fit(&table, &config(settings)).unwrap();
+    let next = |fair| {
+        let future = Table::new(vec![days(90..91), Column::floats("fair", vec![fair])]).unwrap();
+        values(&model.predict(&table, Some(&future)).unwrap(), "forecast")[0]
+    };
+    assert_eq!(model.describe()["training"]["solver"], "direct");
+    assert_near(&[next(1.0) - next(0.0)], &[20.0], 1.0);
+}
+
+#[test]
 fn pauses_cancellations_and_resumes_change_no_bit() {
     let (folder, series) = (tempfile::tempdir().unwrap(), sales(200));
     let (path, table) = (folder.path().join("checkpoint"), panel(&[("a", &series), ("b", &noise(2, 90))]));

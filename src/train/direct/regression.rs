@@ -30,6 +30,10 @@ const LEAST_RIDGE: f64 = 1e-8;
 /// Tourism series: lone series gain from more, and panels from less.
 const PRECISION: f64 = 2000.0;
 
+/// The prior fades for a column that is zero on all but this share of the rows, such as an event's. A robust loss
+/// bounds each row's pull, so a few rows could never overcome it.
+const RARE: f64 = 0.2;
+
 /// Classic reweighting crawls if more than this share of the rows lie on the loss's straight parts.
 const MOST_OUTLIERS: f64 = 0.25;
 
@@ -99,7 +103,7 @@ impl Regression {
     pub(super) async fn iterate(&mut self) -> Result<bool> {
         let first = matches!(self.weighing, Weighing::Evenly);
         if first {
-            self.set_ridge(self.even_curvature(), &[]);
+            self.set_ridge(self.even_curvature(), &[], &[]);
         }
         let dispersion = self.weigh_rows().await?;
         self.restraints.curvatures(&mut self.spare);
@@ -232,7 +236,11 @@ impl Regression {
         let Self { unknowns, design, cost, solution, size, .. } = self;
         let mut tallies = memory::filled(unknowns.series.max(1), Tally::default(), WHAT)?;
         let (mut total, mut outliers, mut absolute, mut values) = (0f64, 0f64, 0f64, Vec::new());
+        let mut nonzeros = vec![0usize; unknowns.shared];
         let count = |tile: &Tile| {
+            for (column, nonzeros) in nonzeros.iter_mut().enumerate() {
+                *nonzeros += tile.column(column).iter().map(|&value| u32::from(value != 0.0)).sum::<u32>() as usize;
+            }
             errors(tile, unknowns, solution, &mut values);
             let tally = &mut tallies[tile.series];
             for (&error, weight) in values.iter().zip(tile.weights().iter().map(|&weight| f64::from(weight))) {
@@ -258,25 +266,29 @@ impl Regression {
             Weighing::Interior(kinks)
         };
         self.restraints.engage(&self.solution, room);
-        self.set_ridge(self.cost.dispersion(self.size) / self.size.powi(2), &tallies);
+        self.set_ridge(self.cost.dispersion(self.size) / self.size.powi(2), &tallies, &nonzeros);
         Ok(())
     }
 
     /// The ridge of a prior is the noise over its variance. So exact data is fitted exactly, and the
     /// more rows there are, the less the ridge counts.
-    fn set_ridge(&mut self, curvature: f64, tallies: &[Tally]) {
+    fn set_ridge(&mut self, curvature: f64, tallies: &[Tally], nonzeros: &[usize]) {
         let (rows, unknowns) = (self.design.rows() as f64, &self.unknowns);
-        let ridge = |rows: f64, noise: f64| {
-            LEAST_RIDGE * curvature * rows + PRECISION * self.weight_decay * noise / self.size.powi(2)
+        let precision = PRECISION * self.weight_decay / self.size.powi(2);
+        let fill = |ridges: &mut [f64], own_rows: f64, noise: f64| {
+            ridges.fill(LEAST_RIDGE * curvature * own_rows);
+            for (ridge, &nonzeros) in ridges.iter_mut().zip(nonzeros) {
+                *ridge += precision * noise * (nonzeros as f64 / (RARE * rows)).min(1.0).powi(2);
+            }
         };
         let sum = |part: fn(&Tally) -> f64| tallies.iter().map(part).sum::<f64>();
         let noise = sum(|tally| tally.dispersion) / sum(|tally| tally.weight).max(f64::MIN_POSITIVE);
-        self.restraints.ridge[..unknowns.shared].fill(ridge(rows, noise));
+        fill(&mut self.restraints.ridge[..unknowns.shared], rows, noise);
         for series in 0..unknowns.series {
             // Each departure absorbs a row's noise, so as many rows with the panel's noise stand in.
             let (own, borrowed) = (tallies.get(series).copied().unwrap_or_default(), unknowns.local as f64);
             let noise = (own.dispersion + borrowed * noise) / (own.weight + borrowed);
-            self.restraints.ridge[unknowns.departures(series)].fill(ridge(rows / unknowns.series as f64, noise));
+            fill(&mut self.restraints.ridge[unknowns.departures(series)], rows / unknowns.series as f64, noise);
         }
     }
 }
