@@ -191,6 +191,15 @@ impl ModelConfig {
         self.covariates.iter().find(|covariate| covariate.name == name).cloned().unwrap_or_default()
     }
 
+    /// Takes the dates of `newer`'s events. No weight depends on them, so a fitted model may be told more.
+    pub(crate) fn adopt_dates(&mut self, newer: &Self) {
+        for (event, newer) in self.events.0.iter_mut().zip(newer.events.iter()) {
+            if event.name == newer.name && !event.dates.is_empty() && !newer.dates.is_empty() {
+                event.dates = newer.dates.clone();
+            }
+        }
+    }
+
     /// The keys that ask for each of the usual seasons, in their order.
     pub(crate) fn usual_seasons(&self) -> [(&'static str, Auto<Harmonics>); 3] {
         [
@@ -263,7 +272,8 @@ impl ModelConfig {
             ("changepoints_range", self.changepoints_range != Self::default().changepoints_range),
         ];
         let times = ("changepoint_times", !self.changepoint_times.is_empty());
-        let trend = [times, ("trend_penalty", self.trend_penalty > 0.0)];
+        let trend_tie = ("trend_sharing_penalty", self.trend_sharing_penalty > 0.0);
+        let trend = [times, ("trend_penalty", self.trend_penalty > 0.0), trend_tie];
         let holiday = [
             ("holiday_before", self.holiday_before > 0),
             ("holiday_after", self.holiday_after > 0),
@@ -272,7 +282,6 @@ impl ModelConfig {
         ];
         let ar = [("ar_layers", !self.ar_layers.is_empty()), ("ar_penalty", self.ar_penalty > 0.0)];
         let threshold = [("trend_penalty_threshold", self.trend_penalty_threshold > 0.0)];
-        let trend_tie = [("trend_sharing_penalty", self.trend_sharing_penalty > 0.0)];
         let season_tie = [("season_sharing_penalty", self.season_sharing_penalty > 0.0)];
         let network = [("future_network", self.future_network != FutureNetwork::Separate)];
         let seasons_shared = self.season_sharing == Sharing::Global
@@ -282,7 +291,7 @@ impl ModelConfig {
             (self.growth == Growth::Off, "model.growth is off", &trend),
             (times.1, "model.changepoint_times is given", &spread),
             (self.trend_penalty == 0.0, "model.trend_penalty is 0", &threshold),
-            (self.trend_sharing == Sharing::Global, "model.trend_sharing is global", &trend_tie),
+            (self.trend_sharing == Sharing::Global, "model.trend_sharing is global", &[trend_tie]),
             (seasons_shared, "model.season_sharing is global", &season_tie),
             (self.holidays.is_empty(), "model.holidays is empty", &holiday),
             (self.lags == 0, "model.lags is 0", &ar),

@@ -110,6 +110,18 @@ impl Model {
         &self.0.blueprint.config
     }
 
+    /// The same model, with the dates that `config` gives its events.
+    pub(super) fn with_dates_of(&self, config: &Config) -> Self {
+        let Fitted { blueprint, weights, offsets, summary } = &*self.0;
+        if config.model.events == blueprint.config.model.events {
+            return self.clone();
+        }
+        let mut blueprint = Blueprint::clone(blueprint);
+        blueprint.config.model.adopt_dates(&config.model);
+        let (weights, offsets, summary) = (weights.clone(), offsets.clone(), summary.clone());
+        Self(Arc::new(Fitted { blueprint: Arc::new(blueprint), weights, offsets, summary }))
+    }
+
     /// What the model is and how it was trained, as a JSON object.
     pub fn describe(&self) -> Value {
         let Fitted { blueprint, summary, .. } = &*self.0;

@@ -23,7 +23,7 @@ pub struct Predictor {
 
 impl Predictor {
     /// `changes` is a configuration in JSON, or empty. It may set the `run` section, how files are
-    /// read, and a horizon: any for a model without lags, and otherwise up to the trained one.
+    /// read, the dates of events, and a horizon: any for a model without lags, and otherwise up to the trained one.
     pub fn new(model: &Model, changes: &str) -> Result<Self> {
         let (own, config) = (model.config(), model.config().with_json(changes)?);
         let DataConfig { duplicates, date_format, separator, decimal, table, .. } = config.data.clone();
@@ -32,6 +32,7 @@ impl Predictor {
             ..own.clone()
         };
         allowed.run = config.run.clone();
+        allowed.model.adopt_dates(&config.model);
         if models::reach(&config).horizon <= models::reach(own).horizon {
             allowed.model.horizon = config.model.horizon;
         }
@@ -39,7 +40,7 @@ impl Predictor {
         if !fixed.is_empty() {
             return Err(Error::config(format!("these settings need a new fit: {}", fixed.join("; "))));
         }
-        Ok(Self { engine: Engine::new(model, &config)?, config: Arc::new(config) })
+        Ok(Self { engine: Engine::new(&model.with_dates_of(&config), &config)?, config: Arc::new(config) })
     }
 
     /// The model's settings, with the changes. Read history with them.
@@ -63,8 +64,9 @@ impl Predictor {
     }
 
     fn conform(&self, history: &Table, future: Option<&Table>) -> Result<Dataset> {
-        let schema = &self.engine.model().0.blueprint.schema;
-        Dataset::conform(history, future, schema, &self.config.data, Threads::new(&self.config.run))
+        let (blueprint, threads) = (&self.engine.model().0.blueprint, Threads::new(&self.config.run));
+        let dataset = Dataset::conform(history, future, &blueprint.schema, &self.config.data, threads)?;
+        blueprint.check_rows(&dataset).map(|()| dataset)
     }
 
     /// `origins` gives those of a series with so many rows.

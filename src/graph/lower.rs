@@ -65,6 +65,7 @@ impl<'a> Lowering<'a> {
             constants: Vec::new(),
             weights_len: graph.weights_len(),
             penalties: graph.penalties.clone(),
+            paces: Vec::new(),
         };
         let [values, gradients, transposes] = [(); 3].map(|()| vec![None; count]);
         Self { graph, uses, trained, values, gradients, transposes, buffers: 0, stage: Stage::Forward, program }

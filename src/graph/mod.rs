@@ -7,6 +7,7 @@ pub(crate) mod exact;
 mod kernel;
 mod lower;
 mod op;
+mod pace;
 mod penalty;
 mod program;
 mod trained;
@@ -100,6 +101,8 @@ pub(crate) struct Graph {
     nodes: Vec<Node>,
     parameters: Vec<Parameter>,
     penalties: Vec<Penalty>,
+    /// Columns of parameters, and their paces.
+    paces: Vec<(Tensor, usize, f32)>,
 }
 
 impl Graph {

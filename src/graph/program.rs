@@ -53,6 +53,8 @@ pub(crate) struct Program {
     pub(crate) weights_len: usize,
     /// They are no part of the loss or its gradient. The optimiser applies them.
     pub(crate) penalties: Vec<Penalty>,
+    /// What Adam multiplies each weight's rate by. It is empty if that is 1 for all.
+    pub(crate) paces: Vec<f32>,
 }
 
 impl Program {

@@ -53,6 +53,10 @@ impl EventTable {
         Ok(Self { marks, before })
     }
 
+    pub(crate) fn rows(&self) -> usize {
+        self.before.len() - 1
+    }
+
     #[inline(always)]
     pub(crate) fn marks(&self, rows: Range<usize>) -> &[Mark] {
         &self.marks[self.before[rows.start] as usize..self.before[rows.end] as usize]
@@ -75,7 +79,8 @@ impl Timetable {
         let moments: Vec<(usize, Moment)> = match &self.occasions {
             Occasions::Covariate(_) => Vec::new(),
             Occasions::Times(times) => {
-                calendar.moments(times.iter().map(String::as_str))?.into_iter().map(|moment| (0, moment)).collect()
+                let moments = calendar.moments(times.iter().map(String::as_str));
+                moments.map_err(|error| error.at("model.events"))?.into_iter().map(|moment| (0, moment)).collect()
             }
             Occasions::Holidays { regions, names } => {
                 // A holiday of a neighbouring year may reach these steps with its window.

@@ -101,8 +101,15 @@ impl Blueprint {
         additive.check(self)
     }
 
-    /// Refuses training rows that the model cannot use, and notes what they cannot teach it.
+    /// Refuses rows that the model cannot use.
+    pub(crate) fn check_rows(&self, dataset: &Dataset) -> Result<()> {
+        let Architecture::Additive(additive) = &self.architecture;
+        additive.check_conditions(dataset)
+    }
+
+    /// The same for training rows. It also notes what they cannot teach the model.
     pub(crate) fn inspect(&self, trained: &Dataset) -> Result<Vec<Warning>> {
+        self.check_rows(trained)?;
         let Architecture::Additive(additive) = &self.architecture;
         additive.inspect(self, trained)
     }

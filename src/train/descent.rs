@@ -40,7 +40,8 @@ impl Descent {
             let steps = course.total_steps;
             return Err(Error::config(format!("train.warmup_steps is {warmup}, but the fit has only {steps} steps")));
         }
-        let program = network.graph.forward_and_backward(network.objective.total);
+        let mut program = network.graph.forward_and_backward(network.objective.total);
+        program.paces = network.graph.paces(&windows.frame)?;
         let mut plan = device.compile(&program, course.batch_size)?;
         plan.bind(windows.frame);
         plan.write(State::Weights, weights);

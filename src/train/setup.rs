@@ -184,6 +184,7 @@ fn continued(old: &Blueprint, trained: &Dataset, config: &Config) -> Result<Blue
     if models::reach(config) == models::reach(&before) {
         before.model.horizon = config.model.horizon;
     }
+    before.model.adopt_dates(&config.model);
     let changes = model(config).changes_from(&before);
     if !changes.is_empty() {
         return Err(Error::config(format!("a warm start keeps the model's settings, but {}", changes.join("; "))));

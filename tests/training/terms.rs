@@ -1,6 +1,6 @@
 //! Each term of the additive model finds what was planted, and says so in its parameters.
 
-use ferrocast::{ErrorKind, Model, Warning};
+use ferrocast::{ErrorKind, Model, Predictor, Warning};
 use serde_json::json;
 
 use super::common::{assert_near, config, fit, values};
@@ -129,8 +129,64 @@ fn events_by_date_and_by_column_have_an_effect_on_each_day_of_their_windows() {
         assert_near(&effects(&model.parameters().unwrap(), "event_sale", ""), &[2.0, 9.0, -4.0, -1.0], 0.15);
         let forecast = model.predict(&Table::new(history).unwrap(), dates.is_empty().then_some(&future)).unwrap();
         assert_near(values(&forecast, "forecast"), &[30.0, 32.0, 39.0, 26.0, 29.0, 30.0], 0.15);
-        assert!(warnings.len() == 1 && warnings[0].message.ends_with("no effect: eclipse"), "{warnings:?}");
+        assert!(warnings.len() == 1 && warnings[0].message.ends_with("learn no effect: eclipse"), "{warnings:?}");
     }
+}
+
+/// Its effect is a hundred times the series' usual spread, and its column may be of any size.
+#[test]
+fn default_training_reaches_a_rare_closure() {
+    let closed = |day: usize| f64::from(day % 365 == 255);
+    for (size, lags) in [(1.0, 0), (0.01, 0), (1000.0, 3)] {
+        let mut columns = noisy(1095, 1.0, |day| 100.0 * (1.0 - closed(day)));
+        columns.push(Column::floats("closed", (0..1095).map(|day| size * closed(day)).collect()));
+        let settings = json!({"data": {"future": "closed"}, "model": {"events": {"name": "closed"}, "lags": lags}, "train": {"solver": "gradient"}});
+        let (model, _) = fit(&Table::new(columns).unwrap(), &config(settings)).unwrap();
+        assert_near(&[size * effects(&model.parameters().unwrap(), "event_closed", "")[0]], &[-100.0], 3.0);
+    }
+}
+
+#[test]
+fn default_training_follows_a_late_changepoint() {
+    let table = Table::new(noisy(400, 0.3, |day| 100.0 + 2.0 * day.saturating_sub(380) as f64)).unwrap();
+    let settings = json!({"model": {"changepoint_times": date(380)}, "train": {"solver": "gradient"}});
+    assert_near(values(&common::forecast(&table, &config(settings)).unwrap(), "forecast"), &[140.0], 1.5);
+}
+
+#[test]
+fn a_fitted_model_takes_new_dates_for_its_events() {
+    let columns = noisy(200, 0.1, |day| 10.0 + 5.0 * f64::from(day % 50 == 0));
+    let events = |last: usize| json!({"name": "fair", "dates": (0..=last).step_by(50).map(date).collect::<Vec<_>>()});
+    let (model, _) = fitted(columns.clone(), json!({}), json!({"growth": "off", "events": events(150)}));
+    let (table, changes) = (Table::new(columns).unwrap(), json!({"model": {"events": events(200)}}).to_string());
+    assert_near(values(&model.predict(&table, None).unwrap(), "forecast"), &[10.0], 0.2);
+    assert_near(
+        values(&Predictor::new(&model, &changes).unwrap().predict(&table, None).unwrap(), "forecast"),
+        &[15.0],
+        0.2,
+    );
+    let newer = model.config().with_json(&changes).unwrap();
+    assert!(Trainer::warm(&Dataset::new(&table, &newer).unwrap(), &newer, &model).is_ok());
+    let wider = json!({"model": {"events": {"name": "fair", "dates": date(0), "after": 1}}}).to_string();
+    assert_refused(Predictor::new(&model, &wider), ErrorKind::Config, "need a new fit");
+}
+
+#[test]
+fn terms_that_no_row_can_train_are_named() {
+    // From 14 April to 30 October 2019, with nothing on 4 July.
+    let mut columns = noisy(200, 1.0, |day| if day == 81 { f64::NAN } else { 500.0 });
+    columns.push(Column::floats("winter", vec![0.0; 200]));
+    let settings =
+        json!({"holidays": "US", "seasonalities": {"name": "weekly", "condition": "winter"}, "normalization": "off"});
+    let table = Table::new(columns).unwrap();
+    let trainer = trainer(&table, &json!({"data": {"future": "winter"}, "model": settings}));
+    let message = |code: &str| &trainer.warnings().iter().find(|warning| warning.code == code).unwrap().message;
+    let holidays = message("unmatched_event");
+    assert!(
+        holidays.contains("Christmas") && holidays.contains("Independence") && !holidays.contains("Labor"),
+        "{holidays}"
+    );
+    assert!(message("hidden_season").ends_with("winter") && message("unscaled").contains("normalization"));
 }
 
 #[test]
@@ -240,7 +296,7 @@ fn terms_that_do_not_fit_the_data_are_refused_by_name() {
     let season = |condition: &str| json!({"seasonalities": {"name": "weekly", "condition": condition}});
     for (mut model, kind, words) in [
         (json!({"events": {"name": "sale"}}), ErrorKind::Config, "data.future must list `sale`"),
-        (json!({"events": {"name": "sale", "dates": "1/5/2019"}}), ErrorKind::Config, "`sale`: cannot read `1/5/2019`"),
+        (json!({"events": {"name": "sale", "dates": "1/5/2019"}}), ErrorKind::Config, "events: cannot read `1/5/2019`"),
         (json!({"changepoint_times": 7}), ErrorKind::Config, "model.changepoint_times: cannot read `7`"),
         (json!({"holidays": "Narnia"}), ErrorKind::Config, "model.holidays"),
         (json!({"covariates": {"name": "prize"}}), ErrorKind::Config, "did you mean `price`?"),

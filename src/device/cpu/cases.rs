@@ -373,6 +373,7 @@ fn every_optimiser_agrees_with_its_reference() {
         let results = Isa::available().map(|isa| {
             let mut random = Random::new(2, 0);
             let [mut weights, mut gradient, mut first, mut second] = [[0f32; 37]; 4];
+            let paces: [f32; 37] = std::array::from_fn(|at| (1 + at % 3) as f32);
             for number in 1..=20 {
                 gradient.iter_mut().for_each(|gradient| *gradient += random.normal() as f32);
                 let optimiser = Optimiser { rule, weight_decay: 0.1, clip_norm: Some(6.0) };
@@ -380,7 +381,13 @@ fn every_optimiser_agrees_with_its_reference() {
                     Update::new(&optimiser, &Step { number, windows: 1, rate: 0.05, momentum: 0.8, penalty: 0.0 });
                 isa.run(
                     &update,
-                    Buffers { weights: &mut weights, gradient: &mut gradient, first: &mut first, second: &mut second },
+                    Buffers {
+                        weights: &mut weights,
+                        gradient: &mut gradient,
+                        first: &mut first,
+                        second: &mut second,
+                        paces: &paces,
+                    },
                 );
             }
             weights
@@ -418,14 +425,23 @@ fn penalties_lead_every_optimiser_to_their_minimum() {
         graph.penalise(parameter, .., .., kind, 0.5);
         for isa in Isa::available() {
             let [mut weights, mut gradient, mut first, mut second] = [[0f32; 11]; 4];
+            let paces: [f32; 11] = std::array::from_fn(|at| 1.0 + (at % 2) as f32 / 2.0);
             for number in 1..=3000 {
                 (0..11).for_each(|at| gradient[at] = weights[at] - centres[at]);
                 let step = Step { number, windows: 1, rate: 0.01, momentum: 0.8, penalty: 1.0 };
                 let update = Update::new(&Optimiser { rule, weight_decay: 0.0, clip_norm: None }, &step);
-                let buffers =
-                    Buffers { weights: &mut weights, gradient: &mut gradient, first: &mut first, second: &mut second };
+                let buffers = Buffers {
+                    weights: &mut weights,
+                    gradient: &mut gradient,
+                    first: &mut first,
+                    second: &mut second,
+                    paces: &paces,
+                };
                 isa.run(&update, buffers);
-                isa.run(&Shrink::new(&update, &step, &graph.penalties()[0]), (&mut weights[..], &second[..]));
+                isa.run(
+                    &Shrink::new(&update, &step, &graph.penalties()[0]),
+                    (&mut weights[..], &second[..], &paces[..]),
+                );
             }
             for (weight, centre) in weights.into_iter().zip(centres) {
                 let expected = minimum(centre.abs()).copysign(centre);

@@ -16,6 +16,8 @@ pub(super) struct Buffers<'a> {
     pub(super) gradient: &'a mut [f32],
     pub(super) first: &'a mut [f32],
     pub(super) second: &'a mut [f32],
+    /// Empty if all are 1.
+    pub(super) paces: &'a [f32],
 }
 
 /// One step's constants. Every rule is a case of
@@ -24,7 +26,7 @@ pub(super) struct Buffers<'a> {
 /// g = clipped gradient + penalty × w
 /// m = momentum × m + intake × g
 /// v = β₂ × v + (1 − β₂) × g²
-/// w = shrink × w − rate × m / (√v × unbias + ε)    (SGD does not divide)
+/// w = shrink × w − rate × m × pace / (√v × unbias + ε)    (SGD takes m alone)
 /// ```
 pub(super) struct Update {
     adaptive: bool,
@@ -60,7 +62,7 @@ fn clipping(limit: f32, squared_norm: f32) -> f32 {
 }
 
 impl Routine<Buffers<'_>> for Update {
-    fn reference(&self, Buffers { weights, gradient, first, second }: Buffers) {
+    fn reference(&self, Buffers { weights, gradient, first, second, paces }: Buffers) {
         let clip = self.clip_norm.map_or(1.0, |limit| clipping(limit, gradient.iter().map(|g| g * g).sum()));
         let flush = |moment: f32| if moment.abs() < TINY { 0.0 } else { moment };
         for at in 0..weights.len() {
@@ -69,14 +71,14 @@ impl Routine<Buffers<'_>> for Update {
             let mut change = first[at];
             if self.adaptive {
                 second[at] = flush(BETA_2 as f32 * second[at] + (1.0 - BETA_2) as f32 * g * g);
-                change /= second[at].sqrt() * self.unbias + EPSILON;
+                change *= paces.get(at).unwrap_or(&1.0) / (second[at].sqrt() * self.unbias + EPSILON);
             }
             weights[at] = self.shrink * weights[at] - self.rate * change;
         }
     }
 
     #[inline(always)]
-    fn fast<S: Simd>(&self, simd: S, Buffers { weights, gradient, first, second }: Buffers) {
+    fn fast<S: Simd>(&self, simd: S, Buffers { weights, gradient, first, second, paces }: Buffers) {
         let len = weights.len();
         let (gradient, first, second) = (&mut gradient[..len], &mut first[..len], &mut second[..len]);
         let mut clip = 1.0;
@@ -96,6 +98,9 @@ impl Routine<Buffers<'_>> for Update {
             if self.adaptive {
                 let v = blend(simd, &mut second[at()], BETA_2 as f32, (1.0 - BETA_2) as f32, simd.mul(g, g));
                 change = simd.div(change, simd.mul_add(simd.sqrt(v), simd.splat(self.unbias), simd.splat(EPSILON)));
+                if !paces.is_empty() {
+                    change = simd.mul(change, simd.load(&paces[at()]));
+                }
             }
             simd.store(&mut weights[at()], simd.mul_add(simd.splat(-self.rate), change, simd.mul(simd.splat(self.shrink), w)));
         });
@@ -130,11 +135,12 @@ impl Shrink {
     }
 }
 
-/// Runs on weights and their second moments.
-impl Routine<(&mut [f32], &[f32])> for Shrink {
-    fn reference(&self, (weights, second): (&mut [f32], &[f32])) {
-        for (weight, second) in weights.iter_mut().zip(second) {
-            let pull = if self.adaptive { self.pull / (second.sqrt() * self.unbias + EPSILON) } else { self.pull };
+/// Runs on weights, their second moments and their paces, of which there may be none.
+impl Routine<(&mut [f32], &[f32], &[f32])> for Shrink {
+    fn reference(&self, (weights, second, paces): (&mut [f32], &[f32], &[f32])) {
+        for (at, weight) in weights.iter_mut().enumerate() {
+            let own_rate = paces.get(at).unwrap_or(&1.0) / (second[at].sqrt() * self.unbias + EPSILON);
+            let pull = if self.adaptive { self.pull * own_rate } else { self.pull };
             let size = weight.abs();
             let size = match self.kind {
                 Shrinkage::Absolute { free } => size.min((size - pull).max(free)),
@@ -147,13 +153,16 @@ impl Routine<(&mut [f32], &[f32])> for Shrink {
     }
 
     #[inline(always)]
-    fn fast<S: Simd>(&self, simd: S, (weights, second): (&mut [f32], &[f32])) {
+    fn fast<S: Simd>(&self, simd: S, (weights, second, paces): (&mut [f32], &[f32], &[f32])) {
         let second = &second[..weights.len()];
         each_vector!(S, at in second.len(), {
             let (weight, mut pull) = (simd.load(&weights[at()]), simd.splat(self.pull));
             if self.adaptive {
                 let root = simd.sqrt(simd.load(&second[at()]));
                 pull = simd.div(pull, simd.mul_add(root, simd.splat(self.unbias), simd.splat(EPSILON)));
+                if !paces.is_empty() {
+                    pull = simd.mul(pull, simd.load(&paces[at()]));
+                }
             }
             let size = simd.abs(weight);
             let size = match self.kind {

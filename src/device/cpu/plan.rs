@@ -131,11 +131,14 @@ impl Plan for CpuPlan {
             }
             let clock = timed.then(Instant::now);
             let [weights, first, second] = &mut self.state;
-            let update = Update::new(optimiser, step);
-            self.isa.run(&update, Buffers { weights, gradient, first, second });
+            let (update, paces) = (Update::new(optimiser, step), &self.program.paces[..]);
+            self.isa.run(&update, Buffers { weights, gradient, first, second, paces });
             for penalty in self.program.penalties.iter().filter(|_| step.penalty > 0.0) {
                 let shrink = Shrink::new(&update, step, penalty);
-                penalty.runs().for_each(|run| self.isa.run(&shrink, (&mut weights[run.clone()], &second[run])));
+                for run in penalty.runs() {
+                    let paces = paces.get(run.clone()).unwrap_or_default();
+                    self.isa.run(&shrink, (&mut weights[run.clone()], &second[run], paces));
+                }
             }
             if let Some(clock) = clock {
                 self.samples.record(&self.workers[0].seconds, clock.elapsed().as_secs_f64());

@@ -90,6 +90,10 @@ impl<'a> Builder<'a> {
         self.penalise_departures(weights, cols, kind, strength);
     }
 
+    pub(super) fn hasten(&mut self, weights: &Weights, col: usize, pace: f32) {
+        [weights.shared].into_iter().chain(weights.departures).for_each(|matrix| self.graph.hasten(matrix, col, pace));
+    }
+
     /// Penalises the mean square of the departures in `cols`.
     pub(super) fn tie(&mut self, weights: &Weights, cols: Range<usize>, strength: f64) {
         self.penalise_departures(weights, cols.clone(), Shrinkage::Squared, strength / cols.len().max(1) as f64);

@@ -1,15 +1,12 @@
-//! Settles what the configuration leaves to the data, and says where the two do not meet.
+//! Settles what the configuration leaves to the data.
 
 use super::Additive;
 use super::builder::is_local;
-use super::roles::covariate_number;
 use super::seasons::Seasonality;
 use crate::calendar::Calendar;
 use crate::config::{self, Auto, Growth, Harmonics, ModelConfig, Normalization, TimeAxis, USUAL_SEASONS};
-use crate::dataset::{Dataset, Series};
-use crate::error::{Error, Result, Warning, listing};
-use crate::loader::{Axis, Encoding, Occasions, holidays_near};
-use crate::models::Blueprint;
+use crate::error::{Error, Result};
+use crate::loader::{Axis, Encoding, holidays_near};
 
 /// For each of [`USUAL_SEASONS`].
 const USUAL_HARMONICS: [usize; 3] = [6, 3, 6];
@@ -20,7 +17,8 @@ impl Additive {
         let ruler = axis.ruler(calendar, encoding, None);
         let mut changepoints = given_changepoints(config, calendar, encoding)?;
         // No row could tell a change outside the history from none.
-        changepoints.retain(|time| 0.0 < *time && *time < 1.0);
+        changepoints
+            .retain(|&time| 0.0 < time && (time < 1.0 || (time == 1.0 && config.growth == Growth::Discontinuous)));
         if config.changepoint_times.is_empty() && config.growth != Growth::Off {
             let count = config.changepoints.given().unwrap_or((encoding.longest / 12).min(10));
             changepoints.extend((1..=count).map(|index| config.changepoints_range * index as f64 / (count + 1) as f64));
@@ -48,57 +46,6 @@ impl Additive {
             typical_size: if config.normalization == Normalization::Auto { 1.0 + typical.abs() } else { 1.0 },
         })
     }
-
-    /// Refuses training rows that the terms cannot use, and notes terms that they cannot train.
-    pub(in crate::models) fn inspect(&self, blueprint: &Blueprint, trained: &Dataset) -> Result<Vec<Warning>> {
-        let (config, schema, encoding) = (&blueprint.config.model, &blueprint.schema, &blueprint.encoding);
-        let all = || (0..trained.series_count()).map(|index| trained.series(index));
-        for name in self.seasons.iter().filter_map(|season| season.condition.as_ref()) {
-            let index = covariate_number(schema, name).expect("the blueprint was checked");
-            all().try_for_each(|series| check_condition(name, series, index, &schema.calendar))?;
-        }
-
-        let mut warnings = Vec::new();
-        let mut warn = |code: &str, what: &str, names: Vec<&str>| {
-            if !names.is_empty() {
-                warnings.push(Warning::new(code, format!("{what}: {}", listing(names))));
-            }
-        };
-        let mut unmatched = Vec::new();
-        for (event, group) in config.events.iter().zip(self.event_groups(blueprint)) {
-            let at_fault = |error: Error| error.at(format_args!("model.events: `{}`", event.name));
-            let dated = group.timetable.dated(&schema.calendar, &encoding.steps).map_err(at_fault)?;
-            let happens = |series: Series| match group.timetable.occasions {
-                Occasions::Covariate(index) => {
-                    series.covariate(index).iter().take(series.target().len()).any(|value| value.abs() > 0.0)
-                }
-                _ => dated.iter().any(|(_, steps)| {
-                    steps.start.max(series.start()) < steps.end.min(series.start() + series.target().len() as i64)
-                }),
-            };
-            unmatched.extend((!all().any(happens)).then_some(&*event.name));
-        }
-        warn("unmatched_event", "events that match no training row have no effect", unmatched);
-
-        let times = config.changepoint_times.iter().zip(given_changepoints(config, &schema.calendar, encoding)?);
-        let outside = times.filter(|(_, time)| *time <= 0.0 || *time >= 1.0).map(|(text, _)| &*text.0);
-        warn("unused_changepoint", "changepoints outside the training rows were left out", outside.collect());
-
-        let too_short = self.seasons.iter().filter(|season| season.period < 1.5 * schema.calendar.mean_step_days());
-        let what = format!("seasons that steps of {} are too long to show", schema.calendar);
-        warn("hidden_season", &what, too_short.map(|season| &*season.name).collect());
-        Ok(warnings)
-    }
-}
-
-fn check_condition(name: &str, series: Series, index: usize, calendar: &Calendar) -> Result<()> {
-    let mut values = (series.start()..).zip(series.covariate(index));
-    let Some((step, value)) = values.find(|(_, value)| (**value - 0.5).abs() > 0.5) else { return Ok(()) };
-    let of_series = if series.label().is_empty() { String::new() } else { format!(" in series `{}`", series.label()) };
-    Err(Error::data(format!(
-        "column `{name}` is a season's condition, from 0 to 1, but is {value} at {}{of_series}",
-        calendar.describe(step)
-    )))
 }
 
 fn choose_axis(config: &ModelConfig, encoding: &Encoding) -> Result<Axis> {
@@ -116,7 +63,7 @@ fn choose_axis(config: &ModelConfig, encoding: &Encoding) -> Result<Axis> {
 }
 
 /// The place of each of `model.changepoint_times` on the panel's axis.
-fn given_changepoints(config: &ModelConfig, calendar: &Calendar, encoding: &Encoding) -> Result<Vec<f64>> {
+pub(super) fn given_changepoints(config: &ModelConfig, calendar: &Calendar, encoding: &Encoding) -> Result<Vec<f64>> {
     let texts = config.changepoint_times.iter().map(|time| &*time.0);
     let moments = calendar.moments(texts).map_err(|error| error.at("model.changepoint_times"))?;
     let ruler = Axis::Panel.ruler(calendar, encoding, None);

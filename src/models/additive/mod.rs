@@ -14,6 +14,7 @@ mod builder;
 mod choices;
 mod covariates;
 mod events;
+mod inspection;
 mod lags;
 mod parameters;
 mod roles;

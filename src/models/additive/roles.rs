@@ -103,12 +103,14 @@ impl Additive {
             return Err(Error::format("its changepoints, seasons or holidays are not possible ones"));
         }
         for (name, use_of_it) in self.switches(config) {
-            let covariate = covariate_number(schema, name).map(|index| &schema.covariates[index]);
-            if !matches!(covariate, Some(Covariate { role: Role::Future, categorical: false, .. })) {
-                return Err(Error::config(format!(
-                    "{use_of_it}, so data.future must list `{name}`, a column of numbers"
-                )));
-            }
+            let need = match covariate_number(schema, name).map(|index| &schema.covariates[index]) {
+                Some(Covariate { role: Role::Future, categorical: false, .. }) => continue,
+                Some(Covariate { role: Role::Future, .. }) => {
+                    format!("`{name}` must hold numbers or flags, not categories")
+                }
+                _ => format!("data.future must list `{name}`"),
+            };
+            return Err(Error::config(format!("{use_of_it}, so {need}")));
         }
         let regressors: Vec<Regressor> = self.regressors(blueprint).collect();
         let names = || regressors.iter().map(|regressor| regressor.name);

@@ -66,6 +66,12 @@ impl Builder<'_> {
             self.tie(&weights, 2..count, config.trend_sharing_penalty);
         }
 
+        // A named changepoint may start a short, steep segment. Evenly spread ones stay slow, which smooths them.
+        for (index, start) in knots.iter().enumerate().filter(|_| !config.changepoint_times.is_empty()) {
+            let end = knots.get(index + 1).filter(|_| !segments.cumulative).unwrap_or(&1.0);
+            self.hasten(&weights, 3 + index, (end - start).max(f32::EPSILON).recip());
+        }
+
         let to_lines = *self.to_lines.get_or_insert_with(|| {
             let cells = (0..count).flat_map(|parameter| (0..=knots.len()).map(move |segment| (parameter, segment)));
             self.graph

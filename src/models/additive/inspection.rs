@@ -1,0 +1,120 @@
+//! Says where the model's terms and the data's rows do not meet.
+
+use std::ops::Range;
+
+use super::Additive;
+use super::choices::given_changepoints;
+use super::events::EventGroup;
+use super::roles::covariate_number;
+use crate::config::Normalization;
+use crate::dataset::{Dataset, Series};
+use crate::error::{Error, Result, Warning, listing};
+use crate::loader::{Occasions, holidays_near};
+use crate::models::Blueprint;
+
+/// Gradient descent seldom takes a weight further than this.
+const WITHIN_REACH: f64 = 10.0;
+
+fn all(dataset: &Dataset) -> impl Iterator<Item = Series<'_>> {
+    (0..dataset.series_count()).map(|index| dataset.series(index))
+}
+
+/// Whether a covariate is not 0 on some row that has a target.
+fn is_ever_set(dataset: &Dataset, index: usize) -> bool {
+    let rows = |series| Series::covariate(series, index).iter().zip(Series::target(series));
+    all(dataset).flat_map(rows).any(|(value, target)| value.abs() > 0.0 && !target.is_nan())
+}
+
+fn has_target(series: Series, steps: &Range<i64>) -> bool {
+    let row = |step: i64| step.saturating_sub(series.start()).clamp(0, series.target().len() as i64) as usize;
+    series.target()[row(steps.start)..row(steps.end)].iter().any(|value| !value.is_nan())
+}
+
+/// For each event of the group, whether its window holds a row to learn from.
+fn are_seen(group: &EventGroup, trained: &Dataset, steps: &Range<i64>) -> Result<Vec<bool>> {
+    if let Occasions::Covariate(index) = group.timetable.occasions {
+        return Ok(vec![is_ever_set(trained, index)]);
+    }
+    let mut seen = vec![false; group.components.len()];
+    for (feature, steps) in group.timetable.dated(&trained.schema().calendar, steps)? {
+        let seen = &mut seen[feature / group.timetable.window()];
+        *seen = *seen || all(trained).any(|series| has_target(series, &steps));
+    }
+    Ok(seen)
+}
+
+impl Additive {
+    fn conditions<'a>(&'a self, dataset: &'a Dataset) -> impl Iterator<Item = (&'a str, usize)> {
+        let names = self.seasons.iter().filter_map(|season| season.condition.as_deref());
+        names.filter_map(|name| Some((name, covariate_number(dataset.schema(), name)?)))
+    }
+
+    pub(in crate::models) fn check_conditions(&self, dataset: &Dataset) -> Result<()> {
+        for ((name, index), series) in
+            self.conditions(dataset).flat_map(|named| all(dataset).map(move |series| (named, series)))
+        {
+            let mut values = (series.start()..).zip(series.covariate(index));
+            let Some((step, value)) = values.find(|(_, value)| (**value - 0.5).abs() > 0.5) else { continue };
+            let (time, label) = (dataset.schema().calendar.describe(step), series.label());
+            let of_series = if label.is_empty() { String::new() } else { format!(" in series `{label}`") };
+            return Err(Error::data(format!(
+                "column `{name}` is a season's condition, from 0 to 1, but is {value} at {time}{of_series}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Notes the terms that these rows cannot train. After a warm start, they are newer than the choices.
+    pub(in crate::models) fn inspect(&self, blueprint: &Blueprint, trained: &Dataset) -> Result<Vec<Warning>> {
+        let (config, calendar, encoding) = (&blueprint.config.model, &blueprint.schema.calendar, &blueprint.encoding);
+        let mut warnings = Vec::new();
+        let mut warn = |code: &str, what: &str, names: Vec<&str>| {
+            if !names.is_empty() {
+                warnings.push(Warning::new(code, format!("{what}: {}", listing(names))));
+            }
+        };
+        let spans = all(trained).map(|series| series.start()..series.start() + series.target().len() as i64);
+        let steps = spans.fold(encoding.steps.clone(), |all, one| all.start.min(one.start)..all.end.max(one.end));
+
+        let seen = self
+            .event_groups(blueprint)
+            .iter()
+            .map(|group| are_seen(group, trained, &steps))
+            .collect::<Result<Vec<_>>>()?;
+        let names = config.events.iter().map(|event| &event.name).chain(&self.holidays).zip(seen.concat());
+        let unmatched = names.filter(|(_, seen)| !seen).map(|(name, _)| name.as_str());
+        warn("unmatched_event", "events that match no training row learn no effect", unmatched.collect());
+
+        let holidays = holidays_near(&config.holidays, calendar, &steps, 0)?;
+        let mut new: Vec<&str> =
+            holidays.iter().filter(|(_, name)| !self.holidays.contains(name)).map(|(_, name)| &**name).collect();
+        new.sort_unstable();
+        new.dedup();
+        warn("unmatched_event", "holidays that are newer than the first fit need a fresh one", new);
+
+        let unset = self.conditions(trained).filter(|&(_, index)| !is_ever_set(trained, index)).map(|(name, _)| name);
+        warn(
+            "hidden_season",
+            "seasons learn nothing where their condition is 0 on every training row",
+            unset.collect(),
+        );
+        let too_short = self.seasons.iter().filter(|season| season.period < 1.5 * calendar.mean_step_days());
+        let what = format!("seasons that steps of {calendar} are too long to show");
+        warn("hidden_season", &what, too_short.map(|season| &*season.name).collect());
+
+        let times = config.changepoint_times.iter().zip(given_changepoints(config, calendar, encoding)?);
+        let unused = times.filter(|(_, time)| !self.changepoints.contains(&(*time as f32))).map(|(text, _)| &*text.0);
+        warn("unused_changepoint", "changepoints outside the rows of the first fit were left out", unused.collect());
+
+        if config.normalization == Normalization::Off
+            && let Some(value) = all(trained).flat_map(Series::target).find(|value| value.abs() > WITHIN_REACH)
+        {
+            let risk = "which gradient descent may not reach; use auto unless the data is scaled";
+            warnings.push(Warning::new(
+                "unscaled",
+                format!("model.normalization is off, but the target has values such as {value}, {risk}"),
+            ));
+        }
+        Ok(warnings)
+    }
+}
