@@ -121,6 +121,14 @@ impl Dataset {
         &self.contents.covariates[c].categories
     }
 
+    /// Where a value stands, for a message.
+    pub(crate) fn place(&self, series: Series, step: i64) -> String {
+        match (self.schema().calendar.describe(step), series.label()) {
+            (time, label) if label.is_empty() => format!("at {time}"),
+            (time, label) => format!("at {time} in series `{label}`"),
+        }
+    }
+
     /// A view that keeps at most so many leading steps of each series. Future covariates stay visible past the end.
     pub(crate) fn truncated(&self, lengths: &[usize]) -> Self {
         let lengths = (0..self.series_count()).map(|index| lengths[index].min(self.series(index).len)).collect();

@@ -76,15 +76,22 @@ impl Loader {
             prefetcher.aim(next)?;
         }
         let remaining = batches - next.batch;
-        Ok(Epoch { loader: self.clone(), prefetcher: Some(prefetcher), next, remaining, chosen: false })
+        Ok(Epoch {
+            loader: self.clone(),
+            prefetcher: Some(prefetcher),
+            next,
+            remaining,
+            chosen: false,
+            untouched: true,
+        })
     }
 
     /// An epoch of the batches that the host submits.
     pub(crate) fn begin_chosen(self: &Arc<Self>) -> Epoch {
-        let next = Position::start_of(self.cursor.claim().epoch);
+        let next = Position::start_of(self.cursor.claim_aside());
         let mut prefetcher = self.unpark();
         prefetcher.clear();
-        Epoch { loader: self.clone(), prefetcher: Some(prefetcher), next, remaining: 0, chosen: true }
+        Epoch { loader: self.clone(), prefetcher: Some(prefetcher), next, remaining: 0, chosen: true, untouched: false }
     }
 
     pub(crate) fn set_epoch(&self, epoch: u64) -> Result<()> {
@@ -128,6 +135,8 @@ pub(crate) struct Epoch {
     next: Position,
     remaining: u64,
     chosen: bool,
+    /// Whether it holds the loader's position and has given nothing.
+    untouched: bool,
 }
 
 impl Epoch {
@@ -165,7 +174,7 @@ impl Epoch {
             prefetcher.aim(self.next)?;
         }
         let Some(outcome) = prefetcher.receive(patience)? else { return Ok(None) };
-        self.remaining -= 1;
+        (self.remaining, self.untouched) = (self.remaining - 1, false);
         if !self.chosen {
             let given = self.next;
             self.next = self.loader.gatherer.order.after(given);
@@ -191,6 +200,9 @@ impl Epoch {
 
 impl Drop for Epoch {
     fn drop(&mut self) {
+        if self.untouched {
+            self.loader.cursor.release(self.next);
+        }
         if Arc::strong_count(&self.loader) > 1 {
             self.park();
         }

@@ -112,3 +112,23 @@ impl FeatureTable {
         self.values[self.index(entry, feature)]
     }
 }
+
+/// Copies one window's values, with 0 for those that are missing. Trainers and loaders both gather with it.
+#[inline(always)]
+pub(crate) fn copy_window(values: &[f32], out: &mut [f32]) {
+    // Windows are short. Fixed blocks, the last of which overlaps, become vectors with no set-up and no tail.
+    const BLOCK: usize = 8;
+    let (len, out) = (values.len(), &mut out[..values.len()]);
+    if len < BLOCK {
+        return (0..len).for_each(|at| out[at] = or_zero(values[at]));
+    }
+    for block in 0..len.div_ceil(BLOCK) {
+        let start = (block * BLOCK).min(len - BLOCK);
+        let mut cells = [0.0; BLOCK];
+        cells.copy_from_slice(&values[start..][..BLOCK]);
+        for cell in &mut cells {
+            *cell = or_zero(*cell);
+        }
+        out[start..][..BLOCK].copy_from_slice(&cells);
+    }
+}

@@ -51,6 +51,17 @@ impl Cursor {
         upcoming(self.update(|word| pack(upcoming(word), true)))
     }
 
+    /// Takes back the position of an iterator that gave no batch. Frameworks make such iterators only to look.
+    pub(super) fn release(&self, claimed: Position) {
+        self.update(|word| if word == pack(claimed, true) { pack(claimed, false) } else { word });
+    }
+
+    /// The number of an epoch of the host's own batches. It does not disturb an epoch that is partly done.
+    pub(super) fn claim_aside(&self) -> u64 {
+        let position = self.position();
+        if position.batch > 0 { position.epoch } else { self.claim().epoch }
+    }
+
     /// Follows an iterator, unless a newer one or the host has moved the cursor since.
     pub(super) fn advance(&self, from: Position, to: Position) {
         self.update(|word| if word == pack(from, true) { pack(to, to.epoch == from.epoch) } else { word });

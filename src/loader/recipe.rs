@@ -105,7 +105,7 @@ impl Rows<'_> {
         match source {
             Source::Target => layout.column(|extent, out| {
                 let (scale, kind) = (identities[extent.series].scale, encoding.scaling.target);
-                extent.copy(dataset.series(extent.series).target(), out, |value| scale.apply_for(kind, value));
+                extent.copy(dataset.series(extent.series).target(), out, |value| scale.apply(kind, value));
             }),
             Source::Weight { recent, start } => {
                 trained.map_or(Ok(Vec::new()), |trained| self.weights(trained, *recent, *start))
@@ -118,7 +118,7 @@ impl Rows<'_> {
                 Coding::Scaled(shared) => self.covariate(*index, |identity| {
                     let scale = encoding.local_scale(identity, *index).unwrap_or(*shared);
                     let kind = encoding.scaling.covariate(*index);
-                    move |value| scale.apply_for(kind, value)
+                    move |value| scale.apply(kind, value)
                 }),
                 Coding::Levels(levels) => {
                     let codes = Encoding::recode(levels, dataset.categories(*index));

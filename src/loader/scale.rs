@@ -108,15 +108,9 @@ impl Scale {
         Self { shift, width: 2.0 * mean_square.sqrt() * unit }
     }
 
-    /// A missing value stays NaN.
+    /// A missing value stays NaN. Values that the user left unscaled may be far larger than the rest.
     #[inline]
-    pub(crate) fn apply(self, value: f64) -> f32 {
-        self.apply_for(Normalization::Auto, value)
-    }
-
-    /// The same for a scale of any kind. Values that the user left unscaled may be far larger.
-    #[inline]
-    pub(crate) fn apply_for(self, normalization: Normalization, value: f64) -> f32 {
+    pub(crate) fn apply(self, normalization: Normalization, value: f64) -> f32 {
         let limit = if normalization == Normalization::Off { MAX_UNSCALED } else { MAX_SCALED };
         let width = if self.width > 0.0 { self.width } else { f64::INFINITY };
         ((value - self.shift).clamp(f64::MIN, f64::MAX) / width).clamp(-limit, limit) as f32
@@ -194,8 +188,8 @@ mod tests {
         sparse[7] = 4.0;
         assert_eq!(of_target(Auto, &sparse), Some(Scale { shift: 0.0, width: 4.0 }));
         let constant = of_target(Auto, &[3.0, f64::NAN, 3.0]).unwrap();
-        assert_eq!((constant.apply(3.0), constant.undo(0.7)), (0.0, 3.0));
-        assert!(constant.apply(f64::NAN).is_nan());
+        assert_eq!((constant.apply(Auto, 3.0), constant.undo(0.7)), (0.0, 3.0));
+        assert!(constant.apply(Auto, f64::NAN).is_nan());
         assert_eq!(of_target(Auto, &[f64::NAN]), None);
     }
 

@@ -2,9 +2,8 @@
 
 use crate::config::WindowScaling;
 
-/// Added to a standard or robust scale.
+/// Added to a standard or robust scale, but never more than a thousandth of it, so that tiny values scale too.
 const EPSILON: f64 = 1e-6;
-const SMALLEST_MEAN: f64 = 1e-10;
 /// The median absolute deviation of a standard normal.
 const NORMAL_MAD: f64 = 0.674_489_750_196_081_7;
 
@@ -18,12 +17,13 @@ impl WindowScale {
     /// From the values that are not NaN. Where they have no spread, the scale is 1. `scratch` saves an allocation.
     pub(crate) fn of<T: Copy + Into<f64>>(scaling: WindowScaling, values: &[T], scratch: &mut Vec<f64>) -> Self {
         let or_one = |scale: f64| if scale > 0.0 { scale } else { 1.0 };
+        let padded = |scale: f64| or_one(scale) + EPSILON.min(or_one(scale) / 1000.0);
         let (loc, scale) = match scaling {
             WindowScaling::None => (0.0, 1.0),
-            WindowScaling::Mean => (0.0, or_one(moments(values, f64::abs).0).max(SMALLEST_MEAN)),
+            WindowScaling::Mean => (0.0, or_one(moments(values, f64::abs).0)),
             WindowScaling::Standard => {
                 let (mean, deviation) = mean_and_deviation(values);
-                (mean, or_one(deviation) + EPSILON)
+                (mean, padded(deviation))
             }
             WindowScaling::Robust => {
                 scratch.clear();
@@ -31,10 +31,7 @@ impl WindowScale {
                 let centre = lower_median(scratch);
                 scratch.iter_mut().for_each(|value| *value = (*value - centre).abs());
                 let spread = lower_median(scratch);
-                (
-                    centre,
-                    or_one(if spread > 0.0 { spread } else { NORMAL_MAD * mean_and_deviation(values).1 }) + EPSILON,
-                )
+                (centre, padded(if spread > 0.0 { spread } else { NORMAL_MAD * mean_and_deviation(values).1 }))
             }
         };
         Self { loc, scale }
@@ -90,6 +87,14 @@ mod tests {
         ] {
             let found = WindowScale::of(scaling, values, &mut Vec::new());
             assert!((found.loc - loc).abs() < 1e-9 && (found.scale - scale).abs() < 2e-6, "{values:?}: {found:?}");
+        }
+    }
+
+    #[test]
+    fn tiny_values_get_a_scale_of_their_own_size() {
+        for scaling in [WindowScaling::Standard, WindowScaling::Robust, WindowScaling::Mean] {
+            let found = WindowScale::of(scaling, &[-1e-15, 0.0, 1e-15], &mut Vec::new());
+            assert!((0.6e-15..1.1e-15).contains(&found.scale), "{scaling:?}: {found:?}");
         }
     }
 }

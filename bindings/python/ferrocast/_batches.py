@@ -62,6 +62,9 @@ class BatchLoader(Generic[T]):
     ) -> None:
         self._keep = keep
         self._epochs: WeakSet[Handle] = WeakSet()
+        labels = getattr(weights, "index", None)
+        if labels is not None and not callable(labels) and list(labels) != list(range(len(labels))):
+            raise ArgumentError("`weights` go by position, but these have an index; order them, and pass their values")
         given = ffi.NULL if weights is None else _c_vector("weights", weights, "double", "float64")
         count = 0 if weights is None else len(given)
         arguments = source.pointer, encode_flat(options), given, count

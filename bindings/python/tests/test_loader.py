@@ -169,3 +169,31 @@ cycle += [cycle, iter(cycle[0])]
 time.sleep(0.05)
 """
     assert python(PRELUDE + program) == "(8, 300000)\n"
+
+
+def test_a_restored_position_outlives_idle_iterators_and_takes():
+    data = {"ds": np.arange(20), "y": np.arange(20.0)}
+    first, second = (fc.Loader(data, lags=2, horizon=1, batch_size=4) for _ in range(2))
+    epoch = iter(first)
+    next(epoch)
+    list(first.take([[0]]))
+    second.load_state_dict(first.state_dict())
+    iter(second)
+    list(second.take([[0]]))
+    rest = [batch["origin"].tolist() for batch in epoch]
+    assert len(rest) == 4
+    assert [batch["origin"].tolist() for batch in second] == rest
+
+
+@pytest.mark.parametrize(("level", "size"), [(1e9 + 30, 1), (0, 1e-9)])
+def test_windows_of_any_level_and_size_are_scaled(level, size):
+    data = {"ds": np.arange(5), "y": level + size * np.array([-1.0, 1, -1, 1, 3])}
+    (batch,) = fc.Loader(data, lags=4, horizon=1, scaling="standard")
+    np.testing.assert_allclose(batch["past_target"], [[-1, 1, -1, 1]], rtol=2e-3)
+
+
+def test_values_past_float32_and_weights_with_an_index_are_refused():
+    with pytest.raises(fc.DataError, match="5e39 at 1 is too large"):
+        fc.Loader({"ds": np.arange(3), "y": np.array([1, 5e39, 2])}, lags=1, horizon=1)
+    with pytest.raises(fc.ArgumentError, match="by position"):
+        fc.Loader({"ds": np.arange(3), "y": np.ones(3)}, lags=1, sampler="weighted", weights=pd.Series({"a": 1.0}))

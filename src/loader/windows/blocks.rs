@@ -63,6 +63,7 @@ impl Blocks {
                 return Err(Error::limit(format!("`{name}` has more than the limit of {MAX_CATEGORIES} categories")));
             }
             let column = if constant {
+                check_range(dataset, |series| series.covariate(c))?;
                 (0..rows).map(|series| dataset.series(series).covariate(c)[0] as f32).collect()
             } else {
                 self.narrowed(dataset, |series| series.covariate(c))?
@@ -121,6 +122,7 @@ impl Blocks {
     }
 
     fn narrowed(&self, dataset: &Dataset, values: impl Fn(Series) -> &[f64]) -> Result<Vec<f32>> {
+        check_range(dataset, &values)?;
         self.layout.column(|extent, out| extent.copy(values(dataset.series(extent.series)), out, |value| value as f32))
     }
 
@@ -129,4 +131,16 @@ impl Blocks {
         self.count += 1;
         Block { column: Column(self.count - 1), width, rows }
     }
+}
+
+fn check_range(dataset: &Dataset, values: impl Fn(Series) -> &[f64]) -> Result<()> {
+    for series in (0..dataset.series_count()).map(|series| dataset.series(series)) {
+        let mut cells = (series.start()..).zip(values(series));
+        let Some((step, value)) = cells.find(|(_, value)| value.abs() > f32::MAX.into()) else { continue };
+        return Err(Error::data(format!(
+            "the value {value:e} {} is too large for a float32 batch",
+            dataset.place(series, step)
+        )));
+    }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use super::blocks::Block;
 use super::origins::Window;
 use super::{Content, Side, Windows};
 use crate::error::Result;
-use crate::loader::{Element, Request, Slot, Span, WindowScale, or_zero};
+use crate::loader::{Element, Request, Slot, Span, WindowScale, copy_window, or_zero};
 
 impl Windows {
     pub(super) fn span(&self, side: Side) -> Span {
@@ -25,7 +25,7 @@ impl Windows {
                 Content::Values(side, block) if self.blocks.is_complete(block) => {
                     self.copy(side, block, &windows, slot, |values, out| out.copy_from_slice(values));
                 }
-                Content::Values(side, block) => self.copy(side, block, &windows, slot, map(or_zero)),
+                Content::Values(side, block) => self.copy(side, block, &windows, slot, copy_window),
                 Content::Observed(side, block) if self.blocks.is_complete(block) => {
                     self.copy(side, block, &windows, slot, |_, out| out.fill(1f32));
                 }
@@ -95,9 +95,7 @@ impl Windows {
         let mut scratch = Vec::new();
         let scale = |window: &Window| {
             let past = &self.target(window)[window.visible.start..window.origin];
-            let found = WindowScale::of(self.options.scaling, past, &mut scratch);
-            // The host undoes the scaling with the f32 that it is given, so that is the one to subtract.
-            WindowScale { loc: f64::from(found.loc as f32), ..found }
+            WindowScale::of(self.options.scaling, past, &mut scratch)
         };
         windows.iter().map(scale).collect()
     }

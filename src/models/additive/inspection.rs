@@ -55,10 +55,9 @@ impl Additive {
         {
             let mut values = (series.start()..).zip(series.covariate(index));
             let Some((step, value)) = values.find(|(_, value)| (**value - 0.5).abs() > 0.5) else { continue };
-            let (time, label) = (dataset.schema().calendar.describe(step), series.label());
-            let of_series = if label.is_empty() { String::new() } else { format!(" in series `{label}`") };
+            let place = dataset.place(series, step);
             return Err(Error::data(format!(
-                "column `{name}` is a season's condition, from 0 to 1, but is {value} at {time}{of_series}"
+                "column `{name}` is a season's condition, from 0 to 1, but is {value} {place}"
             )));
         }
         Ok(())

@@ -3,6 +3,7 @@
 use super::{Call, or_zero, put};
 use crate::device::cpu::simd::{Routine, Simd, put_each};
 use crate::graph::{Gather, Read};
+use crate::loader::copy_window;
 
 impl Routine<&mut Call<'_>> for Gather {
     fn reference(&self, call: &mut Call) {
@@ -29,6 +30,10 @@ impl Routine<&mut Call<'_>> for Gather {
         for window in 0..origins.len() {
             let (out, origin) = (&mut all[window * span.len..][..span.len], origins[window]);
             let values = &column[span.rows(origin)];
+            if read == Read::Value && !adds {
+                copy_window(values, out);
+                continue;
+            }
             put_each!(S, simd, out, adds, at => {
                 let value = simd.load(&values[at()]);
                 match read {
