@@ -20,31 +20,30 @@ def frame() -> pd.DataFrame:
     return pd.DataFrame({"ds": pd.date_range("2024-01-01", periods=300, freq="h"), "y": y})
 
 
-def test_torch_and_jax_get_the_loaders_own_memory(frame: pd.DataFrame) -> None:
+@pytest.mark.parametrize(
+    ("output", "kind", "address"),
+    [("torch", torch.Tensor, torch.Tensor.data_ptr), ("jax", jax.Array, lambda array: array.unsafe_buffer_pointer())],
+)
+def test_torch_and_jax_get_the_loaders_own_memory(frame: pd.DataFrame, output: Any, kind: Any, address: Any) -> None:
     expected = list(fc.Loader(frame, lags=24, horizon=4))
-    outputs: list[tuple[Any, Any, Any]] = [
-        ("torch", torch.Tensor, torch.Tensor.data_ptr),
-        ("jax", jax.Array, lambda array: array.unsafe_buffer_pointer()),
-    ]
-    for output, kind, address in outputs:
-        loader = fc.Loader(frame, lags=24, horizon=4, output=output, threads=0)
-        pointers = []
-        take = loader._converters[0]
+    loader = fc.Loader(frame, lags=24, horizon=4, output=output, threads=0)
+    pointers = []
+    take = loader._converters[0]
 
-        def watched(batch: Any, index: int) -> Any:
-            view = ffi.new("ferrocast_array *", {"size": ffi.sizeof("ferrocast_array")})
-            call(lib.ferrocast_batch_array, batch, index, view)
-            pointers.append(int(ffi.cast("size_t", view.data)))
-            return take(batch, index)
+    def watched(batch: Any, index: int) -> Any:
+        view = ffi.new("ferrocast_array *", {"size": ffi.sizeof("ferrocast_array")})
+        call(lib.ferrocast_batch_array, batch, index, view)
+        pointers.append(int(ffi.cast("size_t", view.data)))
+        return take(batch, index)
 
-        loader._converters[0] = watched
-        batches = list(loader)
-        loader.close()
-        assert [address(batch["past_target"]) for batch in batches] == pointers
-        for batch, plain in zip(batches, expected, strict=True):
-            assert isinstance(batch["past_target"], kind)
-            for name in plain:
-                np.testing.assert_array_equal(np.asarray(batch[name]), plain[name])
+    loader._converters[0] = watched
+    batches = list(loader)
+    loader.close()
+    assert [address(batch["past_target"]) for batch in batches] == pointers
+    for batch, plain in zip(batches, expected, strict=True):
+        assert isinstance(batch["past_target"], kind)
+        for name in plain:
+            np.testing.assert_array_equal(np.asarray(batch[name]), plain[name])
 
 
 @pytest.mark.parametrize("scaling", ["mean", "standard", "robust"])
