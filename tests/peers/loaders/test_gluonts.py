@@ -19,8 +19,8 @@ FREQUENCIES = ["s", "10s", "min", "15min", "h", "D", "B", "W", "W-TUE", "M", "2M
 ALONG_TIME = ["target", "observed_values", "time_feat", "feat_dynamic_real"]
 
 
-def entries(random: np.random.Generator, frequency: str, ahead: int) -> Any:
-    first = pd.Period("2019-12-27 23:58:30", frequency)
+def entries(random: np.random.Generator, frequency: str, ahead: int, minutes_later: int = 0) -> Any:
+    first = pd.Period(pd.Timestamp("2019-12-27 23:58:30") + pd.Timedelta(minutes=minutes_later), frequency)
 
     def entry(number: int) -> dict[str, Any]:
         target = random.normal(size=random.integers(12, 40))
@@ -50,13 +50,30 @@ def assert_same(ours: dict[str, Any], theirs: dict[str, Any]) -> None:
 @pytest.mark.parametrize("mode", ["training", "validation", "test"])
 @pytest.mark.parametrize("frequency", FREQUENCIES)
 def test_batches_equal_the_instance_splitters(frequency: str, mode: Any) -> None:
-    random = np.random.default_rng([FREQUENCIES.index(frequency), len(mode)])
+    compare(np.random.default_rng([FREQUENCIES.index(frequency), len(mode)]), [frequency], mode)
+
+
+@pytest.mark.parametrize("mode", ["training", "validation", "test"])
+@pytest.mark.parametrize("frequencies", [["h", "D"], ["D", "15min", "M"], ["W", "W-TUE"], ["7min", "7min"]], ids=str)
+def test_series_on_different_grids(frequencies: list[str], mode: Any) -> None:
+    compare(np.random.default_rng(len(mode)), frequencies, mode)
+
+
+@pytest.mark.parametrize("mode", ["training", "test"])
+@pytest.mark.parametrize("feature", [hour_of_day_index, lambda periods: [periods.day > 28, periods.quarter]])
+def test_time_features_that_the_core_lacks(feature: Any, mode: Any) -> None:
+    compare(np.random.default_rng(0), ["h"], mode, feature)
+
+
+def compare(random: np.random.Generator, frequencies: list[str], mode: Any, *more_features: Any) -> None:
     past, future, min_past = int(random.integers(5, 30)), int(random.integers(1, 5)), int(random.integers(4))
     dummy = float(random.choice([0, 0.5]))
-    dataset = entries(random, frequency, future if mode == "test" else 0)
+    dataset = []
+    for shift, frequency in enumerate(frequencies):
+        dataset += entries(random, frequency, future if mode == "test" else 0, shift)
     # Weekly periods show which day of a period the features are taken from.
     features = time_features_from_frequency_str("s") + time_features_from_frequency_str("W")
-    features += time_features_from_frequency_str("M")
+    features += time_features_from_frequency_str("M") + list(more_features)
     sampler = {
         "training": transform.UniformSplitSampler(p=1.0, min_past=min_past, min_future=future),
         "validation": transform.ValidationSplitSampler(min_past=min_past, min_future=future),
@@ -99,14 +116,30 @@ def test_automatic_time_features_are_those_of_the_frequency(frequency: str) -> N
 def test_what_cannot_be_reproduced_is_refused_by_name() -> None:
     dataset = entries(np.random.default_rng(0), "h", 0)
     refused: list[tuple[dict[str, Any], str]] = [
-        ({"time_features": [hour_of_day_index]}, "hour_of_day_index"),
-        ({"time_features": [lambda index: index.hour]}, "not GluonTS's own"),
+        ({"time_features": ["phase_of_moon_index"]}, "phase_of_moon_index"),
+        ({"time_features": [lambda periods: 1.0]}, "one value for each"),
+        ({"field_names": ["past_feat_dynamic_real", "feat_dynamic_real"]}, "`feat_dynamic_real` runs along time"),
         ({"field_names": ["past_time_feat"]}, "past_time_feat"),
         ({"mode": "test"}, "feat_dynamic_real"),
     ]
     for options, words in refused:
         with pytest.raises(fc.FerrocastError, match=words):
             to_dataloader(dataset, past_length=5, future_length=2, **options)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"start": "2020-01-01"}, "entry 1 .* pandas Period"),
+        ({"target": np.ones((2, 20))}, "entry 1 .* univariate"),
+        ({"feat_static_cat": [1]}, "`feat_static_cat` must have the same shape"),
+        ({"feat_dynamic_real": np.ones(50)}, "entry 1 has `feat_dynamic_real` of shape"),
+    ],
+)
+def test_a_faulty_entry_is_named(changes: dict[str, Any], words: str) -> None:
+    first, second, *_ = entries(np.random.default_rng(0), "h", 0)
+    with pytest.raises(fc.DataError, match=words):
+        to_dataloader([first, second | changes], past_length=5, future_length=2, time_features=["hour_of_day"])
 
 
 def test_lag_llama_trains_on_our_batches_with_the_loss_that_it_has_on_its_own(data: Path) -> None:
