@@ -10,11 +10,19 @@ import lightning.pytorch as pl
 import pandas as pd
 import pytest
 import torch
-from pytorch_forecasting import Baseline, QuantileLoss, TemporalFusionTransformer, TimeSeriesDataSet
+from pytorch_forecasting import (
+    Baseline,
+    DeepAR,
+    NBeats,
+    NHiTS,
+    QuantileLoss,
+    TemporalFusionTransformer,
+    TimeSeriesDataSet,
+)
 from pytorch_forecasting.tuning import Tuner
+from time_series_data_sets import assert_identical, panel, plain
 
 from ferrocast.torch import to_dataloader
-from time_series_data_sets import assert_identical, panel, plain
 
 Make = Callable[..., Any]
 LOADERS: tuple[Make, Make] = (to_dataloader, TimeSeriesDataSet.to_dataloader)
@@ -56,6 +64,32 @@ def fit(make: Make, arguments: dict[str, Any], **settings: Any) -> list[float]:
 def test_the_tft_has_the_same_losses(arguments: dict[str, Any]) -> None:
     ours, theirs = (fit(make, arguments, limit_train_batches=4) for make in LOADERS)
     assert len(set(ours)) == 2 + 2 * (4 + 2)
+    assert ours == theirs
+
+
+FIXED = {"min_encoder_length": 10, "min_prediction_length": 3, "add_relative_time_idx": False}
+UNIVARIATE = {"static_categoricals": [], "time_varying_known_categoricals": [], "time_varying_known_reals": []}
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        (DeepAR, {"lags": {"sales": [2]}, "target_normalizer": "auto"}),
+        (NBeats, FIXED | UNIVARIATE | {"add_target_scales": False}),
+        (NHiTS, FIXED),
+    ],
+    ids=["DeepAR", "NBeats", "NHiTS"],
+)
+def test_other_models_have_the_same_losses(kind: Any, settings: dict[str, Any]) -> None:
+    def train(make: Make) -> list[float]:
+        pl.seed_everything(3, verbose=False)
+        dataset, losses = plain(**settings), Losses()
+        trainer = pl.Trainer(max_steps=3, callbacks=[losses], enable_checkpointing=False, **QUIET)
+        trainer.fit(kind.from_dataset(dataset, learning_rate=1e-4), make(dataset, batch_size=8))
+        return losses.seen
+
+    ours, theirs = map(train, LOADERS)
+    assert len(set(ours)) == 3
     assert ours == theirs
 
 

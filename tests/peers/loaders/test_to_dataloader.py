@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import multiprocessing
 import pickle
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,11 +15,11 @@ import torch
 from pytorch_forecasting import TimeSeriesDataSet
 from pytorch_forecasting.data.encoders import EncoderNormalizer, GroupNormalizer, MultiNormalizer, NaNLabelEncoder
 from sklearn.preprocessing import PowerTransformer
+from time_series_data_sets import assert_identical, drawn, panel, plain, seeded
 from torch.utils.data import DataLoader, DistributedSampler, Subset, SubsetRandomSampler, WeightedRandomSampler
 
 import ferrocast as fc
 from ferrocast.torch import to_dataloader
-from time_series_data_sets import assert_identical, drawn, panel, plain, seeded
 
 
 def compare(dataset: TimeSeriesDataSet, epochs: int = 1, **arguments: Any) -> None:
@@ -143,6 +144,7 @@ def test_changes_to_the_data_set_reach_the_next_epoch() -> None:
         dataset.reset_overwrite_values,
         lambda: dataset.filter(lambda index: index.store == "b", copy=False),
         lambda: dataset.data["reals"].mul_(2),
+        lambda: dataset.index.sort_values("time", inplace=True),
     ]
     for change in changes:
         change()
@@ -158,6 +160,29 @@ def test_kept_batches_and_two_iterators_do_not_disturb_each_other(workers: int) 
     pairs = list(zip(loader, loader, strict=True))
     del loader, abandoned
     assert_identical(pairs, [(batch, batch) for batch in dataset.to_dataloader(train=False, batch_size=8)])
+
+
+def test_more_prefetching_than_the_core_allows() -> None:
+    dataset = plain()
+    ours = to_dataloader(dataset, train=False, num_workers=64, prefetch_factor=32)
+    assert_identical(list(ours), list(dataset.to_dataloader(train=False)))
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_forked_child_finishes_the_epoch(workers: int) -> None:
+    dataset = plain()
+    expected = list(dataset.to_dataloader(train=False, batch_size=16))
+    batches = iter(to_dataloader(dataset, train=False, batch_size=16, num_workers=workers))
+    next(batches)
+
+    def finish() -> None:
+        assert_identical(list(batches), expected[1:])
+
+    child = multiprocessing.get_context("fork").Process(target=finish, daemon=True)
+    child.start()
+    finish()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_it_is_a_dataloader_that_can_be_copied() -> None:

@@ -21,6 +21,9 @@ from ._translation import Batch, Snapshot, Translation, batch
 
 Request = tuple[NDArray[np.int64], NDArray[np.float32] | None]
 
+# The core gathers up to 1,024 batches, counting the one that is due.
+_MOST_AHEAD = 1023
+
 
 def to_dataloader(
     time_series_dataset: TimeSeriesDataSet,
@@ -98,7 +101,7 @@ class WindowLoader(DataLoader):  # type: ignore[misc]
     def _current_engine(self) -> Engine:
         if self.collate_fn is not self.dataset._collate_fn:
             refuse("`collate_fn`, which would need each window as Python objects")
-        ahead = self.num_workers * (self.prefetch_factor or 2)
+        ahead = min(self.num_workers * (self.prefetch_factor or 2), _MOST_AHEAD)
         engine = self._engine
         if engine is None or engine.ahead != ahead or not engine.snapshot.matches(self.dataset):
             engine = self._engine = Engine(self.dataset, self.num_workers, ahead)

@@ -31,7 +31,8 @@ class Snapshot:
 
     @staticmethod
     def _take(dataset: Any) -> tuple[list[object], list[int]]:
-        parts = [*vars(dataset).values(), *dataset.data.values(), *dataset.data["target"]]
+        # Sorting or dropping windows in place keeps their table, but gives it new row labels.
+        parts = [*vars(dataset).values(), dataset.index.index, *dataset.data.values(), *dataset.data["target"]]
         parts += (dataset._overwrite_values or {}).values()
         versions = [part._version for part in parts if torch.is_tensor(part) and not part.is_inference()]
         return parts, [len(dataset), *versions]
