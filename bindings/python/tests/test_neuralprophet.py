@@ -124,6 +124,45 @@ def test_local_midnights_stay_dates_when_the_clocks_change(lone):
     assert m.predict(marked).ds.equals(lone.ds)
 
 
+@pytest.mark.parametrize("kind", [str, object])
+def test_midnights_with_changing_offsets_stay_dates(lone, kind):
+    zoned = lone.assign(ds=lone.ds.dt.tz_localize("America/New_York").astype(kind))
+    m = fitted(zoned)
+    assert m.predict(zoned).ds.equals(lone.ds)
+    assert m.predict(zoned.tail(1)).ds.tolist() == [lone.ds.iloc[-1]]
+
+
+def test_midnights_are_hours_like_any_other_to_an_hourly_model(lone):
+    hours = lone.assign(ds=pd.date_range("2024-01-01", periods=len(lone), freq="h", tz="America/New_York"))
+    m = fitted(hours)
+    assert_frame_equal(m.predict(hours[::24]), m.predict(hours)[::24].reset_index(drop=True), rtol=1e-5)
+
+
+@pytest.mark.parametrize(("stated", "own"), [("D", "MS"), ("D", "h"), ("C", "B")])
+def test_a_wrong_freq_gives_way_to_the_datas(lone, stated, own):
+    times = pd.date_range("2010-01-01", periods=len(lone) + 2, freq=own)
+    df, m = lone.assign(ds=times[:-2]), NeuralProphet(**QUICK)
+    with pytest.warns(fc.FerrocastWarning, match=f"freq is '{stated}', but the times follow {own}"):
+        m.fit(df, freq=stated)
+    assert m.make_future_dataframe(df, periods=2).ds.tolist() == times[-2:].tolist()
+
+
+def test_blanks_that_end_a_series_take_its_last_value(stores):
+    df = stores[["ID", "ds", "y"]].sort_values(["ID", "ds"], ignore_index=True)
+    m, blanks = fitted(df, n_lags=5), df.index[df.ID == "north"][-2:]
+    holed = df.assign(y=df.y.mask(df.index.isin(blanks)))
+    with pytest.warns(fc.FerrocastWarning, match="2 missing values at the end"):
+        future = m.make_future_dataframe(holed)
+    assert_frame_equal(future, m.make_future_dataframe(holed.ffill()))
+
+
+def test_a_series_in_place_of_a_frame_is_named(stores):
+    m = NeuralProphet(**QUICK).add_future_regressor("price")
+    m.fit(stores)
+    with pytest.raises(TypeError, match="DataFrame, not Series"):
+        m.make_future_dataframe(stores, regressors_df=stores.price)
+
+
 def test_splits_fall_where_neuralprophets_do(lone, stores):
     m = NeuralProphet(n_lags=5, n_forecasts=3)
     train, test = m.split_df(lone, valid_p=0.2)
@@ -317,7 +356,8 @@ def test_the_log_level_hides_warnings():
         (lambda df: NeuralProphet().add_future_regressor("heat").fit(df), "no column 'heat'"),
         (lambda df: NeuralProphet().fit(pd.concat([df, df[3:4]])), "2024-01-04.*two rows"),
         (lambda df: NeuralProphet().fit(df.assign(y="many")), "'y' must hold numbers"),
-        (lambda df: NeuralProphet().fit(df, freq="W"), "contradicts.*W"),
+        (lambda df: NeuralProphet().fit(df.replace(df.ds[9], df.ds[9].replace(hour=7)), freq="D"), "contradicts.*D"),
+        (lambda df: NeuralProphet().fit(df.assign(ds=df.ds + pd.to_timedelta(df.index**2, "s")), "D"), "contradicts"),
         (lambda df: NeuralProphet().predict(df), "not fitted"),
         (lambda df: fitted(df).add_events("late"), "before the fit"),
         (lambda df: fitted(df, n_lags=7).predict(df[:7]), "make_future_dataframe"),

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 if not find_spec("pandas"):
     raise ImportError("ferrocast.neuralprophet needs pandas, which is in the `neuralprophet` extra: pip install pandas")
 
+from .. import __version__ as __version__
 from . import df_utils, utils
 from ._archive import load, save
 from ._process import set_log_level, set_random_seed

@@ -68,7 +68,7 @@ class Fitting(Preparation):
         if metrics is not None or minimal:
             self.metrics = {} if minimal else _lightning.metrics(metrics)
 
-        panel = Panel(df)
+        panel = Panel(df, self.data_freq if self.fitted else None)
         require(panel.rows, self._inputs())
         options: Settings = {"seed": next_seed(), "metrics": bool(self.metrics), **self._options}
         if self.fitted:
@@ -146,7 +146,7 @@ class Fitting(Preparation):
         return panel.table(["y", *self._inputs()], keyed=len(self.id_list) > 1)
 
     def _to_score(self, df: pd.DataFrame, freq: str) -> pd.DataFrame:
-        return self._table(self._completed(self._familiar(Panel(df)), freq))
+        return self._table(self._completed(self._familiar(Panel(df, freq)), freq))
 
     def _familiar(self, panel: Panel) -> Panel:
         """Refuse a series whose scale the fit has not seen, unless the constructor allowed it."""

@@ -32,7 +32,7 @@ class Forecasting(Fitting):
             none is blank, and so does this. False keeps them.
         """
         freq = self._frequency()
-        panel = self._familiar(Panel(df))
+        panel = self._familiar(Panel(df, freq))
         require(panel.rows, self._inputs())
         order = panel.order
         panel = self._completed(panel, freq, to_predict=True)
@@ -63,14 +63,14 @@ class Forecasting(Fitting):
 
     def predict_trend(self, df: pd.DataFrame, quantile: float = 0.5) -> pd.DataFrame:
         """Give the trend at the times of `df`: the forecast's, or a trained quantile's."""
-        panel = Panel(df)
+        panel = Panel(df, self._frequency())
         frame = panel.frame(panel.codes, panel.times)
         frame.insert(1, "trend", self._baseline(panel, quantile)["trend"])
         return _as_given(frame, panel, panel.order)
 
     def predict_seasonal_components(self, df: pd.DataFrame, quantile: float = 0.5) -> pd.DataFrame:
         """Give each season at the times of `df`. A multiplicative one is a share of the scaled trend."""
-        panel = Panel(df)
+        panel = Panel(df, self._frequency())
         require(panel.rows, self._conditions())
         terms, unit = self._baseline(panel, quantile), 1.0
         if self.config_seasonality.mode == "multiplicative":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import datetime as dt
 import re
 from collections.abc import Iterable
 from typing import Any, TypeAlias
@@ -10,11 +12,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._errors import DataError
+from .._errors import ConfigError, DataError, LimitError
 from .._forecaster import Additive
+from ._process import tell
 
 # What NeuralProphet calls the series of a frame with no `ID`.
 LONE = "__df__"
+
+_CLOCK_STEP = re.compile(r"\d*(ns|us|ms|s|min|h)")
 
 Rows: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -33,14 +38,14 @@ class Panel:
         Each row's place in the frame that was given.
     """
 
-    def __init__(self, df: pd.DataFrame) -> None:
-        if not isinstance(df, pd.DataFrame):
-            raise TypeError(f"expected a pandas DataFrame, not {type(df).__name__}")
+    def __init__(self, df: pd.DataFrame, freq: str | None = None) -> None:
+        """Read a frame. `freq` is that of the model that it is for, once a fit has found it."""
         require(df, ["ds"])
         if df.empty:
             raise DataError("the frame has no rows")
-        # One midnight alone could as well be an hour.
-        rows = df.assign(ds=times(df["ds"], may_be_dates=bool((df["ds"] != df["ds"].iloc[0]).any())))
+        # Until the frequency is known, one midnight alone could as well be an hour.
+        may_be_dates = not _CLOCK_STEP.fullmatch(freq) if freq else bool((df["ds"] != df["ds"].iloc[0]).any())
+        rows = df.assign(ds=times(df["ds"], may_be_dates))
         for name in rows.columns.intersection(["ds", "ID"]):
             if rows[name].isna().any():
                 raise DataError(f"column {name!r} has a missing value, in the row {rows[name].isna().idxmax()!r}")
@@ -124,15 +129,36 @@ class Panel:
         return pd.DataFrame(columns, copy=False)
 
     def frequency(self, stated: Any) -> str:
-        """Have the library find the frequency, or check a stated one."""
-        stated = getattr(stated, "freqstr", stated) or "auto"
-        # NeuralProphet takes either end of a month, quarter or year to mean the one that the data has.
-        stated = re.sub(r"^([MQYA])[SE]$", r"\1", stated)
-        reader = Additive(frequency=stated, series=["ID"] if self.is_keyed else [])
-        return str(reader.inspect(self.table([], keyed=self.is_keyed).assign(y=0.0))["frequency"])
+        """Have the library find the frequency, or check a stated one. As in NeuralProphet, a wrong one only warns."""
+        stated, table = getattr(stated, "freqstr", stated) or "auto", self.table([], keyed=self.is_keyed).assign(y=0.0)
+
+        def read(frequency: str) -> str:
+            return str(
+                Additive(frequency=frequency, series=["ID"] if self.is_keyed else []).inspect(table)["frequency"]
+            )
+
+        if stated == "auto":
+            return read(stated)
+        try:
+            # NeuralProphet takes either end of a month, quarter or year to mean the one that the data has.
+            return read(re.sub(r"^([MQYA])[SE]$", r"\1", stated))
+        except (ConfigError, DataError, LimitError):
+            with contextlib.suppress(DataError, LimitError):
+                found = read("auto")
+                if self._mostly_follows(found):
+                    tell("frequency", f"freq is {stated!r}, but the times follow {found}, which is used instead")
+                    return found
+            raise
+
+    def _mostly_follows(self, freq: str) -> bool:
+        """Say whether most rows are one step apart. Irregular times also lie on a calendar, if it is fine enough."""
+        gaps, first = np.diff(self.times)[self.positions[1:] > 0], pd.Timestamp(self.times[0])
+        return bool(2 * np.count_nonzero(gaps < first + 2 * offset(freq) - first) > len(gaps))
 
 
 def require(df: pd.DataFrame, names: Iterable[str]) -> None:
+    if not isinstance(df, pd.DataFrame):
+        raise TypeError(f"expected a pandas DataFrame, not {type(df).__name__}")
     for name in names:
         if name not in df:
             raise DataError(f"the frame has no column {name!r}; its columns are {', '.join(map(repr, df.columns))}")
@@ -143,18 +169,31 @@ def times(column: pd.Series[Any], may_be_dates: bool) -> pd.Series[Any]:
 
     Local midnights keep their dates instead, since in UTC they would leave their grid when the clocks change.
     """
-    if may_be_dates and isinstance(column.dtype, pd.DatetimeTZDtype):
-        local: pd.Series[Any] = column.dt.tz_localize(None)
-        if are_dates(local.to_numpy()):
-            return local
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M":
         return column
     if isinstance(column.dtype, pd.PeriodDtype):
         return pd.Series(column.dt.to_timestamp())
     try:
-        return pd.to_datetime(column, utc=True).dt.tz_convert(None)
+        universal: pd.Series[Any] = pd.to_datetime(column, utc=True).dt.tz_convert(None)
+        local = _local_dates(column) if may_be_dates and not are_dates(universal.to_numpy()) else None
     except (TypeError, ValueError) as cause:
         raise DataError(f"column 'ds' must hold times: {cause}") from cause
+    return universal if local is None else local
+
+
+def _local_dates(column: pd.Series[Any]) -> pd.Series[Any] | None:
+    """Give the dates, if every time is a midnight in its own zone. Text may have another offset in each row."""
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        local: pd.Series[Any] = column.dt.tz_localize(None)
+        return local if are_dates(local.to_numpy()) else None
+    dates = {}
+    for value in column:
+        if value not in dates:
+            time = pd.Timestamp(str(value) if isinstance(value, str) else value)
+            if time.tzinfo is None or time.time() != dt.time.min:
+                return None
+            dates[value] = time.tz_localize(None)
+    return pd.Series([dates[value] for value in column], column.index)
 
 
 def are_dates(when: NDArray[Any]) -> bool:

@@ -53,7 +53,7 @@ class Preparation(Specification):
         """Add a column for each event, which is 1 at the times that `events_df` lists under `event` and `ds`."""
         if not self.config_events:
             raise ArgumentError("this model has no events; call add_events first")
-        panel = Panel(df)
+        panel = Panel(df, self.data_freq)
         return panel.rows.assign(**self._events(panel, events_df)).reset_index(drop=True)
 
     def make_future_dataframe(
@@ -69,7 +69,8 @@ class Preparation(Specification):
         The frame starts with the lags, and `n_historic_predictions` more rows of history: all, if that is True.
         `regressors_df` has the future regressors' values for the new rows in order, for each `ID` if it has any.
         """
-        panel, freq = Panel(df), self._frequency()
+        freq = self._frequency()
+        panel = Panel(df, freq)
         if periods is None or (self.max_lags and periods > 0):
             if periods not in (None, self.n_forecasts):
                 tell("horizon", f"a model with lags forecasts n_forecasts={self.n_forecasts} steps, not {periods}")
@@ -79,6 +80,8 @@ class Preparation(Specification):
         if panel.sizes.max() < self.max_lags:
             raise DataError(f"the frame has {panel.sizes.max()} rows, and the model reads the last {self.max_lags}")
         kept = len(df) if n_historic_predictions is True else self.max_lags + int(n_historic_predictions)
+        if self.n_lags and periods:
+            panel.rows = self._carried_forward(panel)
         history = panel.rows[~panel.before(panel.sizes - kept)]
         if not periods:
             return history.reset_index(drop=True)
@@ -163,6 +166,17 @@ class Preparation(Specification):
         if count := np.count_nonzero(is_gap & ~np.isnan(values)):
             tell("imputed", f"{count} missing values of {name!r} were imputed; impute_missing=False masks them instead")
         return pd.Series(values, column.index)
+
+    def _carried_forward(self, panel: Panel) -> pd.DataFrame:
+        """Fill the blanks that end each series' `y`. Once the future follows them, they would pass for part of it."""
+        require(panel.rows, ["y"])
+        ends = panel.known_until(["y"])
+        is_blank = ~panel.before(ends) & ((ends > 0) & (panel.sizes - ends < self.n_lags))[panel.codes]
+        if not is_blank.any() or not self.config["impute_missing"]:
+            return panel.rows
+        tell("imputed", f"{is_blank.sum()} missing values at the end of 'y' were filled with the last known one")
+        values = numbers(panel.rows["y"])
+        return panel.rows.assign(y=values.where(~is_blank, values.ffill().to_numpy()))
 
     def _events(self, panel: Panel, events_df: pd.DataFrame | None) -> dict[str, Any]:
         columns = {name: np.zeros(len(panel.rows), np.float32) for name in self.config_events}
