@@ -102,7 +102,7 @@ pub(crate) struct Predict {
 pub(crate) struct Evaluate {
     /// A model saved by `ferrocast fit` or by any binding
     pub(crate) model: PathBuf,
-    /// The rows to score: CSV, Parquet or Arrow, or - for standard input
+    /// The rows to score: CSV, Parquet, Arrow or HDF5, or - for standard input
     pub(crate) data: PathBuf,
     /// Print the scores as one JSON object
     #[arg(long)]
