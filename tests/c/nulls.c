@@ -202,6 +202,8 @@ static void a_loader_names_its_pointers_too(void) {
     REFUSES(ferrocast_source_from_spans(NULL, 1, "{}", &source), arrays);
     REFUSES(ferrocast_source_from_spans(NULL, 0, NULL, &source), spec);
     REFUSES(ferrocast_source_from_spans(NULL, 0, "{}", NULL), out);
+    REFUSES(ferrocast_source_from_samples(NULL, 1, NULL, &source), arrays);
+    REFUSES(ferrocast_source_from_samples(NULL, 0, NULL, NULL), out);
     OK(ferrocast_source_from_dataset(dataset, NULL, &source));
 
     REFUSES(ferrocast_loader_new(NULL, NULL, NULL, 0, &loader), source);

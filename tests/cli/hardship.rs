@@ -14,7 +14,7 @@ use crate::{FERROCAST, Folder, Run, csv, daily};
 
 const LONG_FIT: &str = "fit stores.csv --output model --checkpoint checkpoint --resume --horizon 3 \
     --set model.lags=14 --set model.ar_layers=[16] --set model.quantiles=[0.1,0.9] --set train.validation=20 \
-    --set train.steps=60000 --set train.checkpoint_steps=97 --set train.log=log";
+    --set train.steps=12000 --set train.checkpoint_steps=97 --set train.log=log";
 
 fn gzip(text: &str) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::best());

@@ -179,7 +179,8 @@ fn terms_that_no_row_can_train_are_named() {
     let settings =
         json!({"holidays": "US", "seasonalities": {"name": "weekly", "condition": "winter"}, "normalization": "off"});
     let table = Table::new(columns).unwrap();
-    let trainer = trainer(&table, &json!({"data": {"future": "winter"}, "model": settings}));
+    let trainer =
+        trainer(&table, &json!({"data": {"future": "winter"}, "model": settings, "train": {"solver": "gradient"}}));
     let message = |code: &str| &trainer.warnings().iter().find(|warning| warning.code == code).unwrap().message;
     let holidays = message("unmatched_event");
     assert!(

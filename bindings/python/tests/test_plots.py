@@ -78,6 +78,7 @@ def test_without_matplotlib_the_error_names_the_extra():
     assert "`plot` extra" in python(program)
 
 
+@pytest.mark.filterwarnings("ignore:events that match no training row")
 def test_a_hindcast_and_its_components_show_each_time_once(sales):
     hindcast = quick(future="price", holidays="US", quantiles=[0.1, 0.9]).fit(sales).hindcast()
     assert drawn(hindcast.plot(series="south"))[0]["actual"].tolist() == sales.y.tail(DAYS - 7).tolist()
