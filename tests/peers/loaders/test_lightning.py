@@ -20,9 +20,9 @@ from pytorch_forecasting import (
     TimeSeriesDataSet,
 )
 from pytorch_forecasting.tuning import Tuner
-from time_series_data_sets import assert_identical, panel, plain
 
 from ferrocast.torch import to_dataloader
+from time_series_data_sets import assert_identical, panel, plain
 
 Make = Callable[..., Any]
 LOADERS: tuple[Make, Make] = (to_dataloader, TimeSeriesDataSet.to_dataloader)

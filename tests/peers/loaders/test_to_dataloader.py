@@ -15,11 +15,11 @@ import torch
 from pytorch_forecasting import TimeSeriesDataSet
 from pytorch_forecasting.data.encoders import EncoderNormalizer, GroupNormalizer, MultiNormalizer, NaNLabelEncoder
 from sklearn.preprocessing import PowerTransformer
-from time_series_data_sets import assert_identical, drawn, panel, plain, seeded
 from torch.utils.data import DataLoader, DistributedSampler, Subset, SubsetRandomSampler, WeightedRandomSampler
 
 import ferrocast as fc
 from ferrocast.torch import to_dataloader
+from time_series_data_sets import assert_identical, drawn, panel, plain, seeded
 
 
 def compare(dataset: TimeSeriesDataSet, epochs: int = 1, **arguments: Any) -> None:
