@@ -116,6 +116,10 @@ impl Dataset {
         self.lengths.as_ref().map_or(whole, |lengths| Series { len: lengths[index], ..whole })
     }
 
+    pub(crate) fn all_series(&self) -> impl Iterator<Item = Series<'_>> + Clone {
+        (0..self.series_count()).map(|index| self.series(index))
+    }
+
     /// The sorted labels that the codes of covariate `c` index. A numeric covariate has none.
     pub(crate) fn categories(&self, c: usize) -> &[String] {
         &self.contents.covariates[c].categories

@@ -83,7 +83,7 @@ impl Dataset {
     }
 
     fn status_by(&self, status: impl Fn(usize) -> &'static str) -> Table {
-        let all = || (0..self.series_count()).map(|index| self.series(index));
+        let all = || self.all_series();
         let table = self.key_columns(&(0..self.series_count() as u32).collect::<Vec<_>>()).and_then(|keys| {
             let facts = [
                 Column::integers("rows", all().map(|series| series.span().rows as i64).collect()),
@@ -108,7 +108,7 @@ impl Dataset {
     pub fn describe(&self) -> Value {
         let (schema, spans) = (self.schema(), &self.contents.spans);
         let calendar = &schema.calendar;
-        let all = || (0..self.series_count()).map(|index| self.series(index));
+        let all = || self.all_series();
         let lengths = || all().map(|series| series.target().len());
         let with_status = |status: &str| {
             let chosen = || all().filter(|&series| self.status_of(series) == status);

@@ -83,7 +83,7 @@ fn alongside_target<'a>(series: Series<'a>, covariate: usize) -> &'a [f64] {
 
 impl Encoding {
     pub(crate) fn fit(dataset: &Dataset, scaling: Scaling) -> Result<Self> {
-        let all = || (0..dataset.series_count()).map(|index| dataset.series(index));
+        let all = || dataset.all_series();
         let spans: Vec<Range<i64>> = all()
             .filter_map(|series| {
                 observed_rows(series).map(|rows| series.start() + rows.start as i64..series.start() + rows.end as i64)
@@ -113,7 +113,7 @@ impl Encoding {
     /// Adds the series and categories of `dataset` that are new. The known ones keep their codes
     /// and scales, so trained weights stay valid. What was constant had no scale to keep.
     pub(crate) fn extend(&mut self, dataset: &Dataset) -> Result<()> {
-        let all = || (0..dataset.series_count()).map(|index| dataset.series(index));
+        let all = || dataset.all_series();
         if self.scaling.sharing == Sharing::Global && self.typical.width == 0.0 {
             let pooled = Scale::of_target(self.scaling.target, all().flat_map(Series::target).copied())?;
             self.typical = pooled.unwrap_or(self.typical);

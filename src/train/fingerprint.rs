@@ -19,7 +19,7 @@ impl Fingerprint {
         let [mut keys, mut targets, mut rest] = [(); 3].map(|()| crc32fast::Hasher::new());
         let covariates = dataset.schema().covariates.len();
         let mut rows = 0;
-        for series in (0..dataset.series_count()).map(|index| dataset.series(index)) {
+        for series in dataset.all_series() {
             let len = series.target().len();
             rows += len;
             keys.update(format!("{} {} {len}\n", series.id(), series.start()).as_bytes());

@@ -110,7 +110,7 @@ pub(super) struct Split {
 
 impl Split {
     pub(super) fn new(dataset: &Dataset, config: &Config, reach: Reach) -> Result<Self> {
-        let all = || (0..dataset.series_count()).map(|index| dataset.series(index));
+        let all = || dataset.all_series();
         let needed = reach.rows().max(MIN_OBSERVATIONS);
         let longest = all().map(|series| series.target().len()).max().unwrap_or(0);
         let held_out = held_out_steps(dataset, config, reach)?;

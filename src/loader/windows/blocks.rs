@@ -134,7 +134,7 @@ impl Blocks {
 }
 
 fn check_range(dataset: &Dataset, values: impl Fn(Series) -> &[f64]) -> Result<()> {
-    for series in (0..dataset.series_count()).map(|series| dataset.series(series)) {
+    for series in dataset.all_series() {
         let mut cells = (series.start()..).zip(values(series));
         let Some((step, value)) = cells.find(|(_, value)| value.abs() > f32::MAX.into()) else { continue };
         return Err(Error::data(format!(

@@ -15,14 +15,10 @@ use crate::models::Blueprint;
 /// Gradient descent seldom takes a weight further than this.
 const WITHIN_REACH: f64 = 10.0;
 
-fn all(dataset: &Dataset) -> impl Iterator<Item = Series<'_>> {
-    (0..dataset.series_count()).map(|index| dataset.series(index))
-}
-
 /// Whether a covariate is not 0 on some row that has a target.
 fn is_ever_set(dataset: &Dataset, index: usize) -> bool {
     let rows = |series| Series::covariate(series, index).iter().zip(Series::target(series));
-    all(dataset).flat_map(rows).any(|(value, target)| value.abs() > 0.0 && !target.is_nan())
+    dataset.all_series().flat_map(rows).any(|(value, target)| value.abs() > 0.0 && !target.is_nan())
 }
 
 fn has_target(series: Series, steps: &Range<i64>) -> bool {
@@ -38,7 +34,7 @@ fn are_seen(group: &EventGroup, trained: &Dataset, steps: &Range<i64>) -> Result
     let mut seen = vec![false; group.components.len()];
     for (feature, steps) in group.timetable.dated(&trained.schema().calendar, steps)? {
         let seen = &mut seen[feature / group.timetable.window()];
-        *seen = *seen || all(trained).any(|series| has_target(series, &steps));
+        *seen = *seen || trained.all_series().any(|series| has_target(series, &steps));
     }
     Ok(seen)
 }
@@ -51,7 +47,7 @@ impl Additive {
 
     pub(in crate::models) fn check_conditions(&self, dataset: &Dataset) -> Result<()> {
         for ((name, index), series) in
-            self.conditions(dataset).flat_map(|named| all(dataset).map(move |series| (named, series)))
+            self.conditions(dataset).flat_map(|named| dataset.all_series().map(move |series| (named, series)))
         {
             let mut values = (series.start()..).zip(series.covariate(index));
             let Some((step, value)) = values.find(|(_, value)| (**value - 0.5).abs() > 0.5) else { continue };
@@ -72,7 +68,7 @@ impl Additive {
                 warnings.push(Warning::new(code, format!("{what}: {}", listing(names))));
             }
         };
-        let spans = all(trained).map(|series| series.start()..series.start() + series.target().len() as i64);
+        let spans = trained.all_series().map(|series| series.start()..series.start() + series.target().len() as i64);
         let steps = spans.fold(encoding.steps.clone(), |all, one| all.start.min(one.start)..all.end.max(one.end));
 
         let seen = self
@@ -106,7 +102,7 @@ impl Additive {
         warn("unused_changepoint", "changepoints outside the rows of the first fit were left out", unused.collect());
 
         if config.normalization == Normalization::Off
-            && let Some(value) = all(trained).flat_map(Series::target).find(|value| value.abs() > WITHIN_REACH)
+            && let Some(value) = trained.all_series().flat_map(Series::target).find(|value| value.abs() > WITHIN_REACH)
         {
             let risk = "which gradient descent may not reach; use auto unless the data is scaled";
             warnings.push(Warning::new(
