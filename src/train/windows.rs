@@ -35,6 +35,7 @@ impl Windows {
     /// Every window of a dataset that the model did not train on, under the model's own scalers, and what
     /// the user should know about them.
     pub(crate) fn of(dataset: &Dataset, blueprint: &Blueprint) -> Result<(Self, Vec<Warning>)> {
+        blueprint.check_rows(dataset)?;
         let (reach, encoding) = (models::reach(&blueprint.config), &blueprint.encoding);
         let lens = || (0..dataset.series_count()).map(|series| dataset.series(series).target().len());
         let longest = lens().max().unwrap_or(0);

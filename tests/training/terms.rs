@@ -315,3 +315,16 @@ fn terms_that_do_not_fit_the_data_are_refused_by_name() {
         assert_refused(fit(&table, &settings), kind, words);
     }
 }
+
+#[test]
+fn a_condition_out_of_range_is_refused_in_every_later_table() {
+    let with_condition = |value: f64| [noisy(60, 1.0, |_| 0.0), vec![Column::floats("open", vec![value; 60])]].concat();
+    let (data, seasons) =
+        (json!({"future": "open"}), json!({"seasonalities": {"name": "weekly", "condition": "open"}}));
+    let (model, _) = fitted(with_condition(1.0), data.clone(), seasons.clone());
+    let mut trainer = trainer(&Table::new(with_condition(1.0)).unwrap(), &json!({"data": data, "model": seasons}));
+    let bad = Table::new(with_condition(7.0)).unwrap();
+    assert_refused(Predictor::new(&model, "").unwrap().hindcast(&bad), ErrorKind::Data, "from 0 to 1, but is 7");
+    assert_refused(model.evaluate(&bad), ErrorKind::Data, "from 0 to 1, but is 7");
+    assert_refused(trainer.set_validation(&bad), ErrorKind::Data, "from 0 to 1, but is 7");
+}
