@@ -9,6 +9,7 @@ mod device;
 mod error;
 mod files;
 mod forecast;
+#[allow(dead_code, unused_imports)]
 mod graph;
 mod loader;
 mod memory;

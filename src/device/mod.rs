@@ -42,6 +42,8 @@ pub(crate) struct Step {
     pub(crate) momentum: f64,
     /// The share of the program's penalties that applies.
     pub(crate) penalty: f64,
+    /// Decides what dropout drops.
+    pub(crate) noise: u64,
 }
 
 /// One of the flat buffers that outlive a step. All are laid out like the weights.
@@ -74,7 +76,8 @@ pub(crate) trait Plan: Send {
     fn train(&mut self, optimiser: &Optimiser, steps: &[Step], origins: &[u32], losses: &mut [f32]) -> usize;
 
     /// Computes the program's results. Each window's row of `out` holds them one after another.
-    fn forward(&mut self, origins: &[u32], out: &mut [f32]);
+    /// Returns the loss of these windows, if the program has one, and otherwise 0.
+    fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> f32;
 
     /// The host threads that a batch of `windows` keeps busy. It must be run within
     /// [`Threads::run`].

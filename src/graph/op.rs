@@ -1,6 +1,11 @@
 //! What each op computes. Below, `b` is a window of the batch, `r` a row of its span, and `w` the
-//! op's row of weights, which is either shared or the window's own.
+//! op's row of weights, which is either shared or the window's own. The ops of deep models are
+//! defined beside the methods that add them to a graph.
 
+use super::{
+    Activation, Attention, Draw, Dropout, Embedding, Gate, Likelihood, Lstm, MovingAverage, Norm, Pick, Pool, Quantile,
+    Recall, Repeat, Rotate, Standardise, Weigh, WindowScale,
+};
 use crate::loader::{Column, EventsId, Span, TableId};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,11 +28,47 @@ pub(crate) enum Op {
     },
     Sum,
     Multiply(Multiply),
-    /// The columns of two inputs, side by side.
-    Concat,
-    Reshape,
     Detach,
     Loss(Loss),
+
+    Zeros,
+    Concat,
+    Columns {
+        first: usize,
+    },
+    Overwrite {
+        first: usize,
+    },
+    Reshape,
+    Transpose,
+    Repeat(Repeat),
+    Pick(Pick),
+
+    WindowScale(WindowScale),
+    Standardise(Standardise),
+    Restore,
+    Magnitude,
+    MovingAverage(MovingAverage),
+
+    Embedding(Embedding),
+    Activation(Activation),
+    Gate(Gate),
+    Dropout(Dropout),
+    Norm(Norm),
+    Softmax,
+    Weigh(Weigh),
+    Pool(Pool),
+
+    Lstm(Lstm),
+    Attention(Attention),
+    AttentionShares(Attention),
+    Recall(Recall),
+    Rotate(Rotate),
+
+    Likelihood(Likelihood),
+    Quantile(Quantile),
+    Draw(Draw),
+    Ranks,
 }
 
 /// `read(column[r])`, and 0 where that is missing.
@@ -41,6 +82,8 @@ pub(crate) struct Gather {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Read {
     Value,
+    /// 1 where the column is not missing.
+    Observed,
     /// 1 where the column holds this code.
     Indicator(f32),
 }

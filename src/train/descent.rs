@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::graph::Program;
 use crate::loader::Sampler;
 use crate::models::{self, Network};
+use crate::random::Random;
 
 /// The arithmetic between two looks at the clock and the cancel token: about a millisecond.
 const FLOPS_PER_RUN: u64 = 100_000_000;
@@ -88,7 +89,8 @@ impl Descent {
             let penalty =
                 run.position.rate.map_or(0.0, |_| (2.0 * (step + 1) as f64 / course.total_steps as f64).min(1.0));
             let windows = course.positions(step, 1).len();
-            self.steps.push(Step { number: step + 1, windows, rate, momentum, penalty });
+            let noise = Random::new(!run.config.train.seed, step).bits();
+            self.steps.push(Step { number: step + 1, windows, rate, momentum, penalty, noise });
         }
         run.budget.steps -= count;
         let origins = self.sampler.draw(epoch, course.positions(first, count));

@@ -12,7 +12,7 @@ use crate::graph::Graph;
 use crate::threads::Threads;
 
 pub(super) enum Method {
-    Descent(Descent),
+    Descent(Box<Descent>),
     Direct(Direct),
 }
 

@@ -234,8 +234,9 @@ fn op_name(instruction: &Instruction, windows: usize) -> String {
     let (name, output) = (instruction.kernel.name(), instruction.output.shape);
     match instruction.kernel {
         Kernel::Product(_) => {
-            format!("{name} {}×{}×{}", output.rows(windows), instruction.inputs[1].shape.rows(windows), output.cols)
+            let depth = instruction.inputs[1].shape.len(windows) / output.cols;
+            format!("{name} {}×{depth}×{}", output.rows(windows), output.cols)
         }
-        _ => name.to_owned(),
+        _ => name,
     }
 }

@@ -114,7 +114,7 @@ impl Trainer {
                 (MEASURED_TARGETS / models::reach(config).horizon).max(SANITY_WINDOWS).max(windows / MEASURED_ONE_IN);
             let measured = train.metrics.then(|| [training.sample(enough), training.clone()].map(Arc::new));
             let descent = Descent::new(&*device, &network, training, &weights, train, &course)?;
-            (Method::Descent(descent), Position { rate, ..Position::default() }, measured)
+            (Method::Descent(Box::new(descent)), Position { rate, ..Position::default() }, measured)
         };
         history::reserve(&mut position.epochs, course.total_epochs());
 

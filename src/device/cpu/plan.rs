@@ -65,14 +65,17 @@ impl CpuPlan {
         })
     }
 
-    pub(super) fn split(&mut self, batch_size: usize, timed: bool) -> (Shared<'_>, &mut [Worker]) {
+    pub(super) fn split(&mut self, batch_size: usize, noise: u64, timed: bool) -> (Shared<'_>, &mut [Worker]) {
         let (program, frame, weights) = (&self.program, &*self.frame, &*self.state[State::Weights as usize]);
-        (Shared { isa: self.isa, program, frame, weights, shard: self.shard, batch_size, timed }, &mut self.workers)
+        (
+            Shared { isa: self.isa, program, frame, weights, shard: self.shard, batch_size, noise, timed },
+            &mut self.workers,
+        )
     }
 
     /// The loss of a batch. Its gradient is left with the first worker.
-    pub(super) fn differentiate(&mut self, origins: &[u32], timed: bool) -> f32 {
-        let (shared, workers) = self.split(origins.len(), timed);
+    pub(super) fn differentiate(&mut self, origins: &[u32], noise: u64, timed: bool) -> f32 {
+        let (shared, workers) = self.split(origins.len(), noise, timed);
         accumulate(workers, shared, origins)
     }
 }
@@ -92,17 +95,18 @@ fn accumulate(workers: &mut [Worker], shared: Shared, origins: &[u32]) -> f32 {
     losses.0 + losses.1
 }
 
-fn forward(workers: &mut [Worker], shared: Shared, origins: &[u32], out: &mut [f32], width: usize) {
+fn forward(workers: &mut [Worker], shared: Shared, origins: &[u32], out: &mut [f32], width: usize) -> f32 {
     if workers.len() == 1 || origins.len() < 2 * MIN_SHARD {
         return workers[0].forward(shared, origins, out, width);
     }
     let half = workers.len() / 2;
     let middle = origins.len() * half / workers.len();
     let ((left, right), (first, second)) = (workers.split_at_mut(half), out.split_at_mut(middle * width));
-    rayon::join(
+    let losses = rayon::join(
         || forward(left, shared, &origins[..middle], first, width),
         || forward(right, shared, &origins[middle..], second, width),
     );
+    losses.0 + losses.1
 }
 
 impl Plan for CpuPlan {
@@ -123,7 +127,7 @@ impl Plan for CpuPlan {
             let batch;
             (batch, origins) = origins.split_at(step.windows);
             let timed = self.samples.is_due();
-            losses[index] = self.differentiate(batch, timed);
+            losses[index] = self.differentiate(batch, step.noise, timed);
             let gradient = &mut *self.workers[0].gradient;
             if !losses[index].is_finite() {
                 gradient.fill(0.0);
@@ -147,10 +151,10 @@ impl Plan for CpuPlan {
         steps.len()
     }
 
-    fn forward(&mut self, origins: &[u32], out: &mut [f32]) {
-        let width = self.program.results.iter().map(|result| result.shape.cols).sum();
-        let (shared, workers) = self.split(origins.len(), false);
-        forward(workers, shared, origins, out, width);
+    fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> f32 {
+        let width = self.program.results.iter().map(|result| result.shape.len(1)).sum();
+        let (shared, workers) = self.split(origins.len(), 0, false);
+        forward(workers, shared, origins, out, width)
     }
 
     fn threads(&self, windows: usize) -> Threads {

@@ -1,13 +1,12 @@
 //! One thread's arena and gradient, and the loop that runs a program over them.
 
-use std::ops::Range;
 use std::time::Instant;
 
 use super::aligned::Aligned;
 use super::isa::Isa;
 use super::kernels::{self, Call, Matrix};
 use crate::error::Result;
-use crate::graph::{Instruction, Operand, Place, Program};
+use crate::graph::{Instruction, MAX_INPUTS, MAX_SIDES, Operand, Place, Program, Section};
 use crate::loader::Frame;
 
 /// What all workers read during a step.
@@ -20,6 +19,7 @@ pub(super) struct Shared<'a> {
     /// The most windows that an arena holds.
     pub(super) shard: usize,
     pub(super) batch_size: usize,
+    pub(super) noise: u64,
     pub(super) timed: bool,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Worker {
 
 impl Worker {
     pub(super) fn new(program: &Program, arena_len: usize, shard: usize, gradient_len: usize) -> Result<Self> {
-        let scratch_len = program.instructions.iter().map(|step| kernels::scratch_len(&step.kernel, shard)).max();
+        let scratch_len = program.instructions.iter().map(|step| kernels::scratch_len(step, shard)).max();
         Ok(Self {
             arena: Aligned::zeros(arena_len, "the activations")?,
             scratch: Aligned::zeros(scratch_len.unwrap_or(0), "the activations")?,
@@ -52,24 +52,34 @@ impl Worker {
         if shared.timed {
             self.seconds.fill(0.0);
         }
+        self.run(shared, Section::Before, &[]);
         for origins in origins.chunks(shared.shard) {
-            self.run(shared, origins);
-            self.loss += self.result(&shared.program.results[0], 0)[0];
+            self.run(shared, Section::Each, origins);
+            self.loss += self.part_of_loss(shared);
         }
+        self.run(shared, Section::After, &[]);
     }
 
-    pub(super) fn forward(&mut self, shared: Shared, origins: &[u32], out: &mut [f32], width: usize) {
+    pub(super) fn forward(&mut self, shared: Shared, origins: &[u32], out: &mut [f32], width: usize) -> f32 {
+        let mut loss = 0.0;
+        self.run(shared, Section::Before, &[]);
         for (origins, out) in origins.chunks(shared.shard).zip(out.chunks_mut(shared.shard * width)) {
-            self.run(shared, origins);
+            self.run(shared, Section::Each, origins);
+            loss += self.part_of_loss(shared);
             let mut col = 0;
             for result in &shared.program.results {
-                let cols = result.shape.cols;
+                let cols = result.shape.len(1);
                 for (out, values) in out.chunks_mut(width).zip(self.result(result, origins.len()).chunks(cols)) {
                     out[col..col + cols].copy_from_slice(values);
                 }
                 col += cols;
             }
         }
+        loss
+    }
+
+    fn part_of_loss(&self, shared: Shared) -> f32 {
+        shared.program.loss.map_or(0.0, |loss| self.result(&loss, 0)[0])
     }
 
     fn result(&self, result: &Operand, windows: usize) -> &[f32] {
@@ -77,10 +87,10 @@ impl Worker {
         &self.arena[offset..offset + result.shape.len(windows)]
     }
 
-    fn run(&mut self, shared: Shared, origins: &[u32]) {
+    fn run(&mut self, shared: Shared, section: Section, origins: &[u32]) {
         let mut clock = shared.timed.then(Instant::now);
-        for (index, instruction) in shared.program.instructions.iter().enumerate() {
-            self.execute(&shared, instruction, origins);
+        for index in shared.program.section(section) {
+            self.execute(&shared, &shared.program.instructions[index], origins);
             if let Some(clock) = &mut clock {
                 let started = std::mem::replace(clock, Instant::now());
                 self.seconds[index] += (*clock - started).as_secs_f64();
@@ -92,21 +102,25 @@ impl Worker {
     pub(super) fn execute(&mut self, shared: &Shared, instruction: &Instruction, origins: &[u32]) {
         let Instruction { kernel, output, .. } = instruction;
         let windows = origins.len();
-        let len = output.shape.len(windows);
-        // Splitting the arena around the output proves that no input overlaps it.
-        let (before, out, after): (&[f32], _, &[f32]) = match output.place {
-            Place::Arena(offset) => split_around(&mut self.arena, offset..offset + len),
-            Place::Gradient(offset) => (&self.arena, &mut self.gradient[offset..offset + len], &[]),
+        // Cutting the outputs out of the arena proves that nothing overlaps them.
+        let mut arena = Pieces::of(&mut self.arena);
+        let out = match output.place {
+            Place::Arena(offset) => arena.take(offset, output.shape.len(windows)),
+            Place::Gradient(offset) => &mut self.gradient[offset..offset + output.shape.len(windows)],
             Place::Weights(_) | Place::Constants(_) => unreachable!("only the optimiser writes weights"),
         };
-        let mut inputs = [Matrix::default(); 3];
+        let mut sides: [&mut [f32]; MAX_SIDES] = Default::default();
+        for (side, operand) in sides.iter_mut().zip(&instruction.sides) {
+            let Place::Arena(offset) = operand.place else { unreachable!("sides lie in the arena") };
+            *side = arena.take(offset, operand.shape.len(windows));
+        }
+        let mut inputs = [Matrix::default(); MAX_INPUTS];
         for (input, operand) in inputs.iter_mut().zip(&instruction.inputs) {
             let values = match operand.place {
                 place if place == output.place => continue,
                 Place::Weights(offset) => &shared.weights[offset..],
                 Place::Constants(offset) => &shared.program.constants[offset..],
-                Place::Arena(offset) if offset < before.len() => &before[offset..],
-                Place::Arena(offset) => &after[offset - before.len() - len..],
+                Place::Arena(offset) => arena.from(offset),
                 Place::Gradient(_) => unreachable!("only the optimiser reads the gradient"),
             };
             let (rows, cols) = (operand.shape.rows(windows), operand.shape.cols);
@@ -116,15 +130,46 @@ impl Worker {
             out.copy_from_slice(inputs[0].values);
         }
         let (cols, adds, scratch) = (output.shape.cols, instruction.adds, &mut *self.scratch);
-        let mut call =
-            Call { frame: shared.frame, origins, batch_size: shared.batch_size, inputs, out, cols, adds, scratch };
+        let &Shared { frame, batch_size, noise, .. } = shared;
+        let mut call = Call { frame, origins, batch_size, noise, inputs, out, cols, adds, sides, scratch };
         kernels::run(shared.isa, kernel, &mut call);
     }
 }
 
-#[inline]
-fn split_around(arena: &mut [f32], middle: Range<usize>) -> (&[f32], &mut [f32], &[f32]) {
-    let (rest, after) = arena.split_at_mut(middle.end);
-    let (before, middle) = rest.split_at_mut(middle.start);
-    (before, middle, after)
+/// What is left of the arena, each piece with its offset.
+struct Pieces<'a> {
+    pieces: [(usize, &'a mut [f32]); 2 + MAX_SIDES],
+    count: usize,
+}
+
+impl<'a> Pieces<'a> {
+    #[inline]
+    fn of(arena: &'a mut [f32]) -> Self {
+        let mut pieces: [(usize, &mut [f32]); 2 + MAX_SIDES] = Default::default();
+        pieces[0].1 = arena;
+        Self { pieces, count: 1 }
+    }
+
+    #[inline]
+    fn holding(&self, offset: usize) -> usize {
+        let holds = |(start, values): &(usize, &mut [f32])| (*start..start + values.len()).contains(&offset);
+        self.pieces.iter().position(holds).expect("operands do not overlap")
+    }
+
+    #[inline]
+    fn take(&mut self, offset: usize, len: usize) -> &'a mut [f32] {
+        let (start, values) = &mut self.pieces[self.holding(offset)];
+        let (before, rest) = std::mem::take(values).split_at_mut(offset - *start);
+        let (taken, after) = rest.split_at_mut(len);
+        *values = before;
+        self.pieces[self.count] = (offset + len, after);
+        self.count += 1;
+        taken
+    }
+
+    #[inline]
+    fn from(&self, offset: usize) -> &[f32] {
+        let (start, values) = &self.pieces[self.holding(offset)];
+        &values[offset - start..]
+    }
 }

@@ -179,7 +179,7 @@ impl Design {
         }
         let mut forward = |weights: &[f32], out: &mut [f32]| {
             plan.write(State::Weights, weights);
-            plan.threads(origins.len()).run(|| plan.forward(origins, out))
+            plan.threads(origins.len()).run(|| plan.forward(origins, out)).map(drop)
         };
         let (goals, rest) = slab.split_at_mut(rows);
         let (weights, columns) = rest.split_at_mut(rows);

@@ -15,21 +15,23 @@ fn copy<S: Simd>(simd: S, from: &[f32], to: &mut [f32], adds: bool) {
     }
 }
 
-pub(super) struct Concat;
+pub(super) struct Insert {
+    pub(super) first: usize,
+}
 
-impl Routine<&mut Call<'_>> for Concat {
+impl Routine<&mut Call<'_>> for Insert {
     fn reference(&self, call: &mut Call) {
-        let [left, right, _] = call.inputs;
-        call.each(|row, col| if col < left.cols { left.row(row)[col] } else { right.row(row)[col - left.cols] });
+        let input = call.inputs[0];
+        for (at, &value) in input.values.iter().enumerate() {
+            put(&mut call.out[at / input.cols * call.cols + self.first + at % input.cols], value, call.adds);
+        }
     }
 
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
-        let [left, right, _] = call.inputs;
-        for row in 0..left.rows {
-            let (first, second) = call.out[row * call.cols..][..call.cols].split_at_mut(left.cols);
-            copy(simd, left.row(row), first, call.adds);
-            copy(simd, right.row(row), second, call.adds);
+        let input = call.inputs[0];
+        for row in 0..input.rows {
+            copy(simd, input.row(row), &mut call.out[row * call.cols + self.first..][..input.cols], call.adds);
         }
     }
 }

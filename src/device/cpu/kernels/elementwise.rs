@@ -23,7 +23,7 @@ impl Routine<&mut Call<'_>> for CopyValues {
 
 impl Routine<&mut Call<'_>> for Multiply {
     fn reference(&self, call: &mut Call) {
-        let [left, right, _] = call.inputs;
+        let [left, right, ..] = call.inputs;
         call.each(|row, col| self.factor * left.row(row)[col] * right.row(row)[col]);
     }
 

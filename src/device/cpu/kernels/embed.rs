@@ -12,7 +12,7 @@ fn code(op: &Embed, call: &Call, window: usize) -> Option<usize> {
 
 impl Routine<&mut Call<'_>> for Embed {
     fn reference(&self, call: &mut Call) {
-        let ([table, shared, _], codes, origins) = (call.inputs, call.frame.column(self.codes), call.origins);
+        let ([table, shared, ..], codes, origins) = (call.inputs, call.frame.column(self.codes), call.origins);
         call.each(|window, col| {
             let code = codes[origins[window] as usize];
             shared.values[col] + if code.is_nan() { 0.0 } else { table.row(code as usize)[col] }
@@ -21,7 +21,7 @@ impl Routine<&mut Call<'_>> for Embed {
 
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
-        let [table, shared, _] = call.inputs;
+        let [table, shared, ..] = call.inputs;
         for window in 0..call.origins.len() {
             let own = code(self, call, window).map(|code| table.row(code));
             let out = &mut call.out[window * call.cols..][..call.cols];

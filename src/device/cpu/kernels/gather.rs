@@ -12,6 +12,7 @@ impl Routine<&mut Call<'_>> for Gather {
             let value = column[self.span.first(origins[window]) + step];
             match self.read {
                 Read::Value => or_zero(value),
+                Read::Observed => f32::from(!value.is_nan()),
                 Read::Indicator(code) => f32::from(value == code),
             }
         });
@@ -38,6 +39,7 @@ impl Routine<&mut Call<'_>> for Gather {
                 let value = simd.load(&values[at()]);
                 match read {
                     Read::Value => simd.where_observed(value, value),
+                    Read::Observed => simd.where_observed(value, simd.splat(1.0)),
                     Read::Indicator(code) => {
                         simd.select(simd.equal(value, simd.splat(code)), simd.splat(1.0), simd.zero())
                     }

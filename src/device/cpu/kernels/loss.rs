@@ -42,7 +42,7 @@ fn share(call: &Call) -> f32 {
 
 impl Routine<&mut Call<'_>> for Loss {
     fn reference(&self, call: &mut Call) {
-        let [prediction, target, weight] = call.inputs.map(|input| input.values);
+        let [prediction, target, weight, ..] = call.inputs.map(|input| input.values);
         let total: f32 = (0..target.len()).map(|at| weight[at] * cost(*self, prediction[at] - target[at]).0).sum();
         let mean = total * share(call);
         put(&mut call.out[0], mean, call.adds);
@@ -64,7 +64,7 @@ impl Routine<&mut Call<'_>> for Loss {
 
 impl Routine<&mut Call<'_>> for Gradient<Loss> {
     fn reference(&self, call: &mut Call) {
-        let ([prediction, target, weight], share) = (call.inputs, share(call));
+        let ([prediction, target, weight, ..], share) = (call.inputs, share(call));
         call.each(|row, col| {
             weight.row(row)[col] * share * cost(self.0, prediction.row(row)[col] - target.row(row)[col]).1
         });
@@ -73,7 +73,7 @@ impl Routine<&mut Call<'_>> for Gradient<Loss> {
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
         let (share, loss, adds, out) = (simd.splat(share(call)), self.0, call.adds, &mut *call.out);
-        let [prediction, target, weight] = call.inputs;
+        let [prediction, target, weight, ..] = call.inputs;
         let (prediction, target, weight) =
             (&prediction.values[..out.len()], &target.values[..out.len()], &weight.values[..out.len()]);
         each_vector!(S, at in out.len(), {

@@ -18,7 +18,7 @@ mod transpose;
 mod trend;
 
 use super::isa::Isa;
-use crate::graph::Kernel;
+use crate::graph::{Instruction, Kernel, MAX_INPUTS, MAX_SIDES};
 use crate::loader::{Frame, or_zero};
 
 /// An input: `rows` rows of `cols` values.
@@ -54,11 +54,15 @@ pub(super) struct Call<'a> {
     pub(super) origins: &'a [u32],
     /// The windows of the whole step, of which `origins` may be a part.
     pub(super) batch_size: usize,
-    pub(super) inputs: [Matrix<'a>; 3],
+    /// The step's key for dropout.
+    pub(super) noise: u64,
+    /// Those that the instruction lacks are empty, and so are such sides.
+    pub(super) inputs: [Matrix<'a>; MAX_INPUTS],
     /// For a kernel that rewrites its first input, this holds that input on entry.
     pub(super) out: &'a mut [f32],
     pub(super) cols: usize,
     pub(super) adds: bool,
+    pub(super) sides: [&'a mut [f32]; MAX_SIDES],
     /// At least as long as [`scratch_len`] asks.
     pub(super) scratch: &'a mut [f32],
 }
@@ -106,11 +110,12 @@ fn put(out: &mut f32, value: f32, adds: bool) {
 /// The gradient of an op with respect to its first input.
 struct Gradient<Op>(Op);
 
-/// The scratch space that `kernel` needs for `windows` windows.
-pub(super) fn scratch_len(kernel: &Kernel, windows: usize) -> usize {
-    match kernel {
+/// The scratch space that `instruction` needs for `windows` windows.
+pub(super) fn scratch_len(instruction: &Instruction, windows: usize) -> usize {
+    match &instruction.kernel {
         Kernel::Basis(op) | Kernel::BasisGradient(op) => basis::scratch_len(op, windows),
         Kernel::Trend(_) | Kernel::TrendGradient(_) => trend::scratch_len(windows),
+        Kernel::Product(op) if op.right_transposed => instruction.inputs[1].shape.len(windows),
         _ => 0,
     }
 }
@@ -133,15 +138,27 @@ pub(super) fn run(isa: Isa, kernel: &Kernel, call: &mut Call) {
         Kernel::LookupGradient(op) => isa.run(&Gradient(op), call),
         Kernel::Residual(op) => isa.run(&op, call),
         Kernel::ResidualGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Product(op) if op.right_transposed => {
+            let (right, scratch) = (call.inputs[1], std::mem::take(&mut call.scratch));
+            let (mut inputs, out) = (call.inputs, &mut scratch[..right.values.len()]);
+            inputs[0] = right;
+            let (frame, origins, sides) = (call.frame, call.origins, Default::default());
+            let mut turn =
+                Call { frame, origins, inputs, out, cols: right.rows, adds: false, sides, scratch: &mut [], ..*call };
+            isa.run(&transpose::Transpose, &mut turn);
+            call.inputs[1] = Matrix { values: &scratch[..right.values.len()], rows: right.cols, cols: right.rows };
+            isa.run(&op, call)
+        }
         Kernel::Product(op) => isa.run(&op, call),
         Kernel::Multiply(op) => isa.run(&op, call),
-        Kernel::Concat => isa.run(&columns::Concat, call),
+        Kernel::Zeros => call.out.fill(0.0),
+        Kernel::Insert { first } => isa.run(&columns::Insert { first }, call),
         Kernel::Columns { first } => isa.run(&columns::Columns { first }, call),
-        Kernel::Transpose => isa.run(&transpose::Transpose, call),
         Kernel::ReluGradient => isa.run(&elementwise::ReluGradient, call),
         Kernel::ColumnSums => isa.run(&elementwise::ColumnSums, call),
         Kernel::Copy => isa.run(&elementwise::CopyValues, call),
         Kernel::Loss(op) => isa.run(&op, call),
         Kernel::LossGradient(op) => isa.run(&Gradient(op), call),
+        _ => unimplemented!("{kernel:?}"),
     }
 }

@@ -29,9 +29,12 @@ struct Operands<'a> {
 impl<'a> Operands<'a> {
     #[inline(always)]
     fn new(op: &Product, call: &Call<'a>) -> Self {
-        let [left, right, bias] = call.inputs;
-        let (rows, depth, row_stride, depth_stride) =
-            if op.transposed { (left.cols, left.rows, 1, left.cols) } else { (left.rows, left.cols, left.cols, 1) };
+        let [left, right, bias, ..] = call.inputs;
+        let (rows, depth, row_stride, depth_stride) = if op.left_transposed {
+            (left.cols, left.rows, 1, left.cols)
+        } else {
+            (left.rows, left.cols, left.cols, 1)
+        };
         let cols = right.cols;
         assert!(
             left.values.len() == rows * depth && right.values.len() == depth * cols && call.out.len() == rows * cols,

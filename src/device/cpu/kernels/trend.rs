@@ -90,7 +90,7 @@ impl<'a> Times<'a> {
 
 impl Routine<&mut Call<'_>> for Trend {
     fn reference(&self, call: &mut Call) {
-        let (time, [lines, knots, _], origins) = (call.frame.column(self.time), call.inputs, call.origins);
+        let (time, [lines, knots, ..], origins) = (call.frame.column(self.time), call.inputs, call.origins);
         call.each(|window, step| {
             let time = self.time_at(time, origins[window], step);
             let line = &lines.weights(window)[2 * segment(knots.values, time)..];

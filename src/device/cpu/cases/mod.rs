@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::isa::Isa;
 use super::plan::CpuPlan;
 use crate::device::{Plan, State};
-use crate::graph::{Graph, Loss, Operand, Place, Read, Reuse, Tensor};
+use crate::graph::{Graph, Kernel, Loss, Operand, Place, Read, Reuse, Tensor};
 use crate::loader::{Column, EventTable, EventsId, FeatureTable, Frame, Mark, Span, TableId};
 use crate::random::Random;
 use crate::threads::Threads;
@@ -289,7 +289,7 @@ fn gradients_match_finite_differences() {
             let mut plan = trial.plan(isa, true, batch_size, Reuse::On);
             trial.assert_close(
                 isa,
-                plan.differentiate(&trial.origins, false),
+                plan.differentiate(&trial.origins, 0, false),
                 exact[trial.loss][0],
                 exact[trial.loss][0],
             );
@@ -318,10 +318,10 @@ fn reusing_the_arena_changes_no_bit() {
     }) {
         let windows = trial.origins.len();
         let mut spacious = trial.plan(isa, true, windows, Reuse::Off);
-        let loss = spacious.differentiate(&trial.origins, false);
+        let loss = spacious.differentiate(&trial.origins, 0, false);
 
         let mut tight = trial.plan(isa, true, windows, Reuse::On);
-        let (shared, workers) = tight.split(windows, false);
+        let (shared, workers) = tight.split(windows, 0, false);
         let (worker, program) = (&mut workers[0], shared.program);
         let cells = |operand: &Operand| match operand.place {
             Place::Arena(offset) => offset..offset + operand.shape.len(windows),
@@ -329,18 +329,21 @@ fn reusing_the_arena_changes_no_bit() {
         };
         for (index, instruction) in program.instructions.iter().enumerate() {
             let mut needed = vec![false; worker.arena.len()];
-            needed[cells(&program.results[0])].fill(true);
+            needed[cells(&program.loss.unwrap())].fill(true);
             for later in program.instructions[index..].iter().rev() {
-                needed[cells(&later.output)].fill(later.adds);
+                needed[cells(&later.output)].fill(later.adds || matches!(later.kernel, Kernel::Insert { .. }));
+                later.sides.iter().for_each(|side| needed[cells(side)].fill(false));
                 later.inputs.iter().for_each(|input| needed[cells(input)].fill(true));
             }
             worker.arena.iter_mut().zip(needed).filter(|(_, needed)| !needed).for_each(|(cell, _)| *cell = f32::NAN);
             let mut expected = bits(&worker.arena);
             worker.execute(&shared, instruction, &trial.origins);
-            expected[cells(&instruction.output)].copy_from_slice(&bits(&worker.arena[cells(&instruction.output)]));
+            for output in instruction.outputs() {
+                expected[cells(output)].copy_from_slice(&bits(&worker.arena[cells(output)]));
+            }
             assert!(bits(&worker.arena) == expected, "{}: {instruction:?} wrote outside its output", trial.name);
         }
-        assert_eq!(worker.arena[cells(&program.results[0])], [loss], "{}", trial.name);
+        assert_eq!(worker.arena[cells(&program.loss.unwrap())], [loss], "{}", trial.name);
         assert!(bits(&worker.gradient) == bits(&spacious.workers[0].gradient), "{} on {}", trial.name, isa.name());
         assert!(worker.arena.len() <= spacious.workers[0].arena.len());
     }
@@ -358,7 +361,7 @@ fn threads_share_a_large_batch_and_agree_with_one() {
         assert_eq!(plan.workers.len(), count);
         plan.bind(trial.frame.clone());
         plan.write(State::Weights, &trial.weights);
-        let loss = threads.run(|| plan.differentiate(&trial.origins, false)).unwrap();
+        let loss = threads.run(|| plan.differentiate(&trial.origins, 0, false)).unwrap();
         [&[loss], &*plan.workers[0].gradient].concat()
     });
     assert_eq!(three, again);
@@ -377,8 +380,10 @@ fn every_optimiser_agrees_with_its_reference() {
             for number in 1..=20 {
                 gradient.iter_mut().for_each(|gradient| *gradient += random.normal() as f32);
                 let optimiser = Optimiser { rule, weight_decay: 0.1, clip_norm: Some(6.0) };
-                let update =
-                    Update::new(&optimiser, &Step { number, windows: 1, rate: 0.05, momentum: 0.8, penalty: 0.0 });
+                let update = Update::new(
+                    &optimiser,
+                    &Step { number, windows: 1, rate: 0.05, momentum: 0.8, penalty: 0.0, noise: 0 },
+                );
                 isa.run(
                     &update,
                     Buffers {
@@ -428,7 +433,7 @@ fn penalties_lead_every_optimiser_to_their_minimum() {
             let paces: [f32; 11] = std::array::from_fn(|at| 1.0 + (at % 2) as f32 / 2.0);
             for number in 1..=3000 {
                 (0..11).for_each(|at| gradient[at] = weights[at] - centres[at]);
-                let step = Step { number, windows: 1, rate: 0.01, momentum: 0.8, penalty: 1.0 };
+                let step = Step { number, windows: 1, rate: 0.01, momentum: 0.8, penalty: 1.0, noise: 0 };
                 let update = Update::new(&Optimiser { rule, weight_decay: 0.0, clip_norm: None }, &step);
                 let buffers = Buffers {
                     weights: &mut weights,

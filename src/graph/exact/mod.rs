@@ -1,7 +1,10 @@
 //! The graph's meaning, evaluated in f64 straight from each op's definition. Tests hold lowering,
 //! the planner and the kernels against it.
 
-use super::{Graph, Op, Read, Rows, Tensor};
+mod rows;
+mod sequences;
+
+use super::{Graph, Op, Read, Rows, Shape, Tensor};
 use crate::loader::{Column, Frame, Span};
 
 /// Every tensor's value, one after the other.
@@ -15,12 +18,31 @@ impl std::ops::Index<Tensor> for Values {
     }
 }
 
+/// What one op is evaluated on.
+#[allow(dead_code)]
+struct Operands<'a> {
+    /// Each input's values, and its shape.
+    inputs: Vec<(&'a [f64], Shape)>,
+    /// Of the op's value.
+    shape: Shape,
+    frame: &'a Frame,
+    origins: &'a [u32],
+}
+
 impl Graph {
     /// With `frozen`, detached tensors keep the values they have there, as they do under a
     /// gradient.
     pub(crate) fn evaluate(&self, weights: &[f64], frame: &Frame, origins: &[u32], frozen: Option<&Values>) -> Values {
         let mut values = Values(Vec::new());
         for (index, node) in self.nodes.iter().enumerate() {
+            let inputs = node.inputs.iter().map(|&input| (&values[input], self.shape(input))).collect();
+            let operands = Operands { inputs, shape: node.shape, frame, origins };
+            if let Some(value) =
+                rows::evaluate(&node.op, &operands).or_else(|| sequences::evaluate(&node.op, &operands))
+            {
+                values.0.push(value);
+                continue;
+            }
             let cols = node.shape.cols;
             let input = |which: usize, row: usize, col: usize| {
                 let shape = self.shape(node.inputs[which]);
@@ -36,6 +58,7 @@ impl Graph {
                     Op::Constant(constants) => constants[row * cols + col].into(),
                     Op::Gather(op) => cell(op.column, op.span).map_or(0.0, |value| match op.read {
                         Read::Value => value,
+                        Read::Observed => 1.0,
                         Read::Indicator(code) => f64::from(value == f64::from(code)),
                     }),
                     Op::Embed(op) => {
@@ -74,10 +97,12 @@ impl Graph {
                     }
                     Op::Sum => (0..node.inputs.len()).map(|term| input(term, row, col)).sum(),
                     Op::Multiply(op) => f64::from(op.factor) * input(0, row, col) * input(1, row, col),
-                    Op::Concat => match col.checked_sub(self.shape(node.inputs[0]).cols) {
-                        None => input(0, row, col),
-                        Some(col) => input(1, row, col),
-                    },
+                    Op::Concat => {
+                        let widths = node.inputs.iter().map(|&part| self.shape(part).cols).enumerate();
+                        let (part, col) =
+                            widths.flat_map(|(part, cols)| (0..cols).map(move |col| (part, col))).nth(col).unwrap();
+                        input(part, row, col)
+                    }
                     Op::Reshape => values[node.inputs[0]][row * cols + col],
                     Op::Detach => frozen.map_or(input(0, row, col), |frozen| frozen.0[index][row * cols + col]),
                     Op::Loss(loss) => {
@@ -85,6 +110,7 @@ impl Graph {
                         let costs = (0..target.len()).map(|at| weight[at] * loss.cost(prediction[at] - target[at]));
                         costs.sum::<f64>() / target.len() as f64
                     }
+                    op => unreachable!("{op:?} is evaluated whole"),
                 }
             };
             let value = (0..node.shape.len(origins.len())).map(|at| element(at / cols, at % cols)).collect();
