@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Routine, Simd, intrinsics};
+use super::{MAX_LANES, Routine, Simd, intrinsics};
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::device::cpu) struct Avx2(());
@@ -25,6 +25,12 @@ impl Avx2 {
                 _mm256_shuffle_ps::<0x44>(c, d),
                 _mm256_shuffle_ps::<0xee>(c, d),
             ]
+        };
+        // In each half, the totals of that half of the four vectors.
+        fn half_totals(rows: [__m256; 4]) -> __m256 = {
+            let a = _mm256_add_ps(_mm256_unpacklo_ps(rows[0], rows[1]), _mm256_unpackhi_ps(rows[0], rows[1]));
+            let b = _mm256_add_ps(_mm256_unpacklo_ps(rows[2], rows[3]), _mm256_unpackhi_ps(rows[2], rows[3]));
+            _mm256_add_ps(_mm256_shuffle_ps::<0x44>(a, b), _mm256_shuffle_ps::<0xee>(a, b))
         };
         fn low_halves(a: __m256, b: __m256) -> __m256 = _mm256_permute2f128_ps::<0x20>(a, b);
         fn high_halves(a: __m256, b: __m256) -> __m256 = _mm256_permute2f128_ps::<0x31>(a, b);
@@ -63,12 +69,24 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     fn store(self, to: &mut [f32], value: __m256) {
-        // SAFETY: `to` has room for a whole vector, or the mask keeps the store within it.
+        let (len, mut next) = (to.len(), to.as_mut_ptr());
+        // SAFETY: `to` has room for a whole vector, or for one piece for each bit of its length.
         unsafe {
-            if to.len() >= 8 {
-                _mm256_storeu_ps(to.as_mut_ptr(), value);
-            } else {
-                _mm256_maskstore_ps(to.as_mut_ptr(), self.first_lanes(to.len()), value);
+            if len >= 8 {
+                return _mm256_storeu_ps(next, value);
+            }
+            // A masked store takes AMD's CPUs a dozen cycles.
+            let mut rest = _mm256_castps256_ps128(value);
+            if len & 4 != 0 {
+                _mm_storeu_ps(next, rest);
+                (rest, next) = (_mm256_extractf128_ps::<1>(value), next.add(4));
+            }
+            if len & 2 != 0 {
+                _mm_storeu_si64(next.cast(), _mm_castps_si128(rest));
+                (rest, next) = (_mm_movehl_ps(rest, rest), next.add(2));
+            }
+            if len & 1 != 0 {
+                _mm_store_ss(next, rest);
             }
         }
     }
@@ -89,9 +107,40 @@ impl Simd for Avx2 {
             let two = _mm_add_ps(four, _mm_movehl_ps(four, four));
             _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)))
         };
+        fn largest(a: __m256) -> f32 = {
+            let four = _mm_max_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps::<1>(a));
+            let two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+            _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)))
+        };
+        fn unzip(a: __m256, b: __m256) -> [__m256; 2] = {
+            let (low, high) = (_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b));
+            [_mm256_shuffle_ps::<0x88>(low, high), _mm256_shuffle_ps::<0xdd>(low, high)]
+        };
+        fn zip(even: __m256, odd: __m256) -> [__m256; 2] = {
+            let (low, high) = (_mm256_unpacklo_ps(even, odd), _mm256_unpackhi_ps(even, odd));
+            [_mm256_permute2f128_ps::<0x20>(low, high), _mm256_permute2f128_ps::<0x31>(low, high)]
+        };
+        fn add_bits(a: __m256, b: __m256) -> __m256 =
+            _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(a), _mm256_castps_si256(b)));
+        fn mul_bits(a: __m256, b: __m256) -> __m256 =
+            _mm256_castsi256_ps(_mm256_mullo_epi32(_mm256_castps_si256(a), _mm256_castps_si256(b)));
+        fn and_bits(a: __m256, b: __m256) -> __m256 = _mm256_and_ps(a, b);
+        fn xor_bits(a: __m256, b: __m256) -> __m256 = _mm256_xor_ps(a, b);
+        fn shift_left(a: __m256, count: u32) -> __m256 =
+            _mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_castps_si256(a), _mm256_set1_epi32(count as i32)));
+        fn shift_right(a: __m256, count: u32) -> __m256 =
+            _mm256_castsi256_ps(_mm256_srlv_epi32(_mm256_castps_si256(a), _mm256_set1_epi32(count as i32)));
+        fn bits_as_number(a: __m256) -> __m256 = _mm256_cvtepi32_ps(_mm256_castps_si256(a));
         fn less(a: __m256, b: __m256) -> __m256 = _mm256_cmp_ps::<_CMP_LT_OQ>(a, b);
         fn equal(a: __m256, b: __m256) -> __m256 = _mm256_cmp_ps::<_CMP_EQ_OQ>(a, b);
         fn select(mask: __m256, yes: __m256, no: __m256) -> __m256 = _mm256_blendv_ps(no, yes, mask);
+    }
+
+    #[inline(always)]
+    fn totals(self, vectors: [__m256; MAX_LANES]) -> __m256 {
+        let [a, b, c, d, e, f, g, h, ..] = vectors;
+        let (first, second) = (self.half_totals([a, b, c, d]), self.half_totals([e, f, g, h]));
+        self.add(self.low_halves(first, second), self.high_halves(first, second))
     }
 
     #[inline(always)]

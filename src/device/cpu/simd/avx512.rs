@@ -63,6 +63,29 @@ impl Simd for Avx512 {
         fn min(a: __m512, b: __m512) -> __m512 = _mm512_min_ps(a, b);
         fn max(a: __m512, b: __m512) -> __m512 = _mm512_max_ps(a, b);
         fn total(a: __m512) -> f32 = _mm512_reduce_add_ps(a);
+        fn largest(a: __m512) -> f32 = _mm512_reduce_max_ps(a);
+        // In these permutations, lanes from 16 on are those of the second vector.
+        fn unzip(a: __m512, b: __m512) -> [__m512; 2] = {
+            let even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+            let odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
+            [_mm512_permutex2var_ps(a, even, b), _mm512_permutex2var_ps(a, odd, b)]
+        };
+        fn zip(even: __m512, odd: __m512) -> [__m512; 2] = {
+            let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+            let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+            [_mm512_permutex2var_ps(even, low, odd), _mm512_permutex2var_ps(even, high, odd)]
+        };
+        fn add_bits(a: __m512, b: __m512) -> __m512 =
+            _mm512_castsi512_ps(_mm512_add_epi32(_mm512_castps_si512(a), _mm512_castps_si512(b)));
+        fn mul_bits(a: __m512, b: __m512) -> __m512 =
+            _mm512_castsi512_ps(_mm512_mullo_epi32(_mm512_castps_si512(a), _mm512_castps_si512(b)));
+        fn and_bits(a: __m512, b: __m512) -> __m512 = _mm512_and_ps(a, b);
+        fn xor_bits(a: __m512, b: __m512) -> __m512 = _mm512_xor_ps(a, b);
+        fn shift_left(a: __m512, count: u32) -> __m512 =
+            _mm512_castsi512_ps(_mm512_sllv_epi32(_mm512_castps_si512(a), _mm512_set1_epi32(count as i32)));
+        fn shift_right(a: __m512, count: u32) -> __m512 =
+            _mm512_castsi512_ps(_mm512_srlv_epi32(_mm512_castps_si512(a), _mm512_set1_epi32(count as i32)));
+        fn bits_as_number(a: __m512) -> __m512 = _mm512_cvtepi32_ps(_mm512_castps_si512(a));
         fn less(a: __m512, b: __m512) -> __mmask16 = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(a, b);
         fn equal(a: __m512, b: __m512) -> __mmask16 = _mm512_cmp_ps_mask::<_CMP_EQ_OQ>(a, b);
         fn select(mask: __mmask16, yes: __m512, no: __m512) -> __m512 = _mm512_mask_blend_ps(mask, no, yes);

@@ -9,13 +9,24 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[allow(dead_code)]
+mod maths;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+#[allow(dead_code)]
+mod noise;
 
+#[allow(unused_imports)]
+pub(super) use maths::{LEAST_EXPONENT, Maths, polynomial};
 #[cfg(target_arch = "aarch64")]
 pub(super) use neon::Neon;
+#[allow(unused_imports)]
+pub(super) use noise::Noise;
 #[cfg(target_arch = "x86_64")]
 pub(super) use {avx2::Avx2, avx512::Avx512};
+
+/// The lanes of the widest vector.
+pub(super) const MAX_LANES: usize = 16;
 
 /// A kernel: the plain form that defines it, and the vector form that must agree with it.
 pub(super) trait Routine<Arguments> {
@@ -25,6 +36,7 @@ pub(super) trait Routine<Arguments> {
     fn fast<S: Simd>(&self, simd: S, arguments: Arguments);
 }
 
+#[allow(dead_code)]
 pub(super) trait Simd: Copy {
     type Vector: Copy;
     type Mask: Copy;
@@ -55,6 +67,22 @@ pub(super) trait Simd: Copy {
     /// A NaN in `b` comes through.
     fn max(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn total(self, a: Self::Vector) -> f32;
+    /// The largest lane. A NaN may or may not come through.
+    fn largest(self, a: Self::Vector) -> f32;
+    /// The even lanes of `a` and then of `b`, and their odd lanes.
+    fn unzip(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
+    /// The inverse of [`Simd::unzip`].
+    fn zip(self, even: Self::Vector, odd: Self::Vector) -> [Self::Vector; 2];
+
+    // These take each lane's bits as a u32, and wrap around.
+    fn add_bits(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn mul_bits(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn and_bits(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn xor_bits(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn shift_left(self, a: Self::Vector, count: u32) -> Self::Vector;
+    fn shift_right(self, a: Self::Vector, count: u32) -> Self::Vector;
+    /// The u32, which is below 2³¹, as a float.
+    fn bits_as_number(self, a: Self::Vector) -> Self::Vector;
 
     fn less(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
     fn equal(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
@@ -66,6 +94,24 @@ pub(super) trait Simd: Copy {
     #[inline(always)]
     fn zero(self) -> Self::Vector {
         self.splat(0.0)
+    }
+
+    #[inline(always)]
+    fn splat_bits(self, bits: u32) -> Self::Vector {
+        self.splat(f32::from_bits(bits))
+    }
+
+    /// In each lane, the total of one of the first [`Simd::LANES`] vectors. It is much quicker than
+    /// so many calls of [`Simd::total`], and adds each vector's lanes in the same order as any other's.
+    #[inline(always)]
+    fn totals(self, mut vectors: [Self::Vector; MAX_LANES]) -> Self::Vector {
+        for round in 1..=Self::LANES.ilog2() {
+            for pair in 0..Self::LANES >> round {
+                let [even, odd] = self.unzip(vectors[2 * pair], vectors[2 * pair + 1]);
+                vectors[pair] = self.add(even, odd);
+            }
+        }
+        vectors[0]
     }
 
     /// `value`, and 0 in the lanes where `source` is missing.

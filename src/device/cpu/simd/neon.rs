@@ -11,10 +11,6 @@ impl Neon {
     pub(in crate::device::cpu) fn detect() -> Option<Self> {
         std::arch::is_aarch64_feature_detected!("neon").then_some(Self(()))
     }
-
-    intrinsics! {
-        fn interleave(a: float32x4_t, b: float32x4_t) -> [float32x4_t; 2] = [vzip1q_f32(a, b), vzip2q_f32(a, b)];
-    }
 }
 
 impl Simd for Neon {
@@ -71,6 +67,22 @@ impl Simd for Neon {
         fn min(a: float32x4_t, b: float32x4_t) -> float32x4_t = vminq_f32(a, b);
         fn max(a: float32x4_t, b: float32x4_t) -> float32x4_t = vmaxq_f32(a, b);
         fn total(a: float32x4_t) -> f32 = vaddvq_f32(a);
+        fn largest(a: float32x4_t) -> f32 = vmaxvq_f32(a);
+        fn unzip(a: float32x4_t, b: float32x4_t) -> [float32x4_t; 2] = [vuzp1q_f32(a, b), vuzp2q_f32(a, b)];
+        fn zip(a: float32x4_t, b: float32x4_t) -> [float32x4_t; 2] = [vzip1q_f32(a, b), vzip2q_f32(a, b)];
+        fn add_bits(a: float32x4_t, b: float32x4_t) -> float32x4_t =
+            vreinterpretq_f32_u32(vaddq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        fn mul_bits(a: float32x4_t, b: float32x4_t) -> float32x4_t =
+            vreinterpretq_f32_u32(vmulq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        fn and_bits(a: float32x4_t, b: float32x4_t) -> float32x4_t =
+            vreinterpretq_f32_u32(vandq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        fn xor_bits(a: float32x4_t, b: float32x4_t) -> float32x4_t =
+            vreinterpretq_f32_u32(veorq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        fn shift_left(a: float32x4_t, count: u32) -> float32x4_t =
+            vreinterpretq_f32_u32(vshlq_u32(vreinterpretq_u32_f32(a), vdupq_n_s32(count as i32)));
+        fn shift_right(a: float32x4_t, count: u32) -> float32x4_t =
+            vreinterpretq_f32_u32(vshlq_u32(vreinterpretq_u32_f32(a), vdupq_n_s32(-(count as i32))));
+        fn bits_as_number(a: float32x4_t) -> float32x4_t = vcvtq_f32_u32(vreinterpretq_u32_f32(a));
         fn less(a: float32x4_t, b: float32x4_t) -> uint32x4_t = vcltq_f32(a, b);
         fn equal(a: float32x4_t, b: float32x4_t) -> uint32x4_t = vceqq_f32(a, b);
         fn select(mask: uint32x4_t, yes: float32x4_t, no: float32x4_t) -> float32x4_t = vbslq_f32(mask, yes, no);
@@ -78,10 +90,10 @@ impl Simd for Neon {
 
     #[inline(always)]
     fn transpose_block(self, from: &[f32], from_stride: usize, to: &mut [f32], to_stride: usize) {
-        let even = self.interleave(self.load(&from[..4]), self.load(&from[2 * from_stride..][..4]));
-        let odd = self.interleave(self.load(&from[from_stride..][..4]), self.load(&from[3 * from_stride..][..4]));
+        let even = self.zip(self.load(&from[..4]), self.load(&from[2 * from_stride..][..4]));
+        let odd = self.zip(self.load(&from[from_stride..][..4]), self.load(&from[3 * from_stride..][..4]));
         for half in 0..2 {
-            for (row, value) in self.interleave(even[half], odd[half]).into_iter().enumerate() {
+            for (row, value) in self.zip(even[half], odd[half]).into_iter().enumerate() {
                 self.store(&mut to[(2 * half + row) * to_stride..][..4], value);
             }
         }
