@@ -131,7 +131,7 @@ impl Worker {
         }
         let (cols, adds, scratch) = (output.shape.cols, instruction.adds, &mut *self.scratch);
         let &Shared { frame, batch_size, noise, .. } = shared;
-        let mut call = Call { frame, origins, batch_size, noise, inputs, out, cols, adds, sides, scratch };
+        let mut call = Call { frame, origins, batch_size, noise, bf16: None, inputs, out, cols, adds, sides, scratch };
         kernels::run(shared.isa, kernel, &mut call);
     }
 }

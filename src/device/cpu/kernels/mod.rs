@@ -12,7 +12,7 @@ mod events;
 mod gather;
 mod lookup;
 mod loss;
-mod product;
+pub(super) mod product;
 mod residual;
 mod transpose;
 mod trend;
@@ -56,6 +56,8 @@ pub(super) struct Call<'a> {
     pub(super) batch_size: usize,
     /// The step's key for dropout.
     pub(super) noise: u64,
+    /// With this, large products round their factors to bf16.
+    pub(super) bf16: Option<product::Bf16>,
     /// Those that the instruction lacks are empty, and so are such sides.
     pub(super) inputs: [Matrix<'a>; MAX_INPUTS],
     /// For a kernel that rewrites its first input, this holds that input on entry.
@@ -115,7 +117,7 @@ pub(super) fn scratch_len(instruction: &Instruction, windows: usize) -> usize {
     match &instruction.kernel {
         Kernel::Basis(op) | Kernel::BasisGradient(op) => basis::scratch_len(op, windows),
         Kernel::Trend(_) | Kernel::TrendGradient(_) => trend::scratch_len(windows),
-        Kernel::Product(op) if op.right_transposed => instruction.inputs[1].shape.len(windows),
+        Kernel::Product(op) => product::instruction_scratch_len(*op, instruction, windows),
         _ => 0,
     }
 }
@@ -138,18 +140,7 @@ pub(super) fn run(isa: Isa, kernel: &Kernel, call: &mut Call) {
         Kernel::LookupGradient(op) => isa.run(&Gradient(op), call),
         Kernel::Residual(op) => isa.run(&op, call),
         Kernel::ResidualGradient(op) => isa.run(&Gradient(op), call),
-        Kernel::Product(op) if op.right_transposed => {
-            let (right, scratch) = (call.inputs[1], std::mem::take(&mut call.scratch));
-            let (mut inputs, out) = (call.inputs, &mut scratch[..right.values.len()]);
-            inputs[0] = right;
-            let (frame, origins, sides) = (call.frame, call.origins, Default::default());
-            let mut turn =
-                Call { frame, origins, inputs, out, cols: right.rows, adds: false, sides, scratch: &mut [], ..*call };
-            isa.run(&transpose::Transpose, &mut turn);
-            call.inputs[1] = Matrix { values: &scratch[..right.values.len()], rows: right.cols, cols: right.rows };
-            isa.run(&op, call)
-        }
-        Kernel::Product(op) => isa.run(&op, call),
+        Kernel::Product(op) => product::run(isa, op, call),
         Kernel::Multiply(op) => isa.run(&op, call),
         Kernel::Zeros => call.out.fill(0.0),
         Kernel::Insert { first } => isa.run(&columns::Insert { first }, call),

@@ -27,6 +27,7 @@ impl Simd for Avx512 {
     const LANES: usize = 16;
     const REGISTERS: usize = 32;
     const BLOCK: usize = Avx2::BLOCK;
+    const HAS_BF16: bool = true;
 
     #[inline(always)]
     fn enter<A, R: Routine<A>>(self, routine: &R, arguments: A) {
@@ -89,6 +90,26 @@ impl Simd for Avx512 {
         fn less(a: __m512, b: __m512) -> __mmask16 = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(a, b);
         fn equal(a: __m512, b: __m512) -> __mmask16 = _mm512_cmp_ps_mask::<_CMP_EQ_OQ>(a, b);
         fn select(mask: __mmask16, yes: __m512, no: __m512) -> __m512 = _mm512_mask_blend_ps(mask, no, yes);
+    }
+
+    #[inline(always)]
+    unsafe fn dot_pairs(self, a: __m512, b: __m512, c: __m512) -> __m512 {
+        // The intrinsic would only be inlined into a second form of `enter`.
+        #[target_feature(enable = "avx512f")]
+        #[inline]
+        unsafe fn dot_pairs(a: __m512, b: __m512, mut c: __m512) -> __m512 {
+            // SAFETY: the caller vouches for the instruction, which touches no memory.
+            unsafe {
+                std::arch::asm!(
+                    "vdpbf16ps {c}, {a}, {b}",
+                    a = in(zmm_reg) a, b = in(zmm_reg) b, c = inout(zmm_reg) c,
+                    options(pure, nomem, nostack, preserves_flags),
+                );
+            }
+            c
+        }
+        // SAFETY: `self` proves AVX-512, and the caller the rest.
+        unsafe { dot_pairs(a, b, c) }
     }
 
     #[inline(always)]

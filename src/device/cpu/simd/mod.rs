@@ -15,6 +15,8 @@ mod maths;
 mod neon;
 #[allow(dead_code)]
 mod noise;
+#[cfg(test)]
+mod wide;
 
 #[allow(unused_imports)]
 pub(super) use maths::{LEAST_EXPONENT, Maths, polynomial};
@@ -22,6 +24,8 @@ pub(super) use maths::{LEAST_EXPONENT, Maths, polynomial};
 pub(super) use neon::Neon;
 #[allow(unused_imports)]
 pub(super) use noise::Noise;
+#[cfg(test)]
+pub(super) use wide::Wide;
 #[cfg(target_arch = "x86_64")]
 pub(super) use {avx2::Avx2, avx512::Avx512};
 
@@ -44,6 +48,8 @@ pub(super) trait Simd: Copy {
     const REGISTERS: usize;
     /// The side of the square that [`Simd::transpose_block`] turns.
     const BLOCK: usize;
+    /// Whether some CPUs with these vectors have an instruction for [`Simd::dot_pairs`].
+    const HAS_BF16: bool = false;
 
     /// Runs the fast form of `routine`, compiled for these instructions.
     fn enter<A, R: Routine<A>>(self, routine: &R, arguments: A);
@@ -112,6 +118,36 @@ pub(super) trait Simd: Copy {
             }
         }
         vectors[0]
+    }
+
+    /// Reads each lane of `a` and `b` as two bf16, and adds both of their products to `c`. This
+    /// form, in software, defines the instructions and stands in for them in tests.
+    ///
+    /// # Safety
+    /// With [`Simd::HAS_BF16`], the CPU must have the instruction.
+    unsafe fn dot_pairs(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector {
+        let [mut left, mut right, mut sums] = [[0.0; MAX_LANES]; 3];
+        [(&mut left, a), (&mut right, b), (&mut sums, c)].into_iter().for_each(|(to, value)| self.store(to, value));
+        for ((sum, left), right) in sums.iter_mut().zip(left).zip(right) {
+            let halves = |pair: f32| [pair.to_bits() & 0xffff_0000, pair.to_bits() << 16].map(f32::from_bits);
+            halves(left).into_iter().zip(halves(right)).for_each(|(left, right)| *sum += left * right);
+        }
+        self.load(&sums)
+    }
+
+    /// Asks for the cache line at `address`, which need not be valid.
+    #[inline(always)]
+    fn prefetch(self, address: *const f32) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch never faults.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+        }
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: a prefetch never faults.
+        unsafe {
+            std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
+        }
     }
 
     /// `value`, and 0 in the lanes where `source` is missing.

@@ -19,6 +19,7 @@ impl Simd for Neon {
     const LANES: usize = 4;
     const REGISTERS: usize = 32;
     const BLOCK: usize = 4;
+    const HAS_BF16: bool = true;
 
     #[inline(always)]
     fn enter<A, R: Routine<A>>(self, routine: &R, arguments: A) {
@@ -86,6 +87,20 @@ impl Simd for Neon {
         fn less(a: float32x4_t, b: float32x4_t) -> uint32x4_t = vcltq_f32(a, b);
         fn equal(a: float32x4_t, b: float32x4_t) -> uint32x4_t = vceqq_f32(a, b);
         fn select(mask: uint32x4_t, yes: float32x4_t, no: float32x4_t) -> float32x4_t = vbslq_f32(mask, yes, no);
+    }
+
+    #[inline(always)]
+    unsafe fn dot_pairs(self, a: float32x4_t, b: float32x4_t, mut c: float32x4_t) -> float32x4_t {
+        // SAFETY: the caller vouches for the instruction, which touches no memory. It has no stable intrinsic.
+        unsafe {
+            std::arch::asm!(
+                ".arch_extension bf16",
+                "bfdot {c:v}.4s, {a:v}.8h, {b:v}.8h",
+                a = in(vreg) a, b = in(vreg) b, c = inout(vreg) c,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        c
     }
 
     #[inline(always)]

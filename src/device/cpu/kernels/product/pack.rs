@@ -1,0 +1,141 @@
+//! Copies a block of a factor into panels, each of which a tile reads from start to end.
+//!
+//! A factor's *lines* are the rows of a left one, or the columns of a right one. Its *steps* run
+//! along the depth.
+
+use super::bf16::{pair_neighbours, pair_rows};
+use super::cuts::Cuts;
+use super::tiles::{STRIP, panel_width};
+use crate::device::cpu::simd::{Routine, Simd, put_each};
+
+/// The most lines of bf16 that wait to be transposed, and the most words of each.
+const STAGE: (usize, usize) = (8, 128);
+
+/// Where a word of the lines `a..b` goes, in their panel at `a × height`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Order {
+    /// The panel is `[height, b − a]`.
+    ByStep,
+    /// The panel is `[b − a, height]`. Only for bf16 that lies by line, since f32 would need no copy.
+    ByLine,
+}
+
+/// Packs `depth` steps, as words `top..` of panels that are `height` words deep.
+pub(super) struct Pack<'a, const BF16: bool> {
+    pub(super) from: &'a [f32],
+    pub(super) stride: usize,
+    /// Whether the rows of `from` are lines. Otherwise they are steps.
+    pub(super) by_line: bool,
+    pub(super) depth: usize,
+    pub(super) panels: Cuts,
+    pub(super) order: Order,
+    pub(super) height: usize,
+    pub(super) top: usize,
+}
+
+impl<const BF16: bool> Routine<&mut [f32]> for Pack<'_, BF16> {
+    fn reference(&self, _: &mut [f32]) {
+        unreachable!("the reference product packs nothing")
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, simd: S, packed: &mut [f32]) {
+        if !self.by_line {
+            self.copy_steps(simd, packed);
+        } else if BF16 && self.order == Order::ByLine {
+            for line in 0..self.panels.len {
+                let from = &self.from[line * self.stride..][..self.depth];
+                pair_neighbours(from, &mut packed[line * self.height + self.top..]);
+            }
+        } else {
+            self.transpose_lines(simd, packed);
+        }
+    }
+}
+
+impl<const BF16: bool> Pack<'_, BF16> {
+    #[inline(always)]
+    fn copy_steps<S: Simd>(&self, simd: S, packed: &mut [f32]) {
+        // A few rows at a time, so that the source is read nearly in order.
+        for words in Cuts::even(8, if BF16 { self.depth.div_ceil(2) } else { self.depth }).runs() {
+            for lines in self.panels.runs() {
+                let from = &self.from[lines.start..];
+                let panel = &mut packed[lines.start * self.height + self.top * lines.len()..];
+                // The usual widths are constants, and their rows a few moves.
+                macro_rules! copy {
+                    ($width:expr) => {
+                        for word in words.clone() {
+                            let to = &mut panel[word * $width..][..$width];
+                            if BF16 {
+                                let from = &from[2 * word * self.stride..];
+                                pair_rows(from, (2 * word + 1 < self.depth).then(|| &from[self.stride..]), to);
+                            } else {
+                                let from = &from[word * self.stride..][..$width];
+                                put_each!(S, simd, to, false, at => simd.load(&from[at()]));
+                            }
+                        }
+                    };
+                }
+                match lines.len() {
+                    STRIP => copy!(STRIP),
+                    width if width == panel_width::<S>() => copy!(panel_width::<S>()),
+                    width => copy!(width),
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn transpose_lines<S: Simd>(&self, simd: S, packed: &mut [f32]) {
+        let mut stage = if BF16 { Some([[0.0; STAGE.1]; STAGE.0]) } else { None };
+        for lines in self.panels.runs() {
+            let (from, width) = (&self.from[lines.start * self.stride..], lines.len());
+            let panel = &mut packed[lines.start * self.height + self.top * width..];
+            let Some(stage) = &mut stage else {
+                transpose(simd, (from, self.stride), (width, self.depth), (panel, width));
+                continue;
+            };
+            for lines in Cuts::even(STAGE.0, width).runs() {
+                for steps in Cuts::even(2 * STAGE.1, self.depth).runs() {
+                    for line in lines.clone() {
+                        pair_neighbours(&from[line * self.stride..][steps.clone()], &mut stage[line - lines.start]);
+                    }
+                    let to = &mut panel[steps.start / 2 * width + lines.start..];
+                    transpose(
+                        simd,
+                        (stage.as_flattened(), STAGE.1),
+                        (lines.len(), steps.len().div_ceil(2)),
+                        (to, width),
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// Writes the transpose of `rows` by `cols` values. Each matrix comes with its stride.
+#[inline(always)]
+fn transpose<S: Simd>(simd: S, from: (&[f32], usize), (rows, cols): (usize, usize), to: (&mut [f32], usize)) {
+    let ((from, from_stride), (to, to_stride)) = (from, to);
+    if rows < S::BLOCK || cols < S::BLOCK {
+        for row in 0..rows {
+            for col in 0..cols {
+                to[col * to_stride + row] = from[row * from_stride + col];
+            }
+        }
+        return;
+    }
+    // The last square of each side overlaps the one before it.
+    for row in 0..rows.div_ceil(S::BLOCK) {
+        let row = (row * S::BLOCK).min(rows - S::BLOCK);
+        for col in 0..cols.div_ceil(S::BLOCK) {
+            let col = (col * S::BLOCK).min(cols - S::BLOCK);
+            simd.transpose_block(
+                &from[row * from_stride + col..],
+                from_stride,
+                &mut to[col * to_stride + row..],
+                to_stride,
+            );
+        }
+    }
+}
