@@ -142,7 +142,7 @@ impl Lowering<'_> {
                 self.contribute(inputs[2], Kernel::Copy, &[state]);
             }
             Op::Attention(op) => {
-                let read = [&[gradient], &self.values(&inputs[..3])[..], &slot.tape].concat();
+                let read = [vec![gradient], self.values(inputs)].concat();
                 self.contribute_with_sides(inputs[0], Kernel::AttentionGradient(op), &read, &inputs[1..3]);
             }
             Op::Rotate(op) => {

@@ -97,10 +97,8 @@ pub(crate) enum Kernel {
     Lstm(Lstm),
     /// Also reads the notes, the weights and any flags. The side gets the gradient of the first state.
     LstmGradient(Lstm),
-    /// In training, the side is [`Attention::tape`].
     Attention(Attention),
-    /// Also reads the queries, keys and values, and the tape. The sides get the gradients of the keys
-    /// and of the values.
+    /// Also reads the op's inputs. The sides get the gradients of the keys and of the values.
     AttentionGradient(Attention),
     AttentionShares(Attention),
     Recall(Recall),

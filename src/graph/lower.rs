@@ -195,7 +195,6 @@ impl<'a> Lowering<'a> {
             _ if !(self.trains && self.slots[tensor.0].trained) => vec![],
             Op::Norm(_) => vec![Shape { cols: 2, ..node.shape }],
             Op::Lstm(_) => Lstm::tape(inputs[0].shape).to_vec(),
-            Op::Attention(op) => vec![op.tape(inputs[0].shape, inputs[1].shape)],
             _ => vec![],
         };
         let tape: Vec<Operand> = tape.into_iter().map(|shape| self.buffer(shape)).collect();

@@ -37,13 +37,6 @@ pub(crate) struct Attention {
     pub(crate) reach: usize,
 }
 
-impl Attention {
-    /// What the gradient needs: each head's shares.
-    pub(super) fn tape(&self, queries: Shape, keys: Shape) -> Shape {
-        Shape::steps(self.heads * queries.rows(1), keys.rows(1))
-    }
-}
-
 /// Attention of one new step of each of a window's sample paths. The inputs are the paths' queries
 /// `[paths, width]`, the keys and the values of the history that they share `[steps, width]`, and
 /// each path's own keys and values in a row `[paths, slots × width]`. It sees the history but for its
@@ -106,6 +99,7 @@ impl Graph {
         assert!(
             queries.cols == keys.cols
                 && queries.cols.is_multiple_of(op.heads)
+                && op.horizon.min(op.reach) > 0
                 && queries.rows(1) - 1 + op.horizon <= keys.rows(1)
                 && seen.is_none_or(|flags| self.shape(flags) == Shape::batch(keys.rows(1))),
             "{op:?}: {queries:?} on {keys:?}"

@@ -1,6 +1,8 @@
 //! One table of op cases, held against the graph's definition in f64 on every instruction set
 //! that this CPU has. Sizes are odd on purpose.
 
+mod sequences;
+
 use std::sync::Arc;
 
 use super::isa::Isa;
@@ -201,7 +203,7 @@ fn trials() -> impl Iterator<Item = Trial> {
     let variants =
         SIZES.into_iter().flat_map(|size| [(size, false, 1), (size, true, 1), (size, false, 2), (size, true, 2)]);
     let all = variants.flat_map(|variant| CASES.iter().map(move |case| (case, variant)));
-    all.enumerate().map(move |(number, (&(name, build), ((windows, len), local, terms)))| {
+    let trials = all.enumerate().map(move |(number, (&(name, build), ((windows, len), local, terms)))| {
         let span = Span { back: number % 2 * len, len };
         let mut parts = Parts { graph: Graph::default(), span, local };
         let built: Vec<Tensor> = (0..terms).map(|_| build(&mut parts)).collect();
@@ -219,7 +221,8 @@ fn trials() -> impl Iterator<Item = Trial> {
             graph,
             output,
         }
-    })
+    });
+    trials.chain(sequences::trials())
 }
 
 impl Trial {

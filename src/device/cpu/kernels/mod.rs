@@ -3,6 +3,7 @@
 
 #![allow(clippy::needless_range_loop, reason = "plain ranges keep their state in registers; see `simd`")]
 
+mod attention;
 mod basis;
 mod columns;
 mod covariate;
@@ -12,8 +13,10 @@ mod events;
 mod gather;
 mod lookup;
 mod loss;
+mod lstm;
 pub(super) mod product;
 mod residual;
+mod rotate;
 mod transpose;
 mod trend;
 
@@ -115,6 +118,11 @@ struct Gradient<Op>(Op);
 /// The scratch space that `instruction` needs for `windows` windows.
 pub(super) fn scratch_len(instruction: &Instruction, windows: usize) -> usize {
     match &instruction.kernel {
+        Kernel::Lstm(_) => lstm::scratch_len(instruction.inputs[1].shape.rows(1)),
+        Kernel::LstmGradient(_) => lstm::gradient_scratch_len(instruction.inputs[2].shape.rows(1)),
+        Kernel::Attention(op) | Kernel::AttentionShares(op) => attention::scratch_len(op, instruction.inputs[1].shape),
+        Kernel::AttentionGradient(op) => attention::scratch_len(op, instruction.inputs[2].shape),
+        Kernel::Recall(op) => attention::recall_scratch_len(op, instruction.inputs[1].shape),
         Kernel::Basis(op) | Kernel::BasisGradient(op) => basis::scratch_len(op, windows),
         Kernel::Trend(_) | Kernel::TrendGradient(_) => trend::scratch_len(windows),
         Kernel::Product(op) => product::instruction_scratch_len(*op, instruction, windows),
@@ -125,6 +133,13 @@ pub(super) fn scratch_len(instruction: &Instruction, windows: usize) -> usize {
 #[inline]
 pub(super) fn run(isa: Isa, kernel: &Kernel, call: &mut Call) {
     match *kernel {
+        Kernel::Lstm(op) => isa.run(&op, call),
+        Kernel::LstmGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Attention(op) => isa.run(&op, call),
+        Kernel::AttentionGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::AttentionShares(op) => isa.run(&attention::Shares(op), call),
+        Kernel::Recall(op) => isa.run(&op, call),
+        Kernel::Rotate(op) => isa.run(&op, call),
         Kernel::Gather(op) => isa.run(&op, call),
         Kernel::Embed(op) => isa.run(&op, call),
         Kernel::EmbedGradient(op) => isa.run(&Gradient(op), call),
