@@ -9,7 +9,6 @@ mod device;
 mod error;
 mod files;
 mod forecast;
-#[allow(dead_code, unused_imports)]
 mod graph;
 mod loader;
 mod memory;

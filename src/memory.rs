@@ -26,6 +26,36 @@ pub(crate) fn copied<T: Copy>(items: &[T], what: &str) -> Result<Vec<T>> {
     Ok(copy)
 }
 
+/// Refuses work that needs more `bytes` than the process can have. A system that overcommits would grant them,
+/// and kill the host later.
+pub(crate) fn check_room(bytes: f64, what: &str, advice: &str) -> Result<()> {
+    const SURELY_THERE: f64 = 128e6;
+    match (bytes > SURELY_THERE).then(room).flatten() {
+        Some(room) if bytes > room => Err(Error::limit(format!(
+            "out of memory: {what} needs {:.0} MB, but there are only {:.0} MB; {advice}",
+            bytes / 1e6,
+            room / 1e6
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// The least of what the machine has free, the control group's limit and the process's own. Only Linux tells.
+fn room() -> Option<f64> {
+    let number = |path: &str, label: &str| {
+        let text = std::fs::read_to_string(path).ok()?;
+        text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse::<f64>().ok()
+    };
+    let swap = number("/proc/meminfo", "SwapFree:").unwrap_or(0.0);
+    let limits = [
+        number("/proc/meminfo", "MemAvailable:").map(|free| 1024.0 * (free + swap)),
+        number("/sys/fs/cgroup/memory.max", ""),
+        number("/sys/fs/cgroup/memory/memory.limit_in_bytes", ""),
+        number("/proc/self/limits", "Max address space"),
+    ];
+    limits.into_iter().flatten().reduce(f64::min)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,6 +4,7 @@
 //! No key stands in two sections, which lets a binding offer them as one flat list.
 
 mod data;
+mod kinds;
 mod loading;
 mod model;
 mod run;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub(crate) use data::*;
+pub(crate) use kinds::ModelKind;
 pub(crate) use loading::*;
 pub(crate) use model::*;
 pub(crate) use run::*;
@@ -84,14 +86,18 @@ impl Config {
         self.to_value().to_string()
     }
 
-    /// The JSON Schema of a configuration.
+    /// The JSON Schema of a configuration. Each key of `model` lists the kinds that have it as `x-kinds`.
     pub fn json_schema() -> String {
-        schema_of::<Self>()
+        let mut schema = schema_of::<Self>();
+        for (key, entry) in schema["properties"]["model"]["properties"].as_object_mut().into_iter().flatten() {
+            entry["x-kinds"] = serde_json::json!(kinds::kinds_with(key));
+        }
+        format!("{schema:#}")
     }
 
     /// The JSON Schema of the options of a source of windows, under `window`, and of a loader, under `loader`.
     pub fn loading_schema() -> String {
-        schema_of::<Loading>()
+        format!("{:#}", schema_of::<Loading>())
     }
 
     pub(crate) fn to_value(&self) -> Value {
@@ -120,9 +126,9 @@ impl Config {
     }
 }
 
-fn schema_of<T: JsonSchema>() -> String {
+fn schema_of<T: JsonSchema>() -> Value {
     let generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
-    format!("{:#}", generator.into_root_schema_for::<T>().as_value())
+    generator.into_root_schema_for::<T>().to_value()
 }
 
 fn entries(name: &str, value: Value) -> Result<Map<String, Value>> {
@@ -170,7 +176,7 @@ fn in_plain_words(message: &str) -> String {
     .fold(message.to_owned(), |message, (rust, plain)| message.replace(rust, plain))
 }
 
-fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+pub(crate) fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
     if range.contains(&value) {
         return Ok(());
     }
@@ -207,6 +213,11 @@ mod tests {
             (r#"{"model": {"events": [{"name": "a"}, {"name": "a"}]}}"#, "model.events lists `a` twice"),
             (r#"{"model": {"seasonalities": {"name": "lunar"}}}"#, "`lunar`: it needs a period and harmonics"),
             (r#"{"model": {"holiday_after": 1}}"#, "model.holiday_after has no effect: model.holidays is empty"),
+            (
+                r#"{"model": {"kind": "tft", "growth": "off"}}"#,
+                "growth is a setting of additive, but model.kind is tft",
+            ),
+            (r#"{"model": {"samples": 9}}"#, "model.samples is a setting of deepar, lag_llama, but"),
             (r#"{"train": 3}"#, "train must be a mapping"),
             ("{", "not valid JSON"),
         ] {
@@ -224,7 +235,7 @@ mod tests {
     fn changes_merge_and_null_restores_the_default() {
         let first = Config::from_json(r#"{"model": {"lags": 7, "horizon": 3}, "data": {"series": "store"}}"#).unwrap();
         let second = first.with_json(r#"{"model": {"horizon": null}}"#).unwrap();
-        assert_eq!((second.model.lags, second.model.horizon), (7, 1));
+        assert_eq!((second.model.lags, second.model.horizon), (Auto::Given(7), 1));
         assert_eq!(second.data.series, Some(List(vec!["store".to_owned()])));
         assert_eq!(Config::from_json(&first.to_json()).unwrap(), first);
     }

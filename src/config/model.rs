@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::terms::{check_penalty, check_records, check_window};
 use super::{
-    Auto, CovariateTerm, Event, Harmonics, List, MAX_HARMONICS, Mode, Normalization, Seasonality, Time, within,
+    Auto, CovariateTerm, Event, Harmonics, List, MAX_HARMONICS, Mode, ModelKind, Normalization, Seasonality, Time,
+    TimeFeature, WindowScaling, within,
 };
 use crate::error::{Error, Result};
 
@@ -21,13 +22,13 @@ pub(crate) struct ModelConfig {
     pub(crate) kind: ModelKind,
     /// How many steps ahead to forecast.
     pub(crate) horizon: usize,
-    /// How many past steps the model looks at. With 0 the forecast comes from trend, seasons and future covariates alone.
-    pub(crate) lags: usize,
+    /// How many past steps the model looks at. `auto` is 0 for the additive model, whose forecast then comes from trend, seasons and future covariates alone. The others choose from the horizon, the season and the series' lengths.
+    pub(crate) lags: Auto<usize>,
     /// Quantiles to forecast beside the point forecast, each between 0 and 1.
     pub(crate) quantiles: List<f64>,
     /// Where quantiles come from: `quantile` trains them with the pinball loss, and `conformal` takes them from the errors on the validation steps.
     pub(crate) intervals: Intervals,
-    /// How the target is scaled. `auto` resists spikes. The others are NeuralProphet's.
+    /// How the target is scaled. `auto` resists spikes, and `absolute` also keeps 0 where it is. The others are NeuralProphet's.
     pub(crate) normalization: Normalization,
     /// Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is `local` for the target and `global` for covariates.
     pub(crate) normalization_sharing: Sharing,
@@ -89,6 +90,44 @@ pub(crate) struct ModelConfig {
     pub(crate) future_layers: List<usize>,
     /// Whether future covariates have `separate` networks, a `shared` one, or a shared one that gives their `coefficients`.
     pub(crate) future_network: FutureNetwork,
+    /// How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts, `interquartile` for Lag-Llama, and otherwise `standard`.
+    pub(crate) scaling: Auto<WindowScaling>,
+    /// What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise `quantile` if there are quantiles to train.
+    pub(crate) head: Auto<Head>,
+    /// The fewest past steps that a training window has. The rest are masked. `auto` is a third of `lags`, and 1 for DeepAR and Lag-Llama.
+    pub(crate) min_lags: Auto<usize>,
+    /// The width of the hidden layers. `auto` is 256 for N-HiTS, 40 for DeepAR, 16 for the TFT and 144 for Lag-Llama.
+    pub(crate) hidden_size: Auto<usize>,
+    /// The hidden layers of an N-HiTS block (`auto` is 2), the LSTM layers of DeepAR (2) or the TFT (1), or Lag-Llama's blocks (8).
+    pub(crate) layers: Auto<usize>,
+    /// The share of hidden values that are dropped in training. `auto` is 0.1 for DeepAR and the TFT, and otherwise 0.
+    pub(crate) dropout: Auto<f64>,
+    /// Places in the calendar that are read as future covariates. `auto` is none for N-HiTS, the six from `second_of_minute` to `day_of_year` for Lag-Llama, and otherwise `[auto]`: those that suit the frequency.
+    pub(crate) time_features: Auto<List<TimeFeature>>,
+    /// The width of each category's embedding, and in the TFT of each number's. `auto` grows with the number of categories, and is 8 for numbers.
+    pub(crate) embedding_size: Auto<usize>,
+    /// Whether each series has an embedding of its own, as if its key were a static category.
+    pub(crate) series_embedding: bool,
+    /// The share of training windows in which a category counts as unknown. That trains the embedding which unseen ones get.
+    pub(crate) category_dropout: f64,
+    /// The steps over which DLinear averages to find the trend. It is odd.
+    pub(crate) moving_average: usize,
+    /// For each stack of N-HiTS, how many past steps are pooled into one input.
+    pub(crate) pooling: List<usize>,
+    /// For each stack of N-HiTS, how many steps ahead are interpolated from one output.
+    pub(crate) downsampling: List<usize>,
+    /// The blocks in each stack of N-HiTS.
+    pub(crate) blocks: usize,
+    /// How far back the values lie that each step reads. `auto` is, for DeepAR, the last 7 and those around whole seasons, and for Lag-Llama its published 84.
+    pub(crate) lag_steps: Auto<List<usize>>,
+    /// The sample paths that a forecast draws. The point forecast and the quantiles come from them.
+    pub(crate) samples: usize,
+    /// The heads of attention, which share `hidden_size` evenly. `auto` is 2 for the TFT, and for Lag-Llama one for every 16.
+    pub(crate) attention_heads: Auto<usize>,
+    /// What Lag-Llama's positions are divided by. `auto` squeezes a longer context into the one that it was first trained on.
+    pub(crate) rotary_scaling: Auto<f64>,
+    /// What Lag-Llama reads for a missing value: the window's `level`, or `zero`, as the published model did.
+    pub(crate) padding: Padding,
 }
 
 impl Default for ModelConfig {
@@ -96,7 +135,7 @@ impl Default for ModelConfig {
         Self {
             kind: ModelKind::Additive,
             horizon: 1,
-            lags: 0,
+            lags: Auto::Auto,
             quantiles: List::default(),
             intervals: Intervals::Quantile,
             normalization: Normalization::Auto,
@@ -130,14 +169,44 @@ impl Default for ModelConfig {
             past_layers: List::default(),
             future_layers: List::default(),
             future_network: FutureNetwork::Separate,
+            scaling: Auto::Auto,
+            head: Auto::Auto,
+            min_lags: Auto::Auto,
+            hidden_size: Auto::Auto,
+            layers: Auto::Auto,
+            dropout: Auto::Auto,
+            time_features: Auto::Auto,
+            embedding_size: Auto::Auto,
+            series_embedding: false,
+            category_dropout: 0.02,
+            moving_average: 25,
+            pooling: List(vec![2, 2, 1]),
+            downsampling: List(vec![4, 2, 1]),
+            blocks: 1,
+            lag_steps: Auto::Auto,
+            samples: 100,
+            attention_heads: Auto::Auto,
+            rotary_scaling: Auto::Auto,
+            padding: Padding::Level,
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum ModelKind {
-    Additive,
+pub(crate) enum Head {
+    Point,
+    Quantile,
+    Normal,
+    StudentT,
+    NegativeBinomial,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Padding {
+    Level,
+    Zero,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -181,9 +250,14 @@ pub(crate) enum FutureNetwork {
 }
 
 impl ModelConfig {
-    /// The most past steps that any part of the model reads.
+    /// The lags of the additive model's auto-regression.
+    pub(crate) fn ar_lags(&self) -> usize {
+        self.lags.given().unwrap_or(0)
+    }
+
+    /// The most past steps that any part of the additive model reads.
     pub(crate) fn look_back(&self) -> usize {
-        self.covariates.iter().filter_map(|covariate| covariate.lags).fold(self.lags, usize::max)
+        self.covariates.iter().filter_map(|covariate| covariate.lags).fold(self.ar_lags(), usize::max)
     }
 
     /// The settings of the covariate `name`, whether or not any are given.
@@ -211,7 +285,7 @@ impl ModelConfig {
 
     pub(super) fn check(&self) -> Result<()> {
         within("model.horizon", self.horizon, 1..=MAX_WINDOW)?;
-        within("model.lags", self.lags, 0..=MAX_WINDOW)?;
+        within("model.lags", self.ar_lags(), 0..=MAX_WINDOW)?;
         within("the length of model.quantiles", self.quantiles.len(), 0..=999)?;
         for (index, quantile) in self.quantiles.iter().enumerate() {
             if !(*quantile > 0.0 && *quantile < 1.0) {
@@ -226,8 +300,23 @@ impl ModelConfig {
         if self.intervals == Intervals::Conformal && self.quantiles.is_empty() {
             return Err(Error::config("model.intervals is conformal, but model.quantiles is empty; try [0.1, 0.9]"));
         }
+        self.check_keys_fit_kind()?;
         self.check_terms()?;
+        self.check_use()?;
         self.check_every_key_counts()
+    }
+
+    /// The settings of deep models that do not shape their parameters. Each model checks the rest.
+    fn check_use(&self) -> Result<()> {
+        within(
+            "model.min_lags",
+            self.min_lags.given().unwrap_or(1),
+            1..=self.lags.given().unwrap_or(MAX_WINDOW).max(1),
+        )?;
+        within("model.dropout", self.dropout.given().unwrap_or(0.0), 0.0..=0.95)?;
+        within("model.category_dropout", self.category_dropout, 0.0..=0.95)?;
+        within("model.samples", self.samples, 1..=10_000)?;
+        within("model.rotary_scaling", self.rotary_scaling.given().unwrap_or(1.0), 1.0..=1e4)
     }
 
     fn check_terms(&self) -> Result<()> {
@@ -294,7 +383,7 @@ impl ModelConfig {
             (self.trend_sharing == Sharing::Global, "model.trend_sharing is global", &[trend_tie]),
             (seasons_shared, "model.season_sharing is global", &season_tie),
             (self.holidays.is_empty(), "model.holidays is empty", &holiday),
-            (self.lags == 0, "model.lags is 0", &ar),
+            (self.ar_lags() == 0, "model.lags is 0", &ar),
             (self.future_layers.is_empty(), "model.future_layers is empty", &network),
         ];
         for (_, cause, keys) in rules.into_iter().filter(|(holds, ..)| *holds) {

@@ -81,6 +81,7 @@ pub(crate) enum Normalization {
     Soft1,
     Minmax,
     Standardize,
+    Absolute,
     Off,
 }
 

@@ -16,15 +16,17 @@ pub(crate) struct TrainConfig {
     pub(crate) epochs: Auto<u64>,
     /// The number of gradient steps. If `epochs` is given too, the shorter fit wins.
     pub(crate) steps: Option<u64>,
+    /// The steps from one validation to the next, if an epoch is not to be one pass. `auto` is a pass for the additive model or if `epochs` is given, and otherwise a fiftieth of the fit, from 10 to 100.
+    pub(crate) epoch_steps: Auto<u64>,
     /// Stops the fit after this many seconds, wherever the schedule has got to.
     pub(crate) max_seconds: Option<f64>,
-    /// Windows in a batch. `auto` grows with the data, from 8 to 2048.
+    /// Windows in a batch. `auto` grows with the data for the additive model, from 8 to 2048. Each deep model has its own.
     pub(crate) batch_size: Auto<usize>,
     /// Batches whose gradients are averaged into one step.
     pub(crate) accumulate: usize,
     /// The rule that updates the weights.
     pub(crate) optimizer: OptimiserKind,
-    /// The peak learning rate. `auto` finds it with a range test.
+    /// The peak learning rate. `auto` finds it with a range test for the additive model. Each deep model has its own.
     pub(crate) learning_rate: Auto<f64>,
     /// How the learning rate changes during the fit.
     pub(crate) schedule: ScheduleKind,
@@ -38,7 +40,7 @@ pub(crate) struct TrainConfig {
     pub(crate) momentum: Auto<f64>,
     /// The strength of weight decay. The direct solver takes it as a prior on the weights.
     pub(crate) weight_decay: f64,
-    /// The largest norm of the gradient. A larger one is scaled down.
+    /// The largest norm of the gradient. A larger one is scaled down. By default there is none for the additive model, and it is 1 for the others.
     pub(crate) clip_norm: Option<f64>,
     /// The loss of the point forecast. With `pinball` it is the median's.
     pub(crate) loss: LossKind,
@@ -48,10 +50,12 @@ pub(crate) struct TrainConfig {
     pub(crate) recent_weight: f64,
     /// The share of each series after which the weight starts to rise towards `recent_weight`.
     pub(crate) recent_start: f64,
-    /// Steps at the end of each series that are held out to validate on. `auto` is a fifth of the typical series if `patience` or conformal intervals need them, and otherwise none. Set it to 0 to validate on a table of your own.
+    /// Steps at the end of each series that are held out to validate on. `auto` is a fifth of the typical series, or for a deep model a tenth, if early stopping or conformal intervals need them, and otherwise none. Set it to 0 to validate on a table of your own.
     pub(crate) validation: Auto<usize>,
-    /// Stops after this many epochs without a better validation loss, and restores the best weights.
+    /// Stops after this many epochs without a better validation loss, and restores the best weights. A deep model does so by default, unless `epochs` or `steps` is given or `validation` is 0.
     pub(crate) patience: Option<u64>,
+    /// Above 0, the model is a running average of each epoch's weights, which keeps this share of itself. `auto` is 0.8 for a deep model that stops early, and otherwise 0.
+    pub(crate) averaging: Auto<f64>,
     /// Whether the history also gets each epoch's MAE and RMSE on the training windows.
     pub(crate) metrics: bool,
     /// The file that checkpoints are written to, during the fit and at its end.
@@ -76,6 +80,7 @@ impl Default for TrainConfig {
             solver: Solver::Auto,
             epochs: Auto::Auto,
             steps: None,
+            epoch_steps: Auto::Auto,
             max_seconds: None,
             batch_size: Auto::Auto,
             accumulate: 1,
@@ -94,6 +99,7 @@ impl Default for TrainConfig {
             recent_start: 0.0,
             validation: Auto::Auto,
             patience: None,
+            averaging: Auto::Auto,
             metrics: false,
             checkpoint: None,
             checkpoint_steps: None,
@@ -161,6 +167,8 @@ impl TrainConfig {
         let given = [
             ("epochs", self.epochs != usual.epochs),
             ("steps", self.steps != usual.steps),
+            ("epoch_steps", self.epoch_steps != usual.epoch_steps),
+            ("averaging", self.averaging != usual.averaging),
             ("batch_size", self.batch_size != usual.batch_size),
             ("accumulate", self.accumulate != usual.accumulate),
             ("optimizer", self.optimizer != usual.optimizer),
@@ -185,6 +193,8 @@ impl TrainConfig {
         if let Some(steps) = self.steps {
             within("train.steps", steps, 1..=1_000_000_000_000)?;
         }
+        within("train.epoch_steps", self.epoch_steps.given().unwrap_or(1), 1..=1_000_000_000)?;
+        within("train.averaging", self.averaging.given().unwrap_or(0.0), 0.0..=0.999)?;
         if let Auto::Given(size) = self.batch_size {
             within("train.batch_size", size, 1..=1 << 24)?;
         }

@@ -120,6 +120,13 @@ impl Dataset {
         (0..self.series_count()).map(|index| self.series(index))
     }
 
+    /// The rows of the median series.
+    pub(crate) fn typical_length(&self) -> usize {
+        let mut lengths: Vec<usize> = self.all_series().map(|series| series.len).collect();
+        lengths.sort_unstable();
+        lengths.get(lengths.len() / 2).copied().unwrap_or(0)
+    }
+
     /// The sorted labels that the codes of covariate `c` index. A numeric covariate has none.
     pub(crate) fn categories(&self, c: usize) -> &[String] {
         &self.contents.covariates[c].categories

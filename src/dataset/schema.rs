@@ -48,8 +48,14 @@ pub(crate) enum Role {
     Future,
 }
 
+impl std::fmt::Display for Role {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(self.setting().trim_start_matches("data."))
+    }
+}
+
 impl Role {
-    pub(super) fn setting(self) -> &'static str {
+    pub(crate) fn setting(self) -> &'static str {
         match self {
             Self::Static => "data.static",
             Self::Past => "data.past",

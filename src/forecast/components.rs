@@ -1,24 +1,15 @@
-//! A forecast taken apart into the terms that it sums.
+//! A forecast taken apart: into the terms that it sums, or the sample paths that it came from.
 
-use super::Model;
 use super::engine::Runner;
-use super::points::Points;
-use crate::config::Config;
+use super::predictor::Occasion;
 use crate::error::{Error, Result, listing};
 use crate::graph::Tensor;
-use crate::loader::Identity;
 use crate::memory;
 use crate::table::Column;
 
 /// A column for each component of the point forecast, or of a quantile's distance from it.
-pub(super) fn columns(
-    model: &Model,
-    config: &Config,
-    points: Points,
-    identities: &[Identity],
-    quantile: Option<f64>,
-) -> Result<Vec<Column>> {
-    let blueprint = &model.0.blueprint;
+pub(super) fn terms(occasion: &Occasion, quantile: Option<f64>) -> Result<Vec<Column>> {
+    let (blueprint, points) = (&occasion.model.0.blueprint, occasion.points());
     let trained = blueprint.trained_quantiles();
     let output = quantile.map_or(Ok(0), |quantile| {
         trained.iter().position(|&own| own == quantile).map(|index| 1 + index).ok_or_else(|| {
@@ -26,13 +17,18 @@ pub(super) fn columns(
             Error::argument(format!("only a trained quantile has components, not {quantile}; this model has {known}"))
         })
     })?;
-    let (graph, recipe, components) = blueprint.components(output);
+    let mut forecaster = blueprint.itemised(output).ok_or_else(|| {
+        let has =
+            "the additive model has them, and so do the point forecasts of dlinear and nhits unless they are counts";
+        Error::argument(format!("this {} forecast has no components; {has}", blueprint.config.model.kind))
+    })?;
+    let components = std::mem::take(&mut forecaster.components);
     let results: Vec<Tensor> = components.iter().map(|component| component.value).collect();
-    let mut runner = Runner::new(model, config, &graph, recipe, &results)?;
+    let mut runner = Runner::new(&occasion.model, &occasion.config, forecaster, &results)?;
 
     let column = |_| memory::reserved(points.len(), "the components");
     let mut columns: Vec<Vec<f64>> = components.iter().map(column).collect::<Result<_>>()?;
-    runner.visit(points, identities, |scale, window, step| {
+    runner.visit(points, &occasion.identities, |scale, window, step| {
         for (index, (column, values)) in columns.iter_mut().zip(window.results()).enumerate() {
             // The level of the series belongs to the first component.
             let shift = if index == 0 && output == 0 { scale.shift } else { 0.0 };
@@ -40,4 +36,30 @@ pub(super) fn columns(
         }
     })?;
     Ok(components.iter().zip(columns).map(|(component, values)| Column::floats(&component.name, values)).collect())
+}
+
+/// A column for each sample path.
+pub(super) fn paths(occasion: &Occasion) -> Result<Vec<Column>> {
+    let (forecaster, points) = (occasion.model.0.blueprint.forecaster(), occasion.points());
+    let (kind, count) = (occasion.config.model.kind, occasion.config.model.samples);
+    let paths = forecaster
+        .paths
+        .ok_or_else(|| Error::argument(format!("only deepar and lag_llama draw sample paths, and this is {kind}")))?;
+    memory::check_room(
+        8.0 * count as f64 * points.len() as f64,
+        "the sample paths",
+        "ask for fewer series, or lower model.samples",
+    )?;
+    let mut columns: Vec<Vec<f64>> =
+        (0..count).map(|_| memory::reserved(points.len(), "the sample paths")).collect::<Result<_>>()?;
+    Runner::new(&occasion.model, &occasion.config, forecaster, &[paths])?.windows(
+        points,
+        &occasion.identities,
+        |_, scale, values| {
+            for step in values.chunks(count) {
+                columns.iter_mut().zip(step).for_each(|(column, &value)| column.push(scale.undo(value)));
+            }
+        },
+    )?;
+    Ok((1..).zip(columns).map(|(path, values)| Column::floats(&format!("path_{path}"), values)).collect())
 }

@@ -7,10 +7,10 @@ use super::points::{Points, Request};
 use crate::config::{Config, ModelConfig};
 use crate::device::{self, Plan, State};
 use crate::error::{Error, ErrorKind, Result};
-use crate::graph::{Graph, Tensor};
+use crate::graph::Tensor;
 use crate::loader::{Identity, Layout, Reach, Recipe, Rows, Scale};
 use crate::memory;
-use crate::models;
+use crate::models::Forecaster;
 use crate::table::Column;
 
 const BATCH_SIZE: usize = 256;
@@ -44,7 +44,7 @@ impl<'a> Window<'a> {
     }
 }
 
-/// Computes some tensors of a model's graph, each with a value for every step of a window.
+/// Computes some tensors of a model's graph.
 pub(super) struct Runner {
     model: Model,
     recipe: Recipe,
@@ -55,25 +55,34 @@ pub(super) struct Runner {
 }
 
 impl Runner {
-    pub(super) fn new(
-        model: &Model,
-        config: &Config,
-        graph: &Graph,
-        recipe: Recipe,
-        results: &[Tensor],
-    ) -> Result<Self> {
+    pub(super) fn new(model: &Model, config: &Config, forecaster: Forecaster, results: &[Tensor]) -> Result<Self> {
+        let Forecaster { graph, recipe, reach, .. } = forecaster;
         let mut plan = device::open(&config.run)?.compile(&graph.forward(results), BATCH_SIZE)?;
         plan.write(State::Weights, &model.0.weights);
-        let reach = models::reach(model.config());
-        Ok(Self { model: model.clone(), recipe, plan, reach, width: results.len() * reach.horizon })
+        let width = results.iter().map(|&result| graph.shape(result).len(1)).sum();
+        Ok(Self { model: model.clone(), recipe, plan, reach, width })
     }
 
     /// Calls `visit` for each point in turn, with its series' scale, its window and its step there.
+    /// Each result must have a value for every step.
     pub(super) fn visit(
         &mut self,
         points: Points,
         identities: &[Identity],
         mut visit: impl FnMut(Scale, Window, usize),
+    ) -> Result<()> {
+        let steps = self.reach.horizon;
+        self.windows(points, identities, |_, scale, values| {
+            (0..steps.min(points.horizon)).for_each(|step| visit(scale, Window { values, steps }, step));
+        })
+    }
+
+    /// Calls `visit` for each window in turn, with its request's number, its series' scale and its results.
+    pub(super) fn windows(
+        &mut self,
+        points: Points,
+        identities: &[Identity],
+        mut visit: impl FnMut(usize, Scale, &[f32]),
     ) -> Result<()> {
         // A model that forecasts one step at a time, and reads no lags, takes a window for each.
         let (Points { dataset, requests, horizon }, steps) = (points, self.reach.horizon);
@@ -93,8 +102,8 @@ impl Runner {
 
         let part = (PART_FLOATS / self.width).max(BATCH_SIZE);
         let mut scaled = memory::filled(part.min(origins.len()) * self.width, 0.0, "the forecasts")?;
-        let mut scales = requests.iter().flat_map(|request| {
-            std::iter::repeat_n(identities[request.series].scale, request.origins().len() * windows_each)
+        let mut owners = requests.iter().enumerate().flat_map(|(number, request)| {
+            std::iter::repeat_n((number, identities[request.series].scale), request.origins().len() * windows_each)
         });
         for origins in origins.chunks(part) {
             let scaled = &mut scaled[..origins.len() * self.width];
@@ -103,9 +112,10 @@ impl Runner {
                 let message = "the model's forecast is not finite, because its fit diverged";
                 return Err(Error::new(ErrorKind::Diverged, message));
             }
-            for (values, scale) in scaled.chunks(self.width).zip(&mut scales) {
-                (0..steps.min(horizon)).for_each(|step| visit(scale, Window { values, steps }, step));
-            }
+            scaled
+                .chunks(self.width)
+                .zip(&mut owners)
+                .for_each(|(values, (request, scale))| visit(request, scale, values));
         }
         Ok(())
     }
@@ -121,10 +131,11 @@ pub(super) struct Engine {
 impl Engine {
     /// `config` is the model's own, perhaps with another `run` section or horizon.
     pub(super) fn new(model: &Model, config: &Config) -> Result<Self> {
-        let (network, quantiles) = (model.0.blueprint.network(), &config.model.quantiles);
+        let (forecaster, quantiles) = (model.0.blueprint.forecaster(), &config.model.quantiles);
         let mut outwards: Vec<usize> = (0..quantiles.len()).collect();
         outwards.sort_by(|&a, &b| (quantiles[a] - 0.5).abs().total_cmp(&(quantiles[b] - 0.5).abs()));
-        Ok(Self { runner: Runner::new(model, config, &network.graph, network.recipe, &network.outputs)?, outwards })
+        let outputs = forecaster.outputs.clone();
+        Ok(Self { runner: Runner::new(model, config, forecaster, &outputs)?, outwards })
     }
 
     pub(super) fn model(&self) -> &Model {

@@ -4,6 +4,7 @@ mod backtest;
 mod components;
 mod engine;
 mod evaluation;
+mod explanation;
 mod metrics;
 mod model;
 mod points;

@@ -14,7 +14,7 @@ use crate::config::{Config, Intervals};
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::files;
-use crate::models::{self, Blueprint};
+use crate::models::Blueprint;
 use crate::table::Table;
 use crate::train::archive::{self, Archive, Format, Matrix};
 use crate::train::{Fitted, Start, Summary, Trainer};
@@ -54,7 +54,7 @@ impl Model {
         }
         let mut offsets = Vec::new();
         if blueprint.config.model.intervals == Intervals::Conformal {
-            let len = blueprint.config.model.quantiles.len() * models::reach(&blueprint.config).horizon;
+            let len = blueprint.config.model.quantiles.len() * blueprint.geometry().reach.horizon;
             offsets = crate::memory::filled(len, 0.0, "the conformal offsets")?;
             archive.read(OFFSETS, &mut offsets)?;
         }
@@ -110,16 +110,20 @@ impl Model {
         &self.0.blueprint.config
     }
 
-    /// The same model, with the dates that `config` gives its events.
-    pub(super) fn with_dates_of(&self, config: &Config) -> Self {
+    /// The same model, with those settings of `config` that need no new fit.
+    pub(super) fn adapted(&self, config: &Config) -> Result<Self> {
         let Fitted { blueprint, weights, offsets, summary } = &*self.0;
-        if config.model.events == blueprint.config.model.events {
-            return self.clone();
+        let mut own = Config { model: blueprint.settings_after(&config.model), ..blueprint.config.clone() };
+        if blueprint.draws_paths() {
+            own.train.seed = config.train.seed;
         }
-        let mut blueprint = Blueprint::clone(blueprint);
-        blueprint.config.model.adopt_dates(&config.model);
-        let (weights, offsets, summary) = (weights.clone(), offsets.clone(), summary.clone());
-        Self(Arc::new(Fitted { blueprint: Arc::new(blueprint), weights, offsets, summary }))
+        if own == blueprint.config {
+            return Ok(self.clone());
+        }
+        let blueprint = Arc::new(Blueprint { config: own, ..Blueprint::clone(blueprint) });
+        blueprint.check_architecture()?;
+        let (weights, offsets) = (crate::memory::copied(weights, "the parameters")?, offsets.clone());
+        Ok(Self(Arc::new(Fitted { blueprint, weights, offsets, summary: summary.clone() })))
     }
 
     /// What the model is and how it was trained, as a JSON object.
@@ -130,7 +134,7 @@ impl Model {
             "kind": model.kind,
             "format_version": FORMAT.version,
             "horizon": model.horizon,
-            "lags": model.look_back(),
+            "lags": blueprint.geometry().lags,
             "quantiles": model.quantiles,
             "parameters": summary.parameters,
             "series": summary.series,

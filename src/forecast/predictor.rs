@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::engine::{Engine, output_columns};
 use super::points::{Points, Request};
-use super::{Model, components};
+use super::{Model, components, explanation};
 use crate::config::{Config, DataConfig};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, Warning, listing};
-use crate::loader::{Coding, Encoding, Identity, Reach};
-use crate::models;
+use crate::loader::{Coding, Encoding, Identity};
+use crate::models::Geometry;
 use crate::table::Table;
 use crate::threads::Threads;
 
@@ -22,25 +22,25 @@ pub struct Predictor {
 }
 
 impl Predictor {
-    /// `changes` is a configuration in JSON, or empty. It may set the `run` section, how files are
-    /// read, the dates of events, and a horizon: any for a model without lags, and otherwise up to the trained one.
+    /// `changes` is a configuration in JSON, or empty. It may set the `run` section, how files are read, and what
+    /// needs no new fit: the dates of events, a distribution's quantiles, the number and the seed of sample paths,
+    /// and a horizon. That is any for a model that goes step by step, and otherwise up to the trained one.
     pub fn new(model: &Model, changes: &str) -> Result<Self> {
-        let (own, config) = (model.config(), model.config().with_json(changes)?);
+        let config = model.config().with_json(changes)?;
+        let model = model.adapted(&config)?;
+        let own = model.config();
         let DataConfig { duplicates, date_format, separator, decimal, table, .. } = config.data.clone();
         let mut allowed = Config {
             data: DataConfig { duplicates, date_format, separator, decimal, table, ..own.data.clone() },
             ..own.clone()
         };
         allowed.run = config.run.clone();
-        allowed.model.adopt_dates(&config.model);
-        if models::reach(&config).horizon <= models::reach(own).horizon {
-            allowed.model.horizon = config.model.horizon;
-        }
+        allowed.model.horizon = config.model.horizon.min(own.model.horizon);
         let fixed = config.changes_from(&allowed);
         if !fixed.is_empty() {
             return Err(Error::config(format!("these settings need a new fit: {}", fixed.join("; "))));
         }
-        Ok(Self { engine: Engine::new(&model.with_dates_of(&config), &config)?, config: Arc::new(config) })
+        Ok(Self { engine: Engine::new(&model, &config)?, config: Arc::new(config) })
     }
 
     /// The model's settings, with the changes. Read history with them.
@@ -59,7 +59,8 @@ impl Predictor {
     /// Forecasts from every origin whose lags and horizon lie within `history`, as if the rows after
     /// it were still to come. A model without lags forecasts each row once.
     pub fn hindcast(&mut self, history: &Table) -> Result<Forecast> {
-        let Reach { lags, horizon } = models::reach(&self.config);
+        let lags = self.engine.model().0.blueprint.geometry().lags;
+        let horizon = if lags == 0 { 1 } else { self.config.model.horizon };
         self.forecast(self.conform(history, None)?, horizon, true, |rows| lags..(rows + 1).saturating_sub(horizon))
     }
 
@@ -77,11 +78,12 @@ impl Predictor {
         rolling: bool,
         origins: impl Fn(usize) -> Range<usize>,
     ) -> Result<Forecast> {
-        let (model, lags) = (self.engine.model().clone(), self.config.model.look_back());
+        let model = self.engine.model().clone();
+        let Geometry { lags, min_lags, .. } = model.0.blueprint.geometry();
         let (encoding, needed) = (&model.0.blueprint.encoding, if rolling { lags + horizon } else { lags });
         let lens = || (0..dataset.series_count()).map(|series| dataset.series(series).target().len());
         let longest = lens().max().unwrap_or(0);
-        if longest < needed {
+        if longest < needed && (rolling || min_lags.is_none()) {
             let ahead = if rolling { format!(" and forecasts {horizon} (model.horizon)") } else { String::new() };
             return Err(Error::data(format!(
                 "too few rows: the longest series has {longest}, but the model reads {lags} (model.lags){ahead}"
@@ -101,7 +103,13 @@ impl Predictor {
             .extend([Note::Short, Note::Unseen].into_iter().filter_map(|note| note.warning(&dataset, &notes, rolling)));
         warnings.extend(unseen_categories(&dataset, encoding));
         let config = self.config.clone();
-        Ok(Forecast { table, warnings, notes, model, config, dataset, identities, requests, horizon, rolling })
+        Ok(Forecast {
+            table,
+            warnings,
+            notes,
+            occasion: Occasion { model, config, dataset, identities, requests, horizon },
+            rolling,
+        })
     }
 }
 
@@ -132,7 +140,7 @@ impl Note {
             Self::Short => ("short_series", "with fewer rows than model.lags were padded"),
             Self::Unseen => (
                 "unseen_series",
-                "with no values in training got the average series' terms, on the scale of their own history if they have any",
+                "with no values in training count as an average or unknown series, on the scale of their own history if they have any",
             ),
         };
         let names = listing(noted().map(|series| dataset.series(series).label()));
@@ -161,18 +169,28 @@ fn unseen_categories(dataset: &Dataset, encoding: &Encoding) -> impl Iterator<It
     })
 }
 
+/// What a forecast was made from, to take it apart later.
+pub(super) struct Occasion {
+    pub(super) model: Model,
+    pub(super) config: Arc<Config>,
+    pub(super) identities: Vec<Identity>,
+    pub(super) horizon: usize,
+    dataset: Dataset,
+    requests: Vec<Request>,
+}
+
+impl Occasion {
+    pub(super) fn points(&self) -> Points<'_> {
+        Points { dataset: &self.dataset, requests: &self.requests, horizon: self.horizon }
+    }
+}
+
 /// A forecast, and what the user should know about it.
 pub struct Forecast {
     table: Table,
     warnings: Vec<Warning>,
     notes: Vec<Option<Note>>,
-    /// What it was made from, for its components.
-    model: Model,
-    config: Arc<Config>,
-    dataset: Dataset,
-    identities: Vec<Identity>,
-    requests: Vec<Request>,
-    horizon: usize,
+    occasion: Occasion,
     /// Whether it is a hindcast.
     rolling: bool,
 }
@@ -187,12 +205,29 @@ impl Forecast {
     /// The same rows, with `forecast` and then a column for each term that it is the sum of. For a
     /// trained `quantile`: its column, and the terms of its distance from the forecast.
     pub fn components(&self, quantile: Option<f64>) -> Result<Table> {
-        let points = Points { dataset: &self.dataset, requests: &self.requests, horizon: self.horizon };
-        let terms = components::columns(&self.model, &self.config, points, &self.identities, quantile)?;
-        let (columns, levels) = (self.table.columns(), &self.config.model.quantiles);
+        let terms = components::terms(&self.occasion, quantile)?;
+        let (columns, levels) = (self.table.columns(), &self.occasion.config.model.quantiles);
         let output = levels.iter().position(|&level| Some(level) == quantile).map_or(0, |index| 1 + index);
         let total = columns[columns.len() - 1 - levels.len() + output].clone();
-        points.table(self.rolling, [total].into_iter().chain(terms))
+        self.occasion.points().table(self.rolling, [total].into_iter().chain(terms))
+    }
+
+    /// The same rows, with the sample paths of DeepAR or Lag-Llama that the forecast came from: `path_1`, `path_2`
+    /// and so on.
+    pub fn paths(&self) -> Result<Table> {
+        self.occasion.points().table(self.rolling, components::paths(&self.occasion)?)
+    }
+
+    /// How much a TFT relied on each input: the series' keys, `role`, `variable` and `importance`. For each
+    /// series, those of one role add up to 1.
+    pub fn importances(&self) -> Result<Table> {
+        explanation::importances(&self.occasion)
+    }
+
+    /// Where a TFT looked: the series' keys, `step`, `attended_step` and `attention`. Both count from the last row of
+    /// the history, which is 0. For each series and `step`, attention adds up to 1.
+    pub fn attention(&self) -> Result<Table> {
+        explanation::attention(&self.occasion)
     }
 
     /// What the user should know about the history.
@@ -202,14 +237,15 @@ impl Forecast {
 
     /// A row for each series: its keys, its size, and whether it was usable as it is.
     pub fn status(&self) -> Result<Table> {
-        Ok(self.dataset.status_with(|series| self.notes[series].map(Note::status)))
+        Ok(self.occasion.dataset.status_with(|series| self.notes[series].map(Note::status)))
     }
 
     /// The history as it was understood: the series' keys, the time and `actual`.
     pub fn history(&self) -> Result<Table> {
-        let whole = |series| Request { series, origins: 0..self.dataset.series(series).target().len(), stride: 1 };
-        let requests: Vec<Request> = (0..self.dataset.series_count()).map(whole).collect();
-        let points = Points { dataset: &self.dataset, requests: &requests, horizon: 1 };
+        let dataset = &self.occasion.dataset;
+        let whole = |series| Request { series, origins: 0..dataset.series(series).target().len(), stride: 1 };
+        let requests: Vec<Request> = (0..dataset.series_count()).map(whole).collect();
+        let points = Points { dataset, requests: &requests, horizon: 1 };
         points.table(false, [points.actual()?])
     }
 }

@@ -50,14 +50,19 @@ impl Graph {
         self.parameters.last().map_or(0, |last| last.range().end.next_multiple_of(ALIGNMENT))
     }
 
-    /// The flat buffer of parameters, all zero.
-    pub(crate) fn zero_weights(&self) -> Result<Vec<f32>> {
+    pub(crate) fn check_size(&self) -> Result<()> {
         if self.parameter_count() > MAX_PARAMETERS {
             return Err(Error::limit(format!(
                 "the model would have {} parameters; the limit is {MAX_PARAMETERS}. Lower model.lags, model.horizon or the layers' widths",
                 self.parameter_count()
             )));
         }
+        Ok(())
+    }
+
+    /// The flat buffer of parameters, all zero.
+    pub(crate) fn zero_weights(&self) -> Result<Vec<f32>> {
+        self.check_size()?;
         memory::filled(self.weights_len(), 0.0, "the parameters")
     }
 

@@ -34,6 +34,15 @@ pub(crate) enum Coding {
     Levels(Vec<String>),
 }
 
+impl Coding {
+    pub(crate) fn levels(&self) -> Option<&[String]> {
+        match self {
+            Self::Scaled(_) => None,
+            Self::Levels(levels) => Some(levels),
+        }
+    }
+}
+
 /// How scales are found. By default each series' target has its own, and covariates share theirs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Scaling {
@@ -43,9 +52,9 @@ pub(crate) struct Scaling {
 }
 
 impl Scaling {
-    pub(crate) fn new(config: &ModelConfig, schema: &Schema) -> Self {
+    pub(crate) fn new(target: Normalization, config: &ModelConfig, schema: &Schema) -> Self {
         let covariates = schema.covariates.iter().map(|covariate| config.covariate(&covariate.name).normalization);
-        Self { target: config.normalization, covariates: covariates.collect(), sharing: config.normalization_sharing }
+        Self { target, covariates: covariates.collect(), sharing: config.normalization_sharing }
     }
 
     pub(crate) fn covariate(&self, index: usize) -> Normalization {

@@ -6,8 +6,13 @@ use super::encoding::observed_rows;
 use super::layout::Extent;
 use super::seasons::{Phases, Season};
 use super::{Axis, Coding, Column, Encoding, EventsId, Frame, Identity, Layout, TableId, Timetable};
+use crate::config::TimeFeature;
 use crate::dataset::{Dataset, Role};
 use crate::error::Result;
+use crate::random::Random;
+
+/// A larger input would drown all others.
+const MAX_LOG: f64 = 30.0;
 
 /// What a column of the frame holds.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +31,16 @@ pub(crate) enum Source {
     /// A covariate from 0 to 1, unscaled.
     Condition(usize),
     Time(Axis),
+    /// The logarithm of the width of the target's scale, or of that over the typical series'.
+    LogWidth {
+        relative: bool,
+    },
+    /// 1 from the series' first observation on.
+    Present,
+    /// A place in the calendar, from the series' first row on. Plain integers have none.
+    Clock(TimeFeature),
+    /// A whole number that follows from the series' name and the row's time, to seed random draws.
+    Key,
 }
 
 /// The rows to put in a frame.
@@ -125,6 +140,39 @@ impl Rows<'_> {
                     self.covariate(*index, |_| |code: f64| if code.is_nan() { f32::NAN } else { codes[code as usize] })
                 }
             },
+            Source::LogWidth { relative } => {
+                let log = |width: f64| if width > 0.0 { width.ln() } else { 0.0 };
+                let unit = if *relative { log(encoding.typical.width) } else { 0.0 };
+                layout.column(|extent, out| {
+                    out.fill((log(identities[extent.series].scale.width) - unit).clamp(-MAX_LOG, MAX_LOG) as f32)
+                })
+            }
+            Source::Present => layout.column(|extent, out| {
+                let Some(observed) = observed_rows(dataset.series(extent.series)) else { return };
+                let absent = (observed.start as i64 - extent.rows.start).clamp(0, out.len() as i64);
+                out[absent as usize..].fill(1.0);
+            }),
+            Source::Clock(feature) => {
+                let (calendar, mut values) = (&dataset.schema().calendar, Vec::new());
+                layout.column(|extent, out| {
+                    let start = dataset.series(extent.series).start();
+                    values.clear();
+                    calendar.push_features(
+                        &[*feature],
+                        start + extent.rows.start.max(0)..start + extent.rows.end,
+                        &mut values,
+                    );
+                    let padding = out.len() - values.len();
+                    out[padding..].copy_from_slice(&values);
+                })
+            }
+            Source::Key => layout.column(|extent, out| {
+                let series = dataset.series(extent.series);
+                let name = crc32fast::hash(series.id().as_bytes()).into();
+                for (step, out) in (series.start() + extent.rows.start..).zip(out) {
+                    *out = (Random::new(name, step as u64).bits() >> (64 - f32::MANTISSA_DIGITS)) as f32;
+                }
+            }),
             Source::Time(axis) => layout.column(|extent, out| {
                 let calendar = &dataset.schema().calendar;
                 let ruler = axis.ruler(calendar, encoding, Some(&identities[extent.series]));

@@ -61,6 +61,14 @@ impl Scale {
                     .fold(0.0, |mean, (value, count)| mean + (value / count as f64 - mean / count as f64));
                 Self::around(mean, &observed)
             }
+            Normalization::Absolute if observed.iter().all(|&value| value == observed[0]) => {
+                Self::up_to(1.0, &mut observed)
+            }
+            Normalization::Absolute => {
+                observed.iter_mut().for_each(|value| *value = value.abs());
+                let Self { shift, width } = Self::resisting_spikes(&mut observed);
+                Self { shift: 0.0, width: shift + width }
+            }
             Normalization::Off => Self { shift: 0.0, width: 1.0 },
         };
         Ok(Some(Self { width: scale.width.min(f64::MAX), ..scale }))
@@ -153,13 +161,14 @@ mod tests {
             (Minmax, &squares, 2.0, 100.0),
             (Standardize, &squares, 37.0, 1078f64.sqrt()),
             (Off, &squares, 0.0, 1.0),
+            (Absolute, &vec![-8.0, 2.0, 5.0], 0.0, 8.0),
             (Soft, &rare, 1.0, 4.0),
             (Soft1, &rare, 0.6, 4.0),
         ] {
             let scale = of_target(normalization, values).unwrap();
             assert!((scale.shift - shift).abs() + (scale.width - width).abs() < 1e-9, "{normalization:?}: {scale:?}");
         }
-        for normalization in [Auto, Soft, Soft1, Minmax, Standardize] {
+        for normalization in [Auto, Soft, Soft1, Minmax, Standardize, Absolute] {
             assert_eq!(of_target(normalization, &[0.1; 7]), Some(Scale { shift: 0.1, width: 0.0 }));
             let huge = of_target(normalization, &[f64::MIN, 0.0, f64::MAX]).unwrap();
             assert!(huge.shift.is_finite() && huge.width.is_finite(), "{normalization:?}: {huge:?}");

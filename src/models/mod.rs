@@ -2,24 +2,30 @@
 //! vectors or devices.
 
 mod additive;
+mod deep;
 mod listing;
 mod objective;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, Intervals, ModelKind, RunConfig};
+use crate::config::{Config, Intervals, ModelConfig, RunConfig};
 use crate::dataset::{Dataset, Schema};
 use crate::error::{Error, Result, Warning};
 use crate::graph::{Graph, Tensor};
 use crate::loader::{Coding, Encoding, Reach, Recipe, Scaling};
 use crate::table::Table;
-pub(crate) use objective::Objective;
+use additive::Additive;
+pub(crate) use additive::ample_rate;
+use deep::Deep;
+pub(crate) use deep::Explanation;
+pub(crate) use objective::{Criterion, Objective};
 
-/// The registry: each kind of model, with the choices that it made from the data.
+/// Each family of models, with the choices that it made from the data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Architecture {
-    Additive(additive::Additive),
+    Additive(Additive),
+    Deep(Deep),
 }
 
 /// Everything about a model but its weights.
@@ -31,13 +37,45 @@ pub(crate) struct Blueprint {
     pub(crate) architecture: Architecture,
 }
 
-/// A model's graph, and what it reads.
+/// The windows that a model trains on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Geometry {
+    pub(crate) reach: Reach,
+    /// The past rows that a series needs, not to count as short. A window may read more.
+    pub(crate) lags: usize,
+    /// For a model that masks the rows that a window lacks: the fewest past ones that it trains on.
+    pub(crate) min_lags: Option<usize>,
+}
+
+/// How a deep model is trained, unless the settings say otherwise.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Regimen {
+    pub(crate) batch_size: usize,
+    pub(crate) rate: f64,
+    /// On much data.
+    pub(crate) steps: u64,
+}
+
+/// The graph that trains a model, and what it reads.
 pub(crate) struct Network {
     pub(crate) graph: Graph,
     pub(crate) recipe: Recipe,
-    /// The scaled point forecast, then each trained quantile.
+    /// The scaled point forecast, then each quantile that the criterion reads.
     pub(crate) outputs: Vec<Tensor>,
     pub(crate) objective: Objective,
+}
+
+/// The graph that forecasts, with the same parameters. Only what is asked for is ever computed.
+pub(crate) struct Forecaster {
+    pub(crate) graph: Graph,
+    pub(crate) recipe: Recipe,
+    pub(crate) reach: Reach,
+    /// The scaled point forecast, then each trained quantile.
+    pub(crate) outputs: Vec<Tensor>,
+    pub(crate) components: Vec<Component>,
+    /// A row for each step ahead, with each sample path's scaled value.
+    pub(crate) paths: Option<Tensor>,
+    pub(crate) explanation: Option<Explanation>,
 }
 
 /// One of the terms that an output sums, over the horizon.
@@ -46,18 +84,10 @@ pub(crate) struct Component {
     pub(crate) value: Tensor,
 }
 
-/// The rows that one window of the configured model covers.
-pub(crate) fn reach(config: &Config) -> Reach {
-    match config.model.kind {
-        ModelKind::Additive => additive::reach(&config.model),
-    }
-}
-
-/// The highest peak learning rate that a long fit of the configured model gains from.
-pub(crate) fn ample_rate(config: &Config) -> f64 {
-    match config.model.kind {
-        ModelKind::Additive => additive::ample_rate(&config.model),
-    }
+/// That of a new model of `dataset`.
+pub(crate) fn geometry(config: &Config, dataset: &Dataset) -> Result<Geometry> {
+    let deep = Deep::choose(config, dataset)?;
+    Ok(deep.map_or_else(|| additive::geometry(&config.model), |deep| deep.geometry(&config.model)))
 }
 
 /// The part of `config` that belongs to a model: not where one run happened or kept its files.
@@ -71,14 +101,14 @@ pub(crate) fn lasting_config(config: &Config, dataset: &Dataset) -> Config {
 }
 
 impl Blueprint {
-    /// Settles scalers and every automatic choice, from the training rows alone.
-    pub(crate) fn fit(trained: &Dataset, config: &Config) -> Result<Self> {
-        let schema = trained.schema().clone();
-        let encoding = Encoding::fit(trained, Scaling::new(&config.model, &schema))?;
-        let architecture = match config.model.kind {
-            ModelKind::Additive => {
-                Architecture::Additive(additive::Additive::choose(&config.model, &schema.calendar, &encoding)?)
-            }
+    /// Settles scalers and every automatic choice. Of `dataset`'s values it reads only those in `trained`.
+    pub(crate) fn fit(dataset: &Dataset, trained: &Dataset, config: &Config) -> Result<Self> {
+        let (schema, model, deep) = (trained.schema().clone(), &config.model, Deep::choose(config, dataset)?);
+        let normalization = deep.as_ref().map_or(model.normalization, |deep| deep.normalization(model));
+        let encoding = Encoding::fit(trained, Scaling::new(normalization, model, &schema))?;
+        let architecture = match deep {
+            Some(deep) => Architecture::Deep(deep.with_categories_of(&encoding)),
+            None => Architecture::Additive(Additive::choose(model, &schema.calendar, &encoding)?),
         };
         let blueprint = Self { config: lasting_config(config, trained), schema, encoding, architecture };
         blueprint.check_architecture().map(|()| blueprint)
@@ -96,49 +126,98 @@ impl Blueprint {
         self.check_architecture()
     }
 
-    fn check_architecture(&self) -> Result<()> {
-        let Architecture::Additive(additive) = &self.architecture;
-        additive.check(self)
+    pub(crate) fn check_architecture(&self) -> Result<()> {
+        match &self.architecture {
+            Architecture::Additive(additive) => additive.check(self),
+            Architecture::Deep(deep) => deep.check(&self.config, &self.schema.covariates),
+        }
     }
 
     /// Refuses rows that the model cannot use.
     pub(crate) fn check_rows(&self, dataset: &Dataset) -> Result<()> {
-        let Architecture::Additive(additive) = &self.architecture;
-        additive.check_conditions(dataset)
+        match &self.architecture {
+            Architecture::Additive(additive) => additive.check_conditions(dataset),
+            Architecture::Deep(deep) => deep.check_rows(dataset),
+        }
     }
 
-    /// The same for training rows. It also notes what they cannot teach the model.
+    /// What the training rows cannot teach the model.
     pub(crate) fn inspect(&self, trained: &Dataset) -> Result<Vec<Warning>> {
-        self.check_rows(trained)?;
-        let Architecture::Additive(additive) = &self.architecture;
-        additive.inspect(self, trained)
+        match &self.architecture {
+            Architecture::Additive(additive) => additive.inspect(self, trained),
+            Architecture::Deep(_) => Ok(Vec::new()),
+        }
+    }
+
+    /// The model's settings, with those of `newer` that no parameter depends on.
+    pub(crate) fn settings_after(&self, newer: &ModelConfig) -> ModelConfig {
+        let mut config = self.config.model.clone();
+        match &self.architecture {
+            Architecture::Additive(_) => {
+                config.adopt_dates(newer);
+                config.horizon = if config.look_back() == 0 { newer.horizon } else { config.horizon };
+            }
+            Architecture::Deep(deep) => deep.adopt(&mut config, newer),
+        }
+        config
+    }
+
+    pub(crate) fn geometry(&self) -> Geometry {
+        self.deep().map_or_else(|| additive::geometry(&self.config.model), |deep| deep.geometry(&self.config.model))
+    }
+
+    /// The additive model finds its own.
+    pub(crate) fn regimen(&self) -> Option<Regimen> {
+        self.deep().map(Deep::regimen)
+    }
+
+    /// Whether its forecasts come from random sample paths.
+    pub(crate) fn draws_paths(&self) -> bool {
+        self.deep().is_some_and(Deep::draws_paths)
+    }
+
+    fn deep(&self) -> Option<&Deep> {
+        if let Architecture::Deep(deep) = &self.architecture { Some(deep) } else { None }
     }
 
     pub(crate) fn network(&self) -> Network {
-        let (mut graph, mut recipe) = (Graph::default(), Recipe::default());
-        let Architecture::Additive(additive) = &self.architecture;
-        let (outputs, _) = additive.build(self, &mut graph, &mut recipe, false);
-        let objective = Objective::new(self, &outputs, &mut graph, &mut recipe);
-        Network { graph, recipe, outputs, objective }
+        match &self.architecture {
+            Architecture::Additive(additive) => additive.network(self),
+            Architecture::Deep(deep) => deep.network(self),
+        }
     }
 
-    /// A graph with the same parameters as the network's, in which each term of output number
-    /// `output` stands apart.
-    pub(crate) fn components(&self, output: usize) -> (Graph, Recipe, Vec<Component>) {
-        let (mut graph, mut recipe) = (Graph::default(), Recipe::default());
-        let Architecture::Additive(additive) = &self.architecture;
-        let (_, mut components) = additive.build(self, &mut graph, &mut recipe, true);
-        (graph, recipe, components.swap_remove(output))
+    pub(crate) fn forecaster(&self) -> Forecaster {
+        match &self.architecture {
+            Architecture::Additive(additive) => additive.forecaster(self, None),
+            Architecture::Deep(deep) => deep.forecaster(self),
+        }
+    }
+
+    /// A forecaster in which each term of output number `output` stands apart, if that has terms.
+    pub(crate) fn itemised(&self, output: usize) -> Option<Forecaster> {
+        match &self.architecture {
+            Architecture::Additive(additive) => Some(additive.forecaster(self, Some(output))),
+            Architecture::Deep(deep) => {
+                Some(deep.forecaster(self)).filter(|it| output == 0 && !it.components.is_empty())
+            }
+        }
+    }
+
+    fn additive(&self, what: &str) -> Result<&Additive> {
+        let Architecture::Additive(additive) = &self.architecture else {
+            let kind = self.config.model.kind;
+            return Err(Error::argument(format!("only the additive model has a table of {what}, and this is {kind}")));
+        };
+        Ok(additive)
     }
 
     pub(crate) fn parameters(&self, weights: &[f32]) -> Result<Table> {
-        let Architecture::Additive(additive) = &self.architecture;
-        additive.parameters(self, &self.network().graph, weights)
+        self.additive("parameters")?.parameters(self, &self.network().graph, weights)
     }
 
     pub(crate) fn seasons(&self, weights: &[f32]) -> Result<Table> {
-        let Architecture::Additive(additive) = &self.architecture;
-        additive.season_shapes(self, &self.network().graph, weights)
+        self.additive("seasons")?.season_shapes(self, &self.network().graph, weights)
     }
 
     /// The quantiles that the graph itself forecasts.

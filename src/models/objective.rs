@@ -1,21 +1,28 @@
-//! The loss that every model is trained on: the point forecast's, plus a pinball loss for each
-//! quantile, each a weighted mean over the horizon.
+//! What a model is trained on: the point forecast's loss plus a pinball loss for each quantile, or a
+//! likelihood. Each is a weighted mean over the steps.
 
-use super::{Blueprint, reach};
+use super::Blueprint;
 use crate::config::LossKind;
 use crate::graph::{Graph, Loss, Read, Tensor};
 use crate::loader::{Column, Recipe, Source, Span};
 
 pub(crate) struct Objective {
     pub(crate) total: Tensor,
+    /// The loss to validate on, unless it follows from the outputs by the criterion.
+    pub(crate) held_out: Option<Tensor>,
+    pub(crate) criterion: Criterion,
+}
+
+#[derive(Clone)]
+pub(crate) struct Criterion {
     /// One for each output.
     pub(crate) losses: Vec<Loss>,
     pub(crate) target: Column,
     pub(crate) weight: Column,
 }
 
-impl Objective {
-    pub(super) fn new(blueprint: &Blueprint, outputs: &[Tensor], graph: &mut Graph, recipe: &mut Recipe) -> Self {
+impl Criterion {
+    pub(super) fn new(blueprint: &Blueprint, recipe: &mut Recipe) -> Self {
         let train = &blueprint.config.train;
         let point = match train.loss {
             LossKind::Huber => Loss::Huber { delta: train.huber_delta as f32 },
@@ -25,16 +32,25 @@ impl Objective {
         };
         let quantiles =
             blueprint.trained_quantiles().iter().map(|&quantile| Loss::Pinball { quantile: quantile as f32 });
-        let losses: Vec<Loss> = [point].into_iter().chain(quantiles).collect();
+        Self {
+            losses: [point].into_iter().chain(quantiles).collect(),
+            target: recipe.column(Source::Target),
+            weight: recipe.column(Source::Weight { recent: train.recent_weight, start: train.recent_start }),
+        }
+    }
 
-        let (target, weight) = (
-            recipe.column(Source::Target),
-            recipe.column(Source::Weight { recent: train.recent_weight, start: train.recent_start }),
-        );
-        let future = Span::future(reach(&blueprint.config).horizon);
-        let (targets, weights) = (graph.gather(target, future, Read::Value), graph.gather(weight, future, Read::Value));
-        let terms: Vec<Tensor> =
-            losses.iter().zip(outputs).map(|(&loss, &output)| graph.loss(loss, output, targets, weights)).collect();
-        Self { total: graph.sum(&terms), losses, target, weight }
+    /// The targets over `span`, and their weights.
+    pub(super) fn truth(&self, graph: &mut Graph, span: Span) -> [Tensor; 2] {
+        [self.target, self.weight].map(|column| graph.gather(column, span, Read::Value))
+    }
+
+    pub(super) fn sum(&self, graph: &mut Graph, outputs: &[Tensor], [targets, weights]: [Tensor; 2]) -> Tensor {
+        let terms: Vec<Tensor> = self
+            .losses
+            .iter()
+            .zip(outputs)
+            .map(|(&loss, &output)| graph.loss(loss, output, targets, weights))
+            .collect();
+        graph.sum(&terms)
     }
 }

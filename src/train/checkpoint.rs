@@ -9,7 +9,7 @@ use super::archive::{self, Archive, Format, Matrix};
 use super::course::Course;
 use super::fingerprint::Fingerprint;
 use super::method::Method;
-use super::setup::Start;
+use super::start::Start;
 use super::trainer::{Position, Trainer};
 use crate::config::{Config, Solver};
 use crate::dataset::Dataset;
@@ -29,6 +29,7 @@ struct Contents<'a> {
     course: Course,
     position: Cow<'a, Position>,
     seconds: f64,
+    is_warm: bool,
 }
 
 impl Trainer {
@@ -39,7 +40,8 @@ impl Trainer {
         }
         let mut position = Cow::Borrowed(&self.position);
         let mut moments = Vec::new();
-        let mut buffers = vec![("weights", &self.weights), ("best_weights", &self.best)];
+        let mut buffers =
+            vec![("weights", &self.weights), ("best_weights", &self.best), ("average_weights", &self.average)];
         match &self.method {
             Method::Direct(direct) => buffers.push((START, &direct.start)),
             Method::Descent(descent) => {
@@ -60,7 +62,14 @@ impl Trainer {
         let (blueprint, data) = (Cow::Borrowed(&*self.blueprint), Fingerprint::of(&self.dataset));
         let bytes = archive::write(
             FORMAT,
-            &Contents { blueprint, data, course: self.course, position, seconds: self.seconds() },
+            &Contents {
+                blueprint,
+                data,
+                course: self.course,
+                position,
+                seconds: self.seconds(),
+                is_warm: self.is_warm,
+            },
             &matrices,
         )?;
         files::replace(path, |out| out.write_all(&bytes))
@@ -88,8 +97,11 @@ impl Trainer {
         }
 
         let solver = if position.direct.is_some() { Solver::Direct } else { Solver::Gradient };
-        let mut trainer =
-            Self::starting(dataset, config, Start::Resumed { blueprint: &blueprint, step: position.step, solver })?;
+        let mut trainer = Self::starting(
+            dataset,
+            config,
+            Start::Resumed { blueprint: &blueprint, step: position.step, solver, is_warm: saved.is_warm },
+        )?;
         if (Course { total_steps: saved.course.total_steps, ..trainer.course }) != saved.course
             || position.step > saved.course.total_steps
         {
@@ -110,6 +122,7 @@ impl Trainer {
             }
         }
         archive.read("best_weights", &mut trainer.best).map_err(at_path)?;
+        archive.read("average_weights", &mut trainer.average).map_err(at_path)?;
         trainer.last_good.copy_from_slice(&trainer.weights);
         (trainer.earlier, trainer.course, trainer.position) = ((position.step, saved.seconds), course, position);
         super::history::reserve(&mut trainer.position.epochs, course.total_epochs());

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::{Solver, TrainConfig};
 
 /// A warm start runs this many times fewer automatic epochs than a fresh fit.
-const WARM_SHORTCUT: u64 = 10;
+pub(super) const WARM_SHORTCUT: u64 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Course {
@@ -16,6 +16,8 @@ pub(super) struct Course {
     /// The windows of a whole step: a batch, or several that accumulate.
     pub(super) step_size: usize,
     pub(super) total_steps: u64,
+    /// If an epoch is not one pass. Every step is then whole, and a pass leaves out the windows that fill none.
+    pub(super) epoch_steps: Option<u64>,
 }
 
 impl Course {
@@ -25,8 +27,9 @@ impl Course {
         let count = windows as f64;
         let batch_size =
             config.batch_size.given().unwrap_or((2usize << (1.5 * count.log10()) as u32).clamp(8, 2048)).min(windows);
+        let step_size = (batch_size * config.accumulate).min(windows);
         let mut course =
-            Self { windows, batch_size, step_size: (batch_size * config.accumulate).min(windows), total_steps: 0 };
+            Self { windows, batch_size, step_size, total_steps: 0, epoch_steps: config.epoch_steps.given() };
         let usual = (10 * (100.0 / count * (2.25 * (10.0 + count).log10()).exp2()).ceil() as u64).clamp(20, 500);
         let epochs = config.epochs.given().unwrap_or(if warm { usual / WARM_SHORTCUT } else { usual });
         course.total_steps = match (config.steps, config.epochs.given()) {
@@ -38,21 +41,27 @@ impl Course {
 
     /// Steps that each see all windows.
     pub(super) fn whole(windows: usize, total_steps: u64) -> Self {
-        Self { windows, batch_size: windows, step_size: windows, total_steps }
+        Self { windows, batch_size: windows, step_size: windows, total_steps, epoch_steps: None }
+    }
+
+    /// The steps that draw from one order of the windows.
+    pub(super) fn pass_steps(&self) -> u64 {
+        (if self.epoch_steps.is_some() { self.windows / self.step_size } else { self.windows.div_ceil(self.step_size) })
+            as u64
     }
 
     pub(super) fn epoch_steps(&self) -> u64 {
-        self.windows.div_ceil(self.step_size) as u64
+        self.epoch_steps.unwrap_or(self.pass_steps())
     }
 
     pub(super) fn total_epochs(&self) -> u64 {
         self.total_steps.div_ceil(self.epoch_steps())
     }
 
-    /// The positions in an epoch's order that `count` steps cover, from step number `first` on.
-    /// They must lie in one epoch.
+    /// The positions in a pass's order that `count` steps cover, from step number `first` on.
+    /// They must lie in one pass.
     pub(super) fn positions(&self, first: u64, count: u64) -> Range<usize> {
-        let start = (first % self.epoch_steps()) as usize * self.step_size;
+        let start = (first % self.pass_steps()) as usize * self.step_size;
         start..self.windows.min(start + count as usize * self.step_size)
     }
 }

@@ -1,5 +1,7 @@
 //! Gradient descent: the range test, and then the fit's steps, in runs of about a millisecond.
 
+use std::time::{Duration, Instant};
+
 use super::clock::Action;
 use super::course::Course;
 use super::method::{Run, Stop};
@@ -18,6 +20,9 @@ use crate::random::Random;
 const FLOPS_PER_RUN: u64 = 100_000_000;
 const MAX_RUN: u64 = 256;
 
+/// Steps go on for this many times as long as it takes to fetch the weights after them.
+const STEPS_PER_FETCH: u32 = 300;
+
 pub(super) struct Descent {
     pub(super) program: Program,
     pub(super) plan: Box<dyn Plan>,
@@ -26,12 +31,14 @@ pub(super) struct Descent {
     /// The run of steps in hand, and their losses.
     steps: Vec<Step>,
     losses: Vec<f32>,
+    fetch_time: Duration,
 }
 
 impl Descent {
     pub(super) fn new(
         device: &dyn Device,
         network: &Network,
+        mut program: Program,
         windows: Windows,
         weights: &[f32],
         config: &TrainConfig,
@@ -41,7 +48,6 @@ impl Descent {
             let steps = course.total_steps;
             return Err(Error::config(format!("train.warmup_steps is {warmup}, but the fit has only {steps} steps")));
         }
-        let mut program = network.graph.forward_and_backward(network.objective.total);
         program.paces = network.graph.paces(&windows.frame)?;
         let mut plan = device.compile(&program, course.batch_size)?;
         plan.bind(windows.frame);
@@ -60,6 +66,7 @@ impl Descent {
             optimiser: Optimiser { rule, weight_decay: config.weight_decay, clip_norm: config.clip_norm },
             steps: Vec::with_capacity(run),
             losses: vec![0.0; run],
+            fetch_time: Duration::ZERO,
         })
     }
 
@@ -70,18 +77,18 @@ impl Descent {
         }
     }
 
-    /// Takes a run of steps from number `first` on, within one epoch. Returns how many had a
+    /// Takes a run of steps from number `first` on, within one pass. Returns how many had a
     /// finite loss.
     fn train(
         &mut self,
         run: &mut Run,
-        epoch: u64,
+        pass: u64,
         first: u64,
         most: u64,
         rates: impl Fn(&Run, u64) -> (f64, f64),
     ) -> usize {
-        let (course, epoch_steps) = (*run.course, run.course.epoch_steps());
-        let count = most.min(run.budget.steps).min(self.losses.len() as u64).min(epoch_steps - first % epoch_steps);
+        let (course, pass_steps) = (*run.course, run.course.pass_steps());
+        let count = most.min(run.budget.steps).min(self.losses.len() as u64).min(pass_steps - first % pass_steps);
         self.steps.clear();
         for step in first..first + count {
             let (rate, momentum) = rates(run, step);
@@ -93,7 +100,7 @@ impl Descent {
             self.steps.push(Step { number: step + 1, windows, rate, momentum, penalty, noise });
         }
         run.budget.steps -= count;
-        let origins = self.sampler.draw(epoch, course.positions(first, count));
+        let origins = self.sampler.draw(pass, course.positions(first, count));
         if run.position.rate.is_some() {
             run.clock.lap(Action::Sample);
         }
@@ -102,14 +109,14 @@ impl Descent {
 
     fn test_rates(&mut self, run: &mut Run) -> Stop {
         let first = run.position.range_test.losses.len() as u64;
-        // Epochs counted down from the top give the test its own order of windows.
-        let epoch = u64::MAX - 1 - first / run.course.epoch_steps();
-        let taken = self
-            .train(run, epoch, first, range_test::STEPS - first, |_, step| (range_test::rate(step), USUAL_MOMENTUM));
+        // Passes counted down from the top give the test its own order of windows.
+        let pass = u64::MAX - 1 - first / run.course.pass_steps();
+        let taken =
+            self.train(run, pass, first, range_test::STEPS - first, |_, step| (range_test::rate(step), USUAL_MOMENTUM));
         let test = &mut run.position.range_test;
         test.losses.extend(&self.losses[..taken]);
         if taken < self.steps.len() || test.losses.len() as u64 == range_test::STEPS {
-            run.position.rate = Some(test.suggestion(models::ample_rate(run.config), run.course.total_steps));
+            run.position.rate = Some(test.suggestion(models::ample_rate(&run.config.model), run.course.total_steps));
             run.last_good.fill(0.0);
             self.plan.write(State::FirstMoment, run.last_good);
             self.plan.write(State::SecondMoment, run.last_good);
@@ -120,31 +127,41 @@ impl Descent {
         Stop::Midway
     }
 
+    /// Takes runs of steps until the trainer has something to do, and leaves it the weights.
     fn take_steps(&mut self, peak: f64, run: &mut Run) -> Stop {
-        let (first, course) = (run.position.step, *run.course);
-        let to_checkpoint = run.config.train.checkpoint_steps.map_or(u64::MAX, |every| every - first % every);
-        let most = to_checkpoint.min(course.total_steps - first);
-        let taken = self.train(run, first / course.epoch_steps(), first, most, |run, step| {
-            let (share, momentum) = schedule::at(&run.config.train, &course, &run.position.plateau, step);
-            (peak * share, momentum)
-        });
-        let position = &mut *run.position;
-        for (step, &loss) in self.steps.iter().zip(&self.losses[..taken]) {
-            position.epoch_loss =
-                (position.epoch_loss.0 + f64::from(loss) * step.windows as f64, position.epoch_loss.1 + step.windows);
-            (position.step, position.latest_rate) = (step.number, Some(step.rate));
-        }
-        if taken > 0 {
+        let (first, course, started) = (run.position.step, *run.course, Instant::now());
+        let next = |every: u64| (first / every + 1).saturating_mul(every);
+        let epoch_end = next(course.epoch_steps()).min(course.total_steps);
+        let last = run.config.train.checkpoint_steps.map_or(epoch_end, |every| next(every).min(epoch_end));
+        let stop = loop {
+            let step = run.position.step;
+            let taken = self.train(run, step / course.pass_steps(), step, last - step, |run, step| {
+                let (share, momentum) = schedule::at(&run.config.train, &course, &run.position.plateau, step);
+                (peak * share, momentum)
+            });
+            let position = &mut *run.position;
+            for (step, &loss) in self.steps.iter().zip(&self.losses[..taken]) {
+                let (sum, windows) = position.epoch_loss;
+                position.epoch_loss = (sum + f64::from(loss) * step.windows as f64, windows + step.windows);
+                (position.step, position.latest_rate) = (step.number, Some(step.rate));
+            }
+            run.clock.lap(Action::Steps);
+            let is_wanted = position.step == last || run.budget.is_spent() || run.budget.check_cancelled().is_err();
+            if taken < self.steps.len() {
+                break Stop::Loss(self.losses[taken]);
+            } else if position.step == epoch_end {
+                break Stop::EpochEnd;
+            } else if is_wanted || started.elapsed() >= self.fetch_time * STEPS_PER_FETCH {
+                break Stop::Midway;
+            }
+        };
+        let started = Instant::now();
+        if run.position.step > first {
             std::mem::swap(run.weights, run.last_good);
         }
         self.plan.read(State::Weights, run.weights);
+        self.fetch_time = started.elapsed().min(Duration::from_millis(3));
         run.clock.lap(Action::Steps);
-        if taken < self.steps.len() {
-            Stop::Loss(self.losses[taken])
-        } else if position.step.is_multiple_of(course.epoch_steps()) || position.step == course.total_steps {
-            Stop::EpochEnd
-        } else {
-            Stop::Midway
-        }
+        stop
     }
 }

@@ -16,6 +16,7 @@ use super::{history, range_test};
 use crate::config::Intervals;
 use crate::error::{Result, Warning};
 use crate::graph::{Instruction, Kernel, Stage};
+use crate::memory;
 use crate::models::Blueprint;
 use crate::table::{Column, Table};
 
@@ -105,7 +106,7 @@ impl Trainer {
 
     /// The current weights or, with early stopping, the best so far.
     pub(crate) fn fitted(&self) -> Result<Fitted> {
-        let mut weights = if self.position.best.is_some() { self.best.clone() } else { self.weights.clone() };
+        let mut weights = memory::copied(self.chosen_weights(), "the parameters")?;
         self.graph.centre_embeddings(&mut weights);
         let offsets = match self.config.model.intervals {
             Intervals::Quantile => Vec::new(),
@@ -203,7 +204,7 @@ impl Trainer {
             Entry::new("backward", steps, stage(Stage::Backward), None),
             Entry::new("optimiser", steps, shares.optimiser * stretch, None),
         ]);
-        let step_size = self.course.windows.div_ceil(self.course.epoch_steps() as usize);
+        let step_size = self.course.windows.div_ceil(self.course.pass_steps() as usize).min(self.course.step_size);
         let mut ops = Vec::new();
         for (instruction, seconds) in instructions() {
             let flops = instruction.flops(step_size) as f64 * steps as f64;

@@ -7,9 +7,9 @@ use super::windows::Windows;
 use crate::device::{Device, Plan, State};
 use crate::error::Result;
 use crate::graph::Loss;
-use crate::loader::{Column, Span};
+use crate::loader::Span;
 use crate::memory;
-use crate::models::Network;
+use crate::models::{Criterion, Network};
 
 const BATCH_SIZE: usize = 256;
 
@@ -40,9 +40,9 @@ impl Outcome<'_> {
 
 pub(crate) struct Scorer {
     plan: Box<dyn Plan>,
-    losses: Vec<Loss>,
-    target: Column,
-    weight: Column,
+    criterion: Criterion,
+    /// Whether the plan computes the loss. It then gives only the point forecast, and the criterion has no losses.
+    has_loss: bool,
     horizon: usize,
     forecasts: Vec<f32>,
 }
@@ -50,42 +50,53 @@ pub(crate) struct Scorer {
 impl Scorer {
     pub(crate) fn new(device: &dyn Device, network: &Network) -> Result<Self> {
         let (objective, horizon) = (&network.objective, network.graph.shape(network.outputs[0]).cols);
+        let mut criterion = objective.criterion.clone();
+        let program = match objective.held_out {
+            None => network.graph.forward(&network.outputs),
+            Some(loss) => {
+                criterion.losses.clear();
+                network.graph.forward_with_loss(&network.outputs[..1], loss)
+            }
+        };
         Ok(Self {
-            plan: device.compile(&network.graph.forward(&network.outputs), BATCH_SIZE)?,
-            losses: objective.losses.clone(),
-            target: objective.target,
-            weight: objective.weight,
+            plan: device.compile(&program, BATCH_SIZE)?,
+            criterion,
+            has_loss: objective.held_out.is_some(),
             horizon,
-            forecasts: memory::filled(BATCH_SIZE * horizon * network.outputs.len(), 0.0, "the validation forecasts")?,
+            forecasts: memory::filled(BATCH_SIZE * horizon * program.results.len(), 0.0, "the validation forecasts")?,
         })
     }
 
     /// The fewest targets that any step ahead has.
     pub(super) fn fewest_targets(&self, windows: &Windows) -> usize {
-        let weights = windows.frame.column(self.weight);
+        let weights = windows.frame.column(self.criterion.weight);
         let targets =
             |step: usize| windows.origins.iter().filter(|&&origin| weights[origin as usize + step] > 0.0).count();
         (0..self.horizon).map(targets).min().unwrap_or(0)
     }
 
+    /// Returns the plan's mean loss.
     fn visit(
         &mut self,
         weights: &[f32],
         windows: &Windows,
         mut visit: impl FnMut(&Outcome, &[Loss]) + Send,
-    ) -> Result<()> {
+    ) -> Result<f64> {
         self.plan.bind(windows.frame.clone());
         self.plan.write(State::Weights, weights);
-        let (future, width) = (Span::future(self.horizon), self.horizon * self.losses.len());
-        let columns = [self.target, self.weight].map(|column| windows.frame.column(column));
+        let (future, width) = (Span::future(self.horizon), self.forecasts.len() / BATCH_SIZE);
+        let columns = [self.criterion.target, self.criterion.weight].map(|column| windows.frame.column(column));
         self.plan.threads(BATCH_SIZE).run(|| {
+            let mut mean = 0.0;
             for origins in windows.origins.chunks(BATCH_SIZE) {
-                self.plan.forward(origins, &mut self.forecasts[..origins.len() * width]);
+                let loss = self.plan.forward(origins, &mut self.forecasts[..origins.len() * width]);
+                mean += f64::from(loss) * origins.len() as f64 / windows.len() as f64;
                 for (&origin, forecasts) in origins.iter().zip(self.forecasts.chunks(width)) {
                     let [targets, weights] = columns.map(|column| &column[future.rows(origin)]);
-                    visit(&Outcome { forecasts, targets, weights, origin }, &self.losses);
+                    visit(&Outcome { forecasts, targets, weights, origin }, &self.criterion.losses);
                 }
             }
+            mean
         })
     }
 
@@ -93,7 +104,7 @@ impl Scorer {
         // Errors are summed in units of the widest scale, where their squares cannot overflow.
         let unit = windows.widths.iter().fold(f64::MIN_POSITIVE, |unit, &(_, width)| unit.max(width));
         let (mut count, mut loss, mut scaled, mut restored) = (0.0, 0.0, [0.0; 2], [0.0; 2]);
-        self.visit(weights, windows, |outcome, losses| {
+        let planned = self.visit(weights, windows, |outcome, losses| {
             let (mut absolute, mut squared) = (0.0, 0.0);
             for (step, target) in outcome.observed() {
                 let error =
@@ -109,7 +120,7 @@ impl Scorer {
         let means = |[absolute, squared]: [f64; 2]| [absolute / count, (squared / count).sqrt()];
         let ([mae, rmse], [scaled_mae, scaled_rmse]) =
             (means(restored).map(|error| (unit * error).min(f64::MAX)), means(scaled));
-        Ok(Score { loss: loss / count, mae, rmse, scaled_mae, scaled_rmse })
+        Ok(Score { loss: if self.has_loss { planned } else { loss / count }, mae, rmse, scaled_mae, scaled_rmse })
     }
 
     /// Whether the typical error on these windows is below that of forecasting each series'

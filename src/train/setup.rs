@@ -7,21 +7,20 @@ use std::sync::Arc;
 use super::clock::{Action, Clock};
 use super::course::Course;
 use super::descent::Descent;
-use super::direct::{self, Direct, Stage, Task};
+use super::direct::{Direct, Stage, Task};
 use super::logs::Logs;
 use super::method::Method;
 use super::scorer::Scorer;
+use super::start::Start;
 use super::trainer::{Position, Trainer};
-use super::windows::{Split, Windows};
-use super::{history, range_test};
-use crate::config::{Config, DataConfig, Solver};
+use super::{history, range_test, regimen};
+use crate::config::{Config, DataConfig, Intervals};
 use crate::dataset::Dataset;
 use crate::device;
-use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Graph;
-use crate::loader::Rows;
 use crate::memory;
-use crate::models::{self, Blueprint};
+use crate::models::{self};
 
 /// Windows on which a finished fit is checked for divergence.
 const SANITY_WINDOWS: usize = 256;
@@ -30,22 +29,12 @@ const SANITY_WINDOWS: usize = 256;
 const MEASURED_ONE_IN: usize = 32;
 const MEASURED_TARGETS: usize = 1024;
 
-/// Where a fit's weights come from.
-pub(crate) enum Start<'a> {
-    Fresh,
-    /// A fitted model, and the peak rate that it was trained at.
-    Warm {
-        blueprint: &'a Blueprint,
-        weights: &'a [f32],
-        rate: Option<f64>,
-    },
-    /// A checkpoint, whose state the caller then restores.
-    Resumed {
-        blueprint: &'a Blueprint,
-        step: u64,
-        solver: Solver,
-    },
-}
+/// Where epochs are short, validation takes one window for so many of an epoch's, but no fewer than these.
+const VALIDATED_ONE_IN: usize = 4;
+const VALIDATED_WINDOWS: usize = 2048;
+
+/// Beside the device's, a fit holds its latest, last good, best and averaged weights, the scorer's and the model's.
+const HOST_COPIES: f64 = 6.0;
 
 impl Trainer {
     /// Prepares a fit. The work is done by [`Trainer::advance`].
@@ -57,50 +46,34 @@ impl Trainer {
         let clock = Clock::start();
         check_settings(dataset, config)?;
         let device = device::open(&config.run)?;
-        let split = Split::new(dataset, config, models::reach(config))?;
-        let (blueprint, warm, resumed) = match start {
-            Start::Fresh => (Blueprint::fit(&split.trained, config)?, None, None),
-            Start::Warm { blueprint, weights, rate } => {
-                (continued(blueprint, &split.trained, config)?, Some((blueprint, weights, rate)), None)
-            }
-            Start::Resumed { blueprint, step, solver } => (blueprint.clone(), None, Some((step, solver))),
-        };
-        let unlearnt = blueprint.inspect(&split.trained)?;
+        let (split, blueprint) = start.settle(dataset, config)?;
+        blueprint.check_rows(dataset)?;
+        let mut warnings = [dataset.warnings(), &split.warnings, &blueprint.inspect(&split.trained)?].concat();
         let network = blueprint.network();
-        let mut weights = network.graph.initial_weights(config.train.seed)?;
-        if let Some((old, old_weights, _)) = warm {
-            carry_over(&old.network().graph, old_weights, &network.graph, &mut weights);
+        let [training, mut validation] = split.windows(&blueprint, &network.recipe)?;
+        let (windows, sanity) = (training.len(), training.sample(SANITY_WINDOWS));
+        let is_warm = matches!(start, Start::Warm { .. } | Start::Resumed { is_warm: true, .. });
+        let settled =
+            blueprint.regimen().map(|usual| regimen::settled(config, usual, windows, !validation.is_empty(), is_warm));
+        let config = settled.as_ref().unwrap_or(config);
+        let (train, mut course) = (&config.train, Course::new(&config.train, windows, is_warm));
+        if let (Some(steps), Intervals::Quantile) = (course.epoch_steps, config.model.intervals) {
+            validation =
+                validation.sample((steps as usize * course.step_size / VALIDATED_ONE_IN).max(VALIDATED_WINDOWS));
         }
 
-        let (encoding, trained) = (&blueprint.encoding, Some(&split.trained));
-        let identities = encoding.identify(&split.trained);
-        let frame = Arc::new(network.recipe.frame(&Rows {
-            dataset,
-            encoding,
-            identities: &identities,
-            layout: &split.layout,
-            trained,
-        })?);
-        let (train, windows) = (&config.train, split.training.len());
-        let training = Windows::new(frame, split.training, &split.layout, &identities);
-        let (validation, sanity) = (training.at(split.validation), training.sample(SANITY_WINDOWS));
-
-        let mut course = Course::new(train, windows, warm.is_some());
-        // A model from the direct solver has no rate, and a range test on a few new rows would find a reckless one.
-        let rate = train.learning_rate.given().or(warm.map(|(.., rate)| rate.unwrap_or(models::ample_rate(config))));
-        let mut warnings = [dataset.warnings(), &split.warnings, &unlearnt].concat();
+        let program = network.graph.forward_and_backward(network.objective.total);
+        check_room(&network.graph, 0.0)?;
+        let weights = start.weights(&network.graph, train.seed)?;
+        let rate = train.learning_rate.given().or(match start {
+            // A model from the direct solver has no rate, and a range test on a few new rows would find a reckless one.
+            Start::Warm { rate, .. } => Some(rate.unwrap_or(models::ample_rate(&config.model))),
+            Start::Fresh | Start::Resumed { .. } => None,
+        });
         let trials = rate.map_or(range_test::STEPS, |_| 0);
-        let task = Task { config, network: &network, trained: &split.trained, course, trials, is_warm: warm.is_some() };
-        let is_direct = direct::is_chosen(resumed.map_or(train.solver, |(_, solver)| solver), &task, &mut warnings)?;
-        // No target is beyond the direct solver's reach.
-        warnings.retain(|warning| !(is_direct && warning.code == "unscaled"));
-        let starts = || (0..dataset.series_count()).map(|series| dataset.series(series).start());
-        if is_direct && warm.is_some_and(|(old, ..)| starts().all(|start| start > old.encoding.steps.start)) {
-            let message = "the direct solver fits only the rows that it is given, and these start later than the model's; give the whole history, or set train.solver: gradient";
-            warnings.push(Warning::new("partial_history", message));
-        }
+        let task = Task { config, network: &network, trained: &split.trained, course, trials, is_warm };
         let (description, scorer) = (device.describe(), Scorer::new(&*device, &network)?);
-        let (method, mut position, measured) = if is_direct {
+        let (method, mut position, measured) = if start.is_direct(&task, &mut warnings)? {
             let (training, stage) = (Arc::new(training), Stage::default());
             let direct = Direct::new(device, &network, training.clone(), &weights)?;
             course = Course::whole(windows, direct.steps_left(stage));
@@ -110,19 +83,20 @@ impl Trainer {
                 Some([training.clone(), training]),
             )
         } else {
-            let enough =
-                (MEASURED_TARGETS / models::reach(config).horizon).max(SANITY_WINDOWS).max(windows / MEASURED_ONE_IN);
-            let measured = train.metrics.then(|| [training.sample(enough), training.clone()].map(Arc::new));
-            let descent = Descent::new(&*device, &network, training, &weights, train, &course)?;
+            let enough = (MEASURED_TARGETS / blueprint.geometry().reach.horizon).max(SANITY_WINDOWS);
+            let sample = || training.sample(enough.max(windows / MEASURED_ONE_IN));
+            let measured = train.metrics.then(|| [sample(), training.clone()].map(Arc::new));
+            let descent = Descent::new(&*device, &network, program, training, &weights, train, &course)?;
             (Method::Descent(Box::new(descent)), Position { rate, ..Position::default() }, measured)
         };
         history::reserve(&mut position.epochs, course.total_epochs());
 
-        let resumed_at = resumed.map(|(step, _)| step);
+        let resumed_at = if let Start::Resumed { step, .. } = start { Some(step) } else { None };
         let logs =
             Logs::open(train.log.as_deref().map(Path::new), train.tensorboard.as_deref().map(Path::new), resumed_at)?;
-        let copy = || memory::copied(&weights, "the parameters");
-        let (last_good, best) = (copy()?, if train.patience.is_some() { copy()? } else { Vec::new() });
+        let copy = |wanted: bool| memory::copied(if wanted { &weights[..] } else { &[] }, "the parameters");
+        let averages = train.averaging.given().is_some_and(|share| share > 0.0);
+        let (last_good, best, average) = (copy(true)?, copy(train.patience.is_some())?, copy(averages)?);
         let mut trainer = Self {
             config: config.clone(),
             dataset: dataset.clone(),
@@ -135,11 +109,13 @@ impl Trainer {
             sanity,
             measured,
             course,
+            is_warm,
             position,
             ending: None,
             weights,
             last_good,
             best,
+            average,
             clock,
             earlier: (0, 0.0),
             saved: (resumed_at.unwrap_or(0), 0.0),
@@ -152,6 +128,14 @@ impl Trainer {
         trainer.clock.lap(Action::Precompute);
         Ok(trainer)
     }
+}
+
+/// Refuses a model that memory cannot hold, before any of it is taken.
+fn check_room(graph: &Graph, device_bytes: f64) -> Result<()> {
+    graph.check_size()?;
+    let (bytes, count) = (HOST_COPIES * 4.0 * graph.weights_len() as f64 + device_bytes, graph.parameter_count());
+    let what = format!("training a model of {count} parameters");
+    memory::check_room(bytes, &what, "lower its layers' widths, model.lags, model.horizon or run.threads")
 }
 
 fn check_settings(dataset: &Dataset, config: &Config) -> Result<()> {
@@ -174,46 +158,5 @@ fn check_settings(dataset: &Dataset, config: &Config) -> Result<()> {
             ))
         }
         _ => Ok(()),
-    }
-}
-
-/// The blueprint of a warm start: the old one, with room for new series and categories.
-fn continued(old: &Blueprint, trained: &Dataset, config: &Config) -> Result<Blueprint> {
-    let model = |config: &Config| Config { model: config.model.clone(), ..Config::default() };
-    let mut before = model(&old.config);
-    if models::reach(config) == models::reach(&before) {
-        before.model.horizon = config.model.horizon;
-    }
-    before.model.adopt_dates(&config.model);
-    let changes = model(config).changes_from(&before);
-    if !changes.is_empty() {
-        return Err(Error::config(format!("a warm start keeps the model's settings, but {}", changes.join("; "))));
-    }
-    let (was, is) = (&old.schema, trained.schema());
-    if was.calendar != is.calendar {
-        let calendars = format!("the model's frequency is {} and the data's is {}", was.calendar, is.calendar);
-        return Err(Error::data(format!("a warm start needs the model's calendar, zone and grid: {calendars}")));
-    }
-    if was.covariates != is.covariates {
-        let names = crate::error::listing(was.covariates.iter().map(|covariate| &covariate.name));
-        return Err(Error::data(format!(
-            "a warm start needs the model's covariates, in the same roles and types: [{names}]"
-        )));
-    }
-    let mut blueprint =
-        Blueprint { config: models::lasting_config(config, trained), schema: is.clone(), ..old.clone() };
-    blueprint.encoding.extend(trained)?;
-    Ok(blueprint)
-}
-
-/// Copies each old parameter into the corner of its namesake, which may have grown.
-fn carry_over(old: &Graph, old_weights: &[f32], new: &Graph, weights: &mut [f32]) {
-    for parameter in new.parameters() {
-        let Some(known) = old.parameters().iter().find(|known| known.name == parameter.name) else { continue };
-        for (row, known_row) in
-            weights[parameter.range()].chunks_mut(parameter.cols).zip(old_weights[known.range()].chunks(known.cols))
-        {
-            row[..known.cols].copy_from_slice(known_row);
-        }
     }
 }

@@ -57,6 +57,7 @@ impl Position {
 
 /// A fit in progress.
 pub struct Trainer {
+    /// With a deep model's automatic settings settled.
     pub(super) config: Config,
     pub(super) dataset: Dataset,
     pub(super) blueprint: Arc<Blueprint>,
@@ -70,6 +71,8 @@ pub struct Trainer {
     /// The training windows that are scored after each epoch, and after the last, if any are.
     pub(super) measured: Option<[Arc<Windows>; 2]>,
     pub(super) course: Course,
+    /// Whether it began from a fitted model.
+    pub(super) is_warm: bool,
     pub(super) position: Position,
     /// Set once the fit is over, well or badly.
     pub(super) ending: Option<Result<()>>,
@@ -78,6 +81,8 @@ pub struct Trainer {
     /// The latest weights known to give a finite loss.
     pub(super) last_good: Vec<f32>,
     pub(super) best: Vec<f32>,
+    /// The running average of each epoch's weights, if one is kept.
+    pub(super) average: Vec<f32>,
     pub(super) clock: Clock,
     /// The steps and seconds that came before a resume.
     pub(super) earlier: (u64, f64),
@@ -158,10 +163,24 @@ impl Trainer {
         Ok(())
     }
 
+    /// The weights of the model as it stands.
+    pub(super) fn chosen_weights(&self) -> &[f32] {
+        match self.position.best {
+            Some(_) => &self.best,
+            None if self.average.is_empty() || self.position.epoch() == 0 => &self.weights,
+            None => &self.average,
+        }
+    }
+
     fn end_epoch(&mut self) -> Result<()> {
+        // The first epochs are the worst, so the average starts with a short memory.
+        let earlier = self.position.epoch() as f64;
+        let kept = self.config.train.averaging.given().unwrap_or(0.0).min(earlier / (earlier + 3.0)) as f32;
+        self.average.iter_mut().zip(&self.weights).for_each(|(mean, weight)| *mean = weight + kept * (*mean - weight));
+        let weights = if self.average.is_empty() { &self.weights } else { &self.average };
         let mut validation = None;
         if !self.validation.is_empty() {
-            let score = self.scorer.get_mut().score(&self.weights, &self.validation)?;
+            let score = self.scorer.get_mut().score(weights, &self.validation)?;
             self.clock.lap(Action::Validation);
             if !score.loss.is_finite() {
                 self.diverge(&format!("the validation loss became {}", score.loss));
@@ -172,8 +191,7 @@ impl Trainer {
         let mut training = None;
         if let Some([sample, all]) = &self.measured {
             let windows = if self.position.step == self.course.total_steps { all } else { sample };
-            training =
-                Some(self.scorer.get_mut().score(&self.weights, windows)?).filter(|score| score.loss.is_finite());
+            training = Some(self.scorer.get_mut().score(weights, windows)?).filter(|score| score.loss.is_finite());
             self.clock.lap(Action::Validation);
         }
         let (seconds, position) = (self.seconds(), &mut self.position);
@@ -181,13 +199,13 @@ impl Trainer {
         let (number, step, learning_rate) = (position.epoch() + 1, position.step, position.latest_rate);
         // The direct solver has no running loss.
         let loss = training.filter(|_| windows == 0).map_or(sum / windows as f64, |score| score.loss);
-        let (training, penalty) = (training.filter(|_| self.config.train.metrics), self.graph.penalty(&self.weights));
+        let (training, penalty) = (training.filter(|_| self.config.train.metrics), self.graph.penalty(weights));
         let epoch = Epoch { number, step, seconds, learning_rate, loss, penalty, training, validation };
         history::append(&mut position.epochs, epoch);
         position.plateau.observe(&self.config.train, epoch.watched());
         if self.config.train.patience.is_some() && position.best.is_none_or(|best| epoch.watched() < best.watched()) {
             position.best = Some(epoch);
-            self.best.copy_from_slice(&self.weights);
+            self.best.copy_from_slice(weights);
         }
         if self.keeps_logs() {
             self.logs.record(step, number, &epoch.measures())?;
@@ -226,8 +244,8 @@ impl Trainer {
 
     fn finish(&mut self) -> Result<()> {
         let (step, total) = (self.position.step, self.course.total_steps);
-        let weights = if self.position.best.is_some() { &self.best } else { &self.weights };
-        let sane = self.method.solver() == Solver::Direct || self.scorer.get_mut().is_sane(weights, &self.sanity)?;
+        let sane = self.method.solver() == Solver::Direct
+            || self.scorer.borrow_mut().is_sane(self.chosen_weights(), &self.sanity)?;
         self.clock.lap(Action::Validation);
         if !sane {
             self.diverge("its errors are larger than an untrained model's");

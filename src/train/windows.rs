@@ -1,18 +1,14 @@
-//! Splits each series in time, and lists the windows to train and to validate on.
+//! Lists of windows to train on or to score.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::config::{Auto, Config, Intervals};
 use crate::dataset::{Dataset, Series};
 use crate::error::{Error, Result, Warning, listing};
-use crate::loader::{Frame, Identity, Layout, Reach, Rows};
+use crate::loader::{Frame, Identity, Layout, Rows};
 use crate::memory;
-use crate::models::{self, Blueprint};
+use crate::models::{Blueprint, Geometry};
 use crate::random::Random;
-
-/// A trend through fewer points than this says nothing.
-const MIN_OBSERVATIONS: usize = 3;
 
 /// Windows to score, with the frame that holds their rows.
 #[derive(Clone, Default)]
@@ -36,19 +32,18 @@ impl Windows {
     /// the user should know about them.
     pub(crate) fn of(dataset: &Dataset, blueprint: &Blueprint) -> Result<(Self, Vec<Warning>)> {
         blueprint.check_rows(dataset)?;
-        let (reach, encoding) = (models::reach(&blueprint.config), &blueprint.encoding);
-        let lens = || (0..dataset.series_count()).map(|series| dataset.series(series).target().len());
-        let longest = lens().max().unwrap_or(0);
-        if longest < reach.rows() {
-            let Reach { lags, horizon } = reach;
-            let needs = format!("model.lags ({lags}) and model.horizon ({horizon}) need {}", reach.rows());
+        let (geometry @ Geometry { reach, lags, min_lags }, encoding) = (blueprint.geometry(), &blueprint.encoding);
+        let lens = || dataset.all_series().map(|series| series.target().len());
+        let (longest, horizon) = (lens().max().unwrap_or(0), reach.horizon);
+        if longest < lags + horizon && min_lags.is_none() {
+            let needs = format!("model.lags ({lags}) and model.horizon ({horizon}) need {}", lags + horizon);
             return Err(Error::data(format!("too few rows: the longest series has {longest}, but {needs}")));
         }
-        let layout = Layout::new(reach, lens().map(|len| origins(len, reach)).enumerate())?;
+        let layout = Layout::new(reach, lens().map(|len| whole_origins(len, geometry)).enumerate())?;
         let mut listed = memory::reserved(lens().sum(), "the list of windows")?;
         for extent in &layout.extents {
             let series = dataset.series(extent.series);
-            let observed = with_targets(series, origins(series.target().len(), reach), reach.horizon);
+            let observed = with_targets(series, whole_origins(series.target().len(), geometry), horizon);
             listed.extend(observed.map(|origin| extent.frame_row(origin)));
         }
         if listed.is_empty() {
@@ -65,7 +60,7 @@ impl Windows {
             let names = listing(unseen.map(|series| dataset.series(series).label()));
             Warning::new(
                 "unseen_series",
-                format!("series with no values in training got the average series' terms: {names}"),
+                format!("series with no values in training count as an average or unknown series: {names}"),
             )
         });
         Ok((windows, dataset.warnings().iter().cloned().chain(unseen).collect()))
@@ -84,6 +79,16 @@ impl Windows {
         Self { frame: self.frame.clone(), origins, widths: self.widths.clone() }
     }
 
+    /// Those of series that are not constant, if there are any. A constant's forecast needs no model, and its
+    /// likelihood has no bound.
+    pub(super) fn varying(mut self) -> Self {
+        let mut origins = std::mem::take(&mut self.origins);
+        if origins.iter().any(|&origin| self.width(origin) > 0.0) {
+            origins.retain(|&origin| self.width(origin) > 0.0);
+        }
+        Self { origins, ..self }
+    }
+
     /// At most `count` of these, evenly spread. Each is drawn from its own stretch, because a fixed
     /// stride could fall in with a season.
     pub(super) fn sample(&self, count: usize) -> Self {
@@ -98,125 +103,13 @@ impl Windows {
     }
 }
 
-pub(super) struct Split {
-    /// The dataset without its validation steps.
-    pub(super) trained: Dataset,
-    pub(super) layout: Layout,
-    pub(super) training: Vec<u32>,
-    pub(super) validation: Vec<u32>,
-    /// The series that are shorter than one window, and so are padded.
-    pub(super) short: Vec<usize>,
-    pub(super) warnings: Vec<Warning>,
-}
-
-impl Split {
-    pub(super) fn new(dataset: &Dataset, config: &Config, reach: Reach) -> Result<Self> {
-        let all = || dataset.all_series();
-        let needed = reach.rows().max(MIN_OBSERVATIONS);
-        let longest = all().map(|series| series.target().len()).max().unwrap_or(0);
-        let held_out = held_out_steps(dataset, config, reach)?;
-        if longest < needed.saturating_add(held_out) {
-            let mut reasons = match reach.lags {
-                0 => format!("a fit needs {needed}"),
-                lags => format!("model.lags ({lags}) and model.horizon ({}) need {needed}", reach.horizon),
-            };
-            if held_out > 0 {
-                reasons += &format!(", and train.validation holds out {held_out} more");
-            }
-            return Err(Error::data(format!(
-                "too few rows: the longest series has {longest} to train on, but {reasons}"
-            )));
-        }
-        let cuts: Vec<usize> = all().map(|series| rows_to_train_on(series.target(), needed, held_out)).collect();
-        let trained = dataset.truncated(&cuts);
-        let observed = |series: usize| {
-            trained.series(series).target().iter().filter(|value| !value.is_nan()).take(MIN_OBSERVATIONS).count()
-        };
-        if (0..cuts.len()).all(|series| observed(series) < MIN_OBSERVATIONS) {
-            return Err(Error::data(format!(
-                "too few rows: no series has the {MIN_OBSERVATIONS} observed values that a fit needs"
-            )));
-        }
-
-        let origins = |len: usize| origins(len, reach);
-        let layout = Layout::new(reach, all().map(|series| origins(series.target().len())).enumerate())?;
-        let mut training = memory::reserved(cuts.iter().map(|&cut| origins(cut).len()).sum(), "the list of windows")?;
-        let mut validation = Vec::new();
-        for extent in &layout.extents {
-            let (series, cut) = (dataset.series(extent.series), cuts[extent.series]);
-            training.extend(with_targets(series, origins(cut), reach.horizon).map(|origin| extent.frame_row(origin)));
-            let held = with_targets(series, cut..origins(series.target().len()).end, reach.horizon);
-            validation.extend(held.map(|origin| extent.frame_row(origin)));
-        }
-        if training.is_empty() {
-            return Err(Error::data("no window has an observed target with a weight above 0 to train on"));
-        }
-        if held_out > 0 && validation.is_empty() {
-            return Err(Error::data(format!(
-                "train.validation: the last {held_out} steps hold no observed target, or the series is constant before them"
-            )));
-        }
-
-        let short: Vec<usize> = (0..cuts.len()).filter(|&series| (1..reach.rows()).contains(&cuts[series])).collect();
-        let padded = (!short.is_empty()).then(|| {
-            let names = listing(short.iter().map(|&series| dataset.series(series).label()));
-            Warning::new(
-                "short_series",
-                format!(
-                    "{} series with fewer than the {} rows of one window were padded: {names}",
-                    short.len(),
-                    reach.rows()
-                ),
-            )
-        });
-        let unread = (held_out > 0 && reach.lags == 0 && config.train.validation == Auto::Auto).then(|| {
-            let advice = "set train.validation or model.lags to change that";
-            Warning::new(
-                "held_out",
-                format!(
-                    "the last {held_out} steps are held out to validate on and do not shape the forecast; {advice}"
-                ),
-            )
-        });
-        Ok(Self { trained, layout, training, validation, short, warnings: padded.into_iter().chain(unread).collect() })
-    }
-}
-
-/// The origins of a series of `len` rows. One that is shorter than a window is padded.
-fn origins(len: usize, reach: Reach) -> Range<usize> {
-    if len >= reach.rows() { reach.lags..len - reach.horizon + 1 } else { 0..len }
-}
-
-/// A series keeps its validation steps to train on if it is too short to spare them, or if it
-/// only starts to vary in them, so that the rest would give it no scale.
-fn rows_to_train_on(target: &[f64], needed: usize, held_out: usize) -> usize {
-    let varies = |values: &[f64]| {
-        let mut observed = values.iter().filter(|value| !value.is_nan());
-        observed.next().is_some_and(|first| observed.any(|value| value != first))
-    };
-    let cut = target.len().saturating_sub(held_out);
-    if cut >= needed && (varies(&target[..cut]) || !varies(target)) { cut } else { target.len() }
-}
-
-fn held_out_steps(dataset: &Dataset, config: &Config, reach: Reach) -> Result<usize> {
-    let conformal = config.model.intervals == Intervals::Conformal;
-    match config.train.validation {
-        Auto::Given(steps) if (1..reach.horizon).contains(&steps) => {
-            Err(Error::config(format!("train.validation ({steps}) must cover model.horizon ({})", reach.horizon)))
-        }
-        Auto::Given(steps) => Ok(steps),
-        Auto::Auto if conformal || config.train.patience.is_some() => {
-            let mut lengths: Vec<usize> =
-                (0..dataset.series_count()).map(|series| dataset.series(series).target().len()).collect();
-            lengths.sort_unstable();
-            Ok((lengths.get(lengths.len() / 2).unwrap_or(&0) / 5).max(reach.horizon))
-        }
-        Auto::Auto => Ok(0),
-    }
+/// The origins of a series of `len` rows that need no padding. If there are none, all are padded.
+pub(super) fn whole_origins(len: usize, Geometry { reach, lags, .. }: Geometry) -> Range<usize> {
+    if len >= lags + reach.horizon { lags..len - reach.horizon + 1 } else { 0..len }
 }
 
 /// The `origins` whose horizon holds something to learn from.
-fn with_targets(series: Series<'_>, origins: Range<usize>, horizon: usize) -> impl Iterator<Item = usize> {
+pub(super) fn with_targets(series: Series<'_>, origins: Range<usize>, horizon: usize) -> impl Iterator<Item = usize> {
     let (target, weight) = (series.target(), series.weight());
     let mut next = origins.start;
     origins.filter(move |&origin| {

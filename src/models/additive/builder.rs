@@ -42,7 +42,7 @@ pub(super) struct Builder<'a> {
 /// Lags already tell the series apart, and terms of their own on top of that overfit, unless a
 /// penalty ties them together.
 pub(super) fn is_local(sharing: Sharing, sharing_penalty: f64, config: &ModelConfig) -> bool {
-    sharing == Sharing::Local || (sharing == Sharing::Auto && (config.lags == 0 || sharing_penalty > 0.0))
+    sharing == Sharing::Local || (sharing == Sharing::Auto && (config.ar_lags() == 0 || sharing_penalty > 0.0))
 }
 
 /// The name that one output gives its own copy of a parameter.

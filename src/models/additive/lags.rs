@@ -23,8 +23,8 @@ pub(super) struct Features {
 impl Builder<'_> {
     pub(super) fn auto_regression(&mut self, explained: Tensor) -> Features {
         let (config, sparse) = (self.config, Shrinkage::Logarithmic { knee: AR_KNEE });
-        let residual = self.graph.residual(self.recipe.column(Source::Target), Span::past(config.lags), explained);
-        let layers = self.layers("ar", config.lags, &config.ar_layers, 0.0);
+        let residual = self.graph.residual(self.recipe.column(Source::Target), Span::past(config.ar_lags()), explained);
+        let layers = self.layers("ar", config.ar_lags(), &config.ar_layers, 0.0);
         if let Some(first) = layers.first_weights() {
             self.graph.penalise(first, .., .., sparse, config.ar_penalty / config.horizon as f64);
         }

@@ -23,7 +23,7 @@ mod trend;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Blueprint, Component};
+use super::{Blueprint, Component, Criterion, Forecaster, Geometry, Network, Objective};
 use crate::config::{Mode, ModelConfig, Normalization};
 use crate::graph::{Graph, Read, Tensor};
 use crate::loader::{Axis, Reach, Recipe, Source, Span};
@@ -46,15 +46,15 @@ pub(crate) struct Additive {
 }
 
 /// With no lags, each step is forecast on its own, so any horizon is a run of one-step windows.
-pub(super) fn reach(config: &ModelConfig) -> Reach {
+pub(super) fn geometry(config: &ModelConfig) -> Geometry {
     let lags = config.look_back();
-    Reach { lags, horizon: if lags == 0 { 1 } else { config.horizon } }
+    Geometry { reach: Reach { lags, horizon: if lags == 0 { 1 } else { config.horizon } }, lags, min_lags: None }
 }
 
-/// Higher rates drift along directions that the loss hardly sees and that extrapolate badly. Lags
+/// The highest peak learning rate that a long fit gains from. Higher rates drift along directions that the loss hardly sees and that extrapolate badly. Lags
 /// add the worst of them: a trend that the auto-regression undoes.
-pub(super) fn ample_rate(config: &ModelConfig) -> f64 {
-    if config.lags == 0 { 0.02 } else { 0.01 }
+pub(crate) fn ample_rate(config: &ModelConfig) -> f64 {
+    if config.ar_lags() == 0 { 0.02 } else { 0.01 }
 }
 
 /// The parts of one output that depend on time alone.
@@ -64,16 +64,40 @@ struct Baseline {
 }
 
 impl Additive {
+    pub(super) fn network(&self, blueprint: &Blueprint) -> Network {
+        let Forecaster { mut graph, mut recipe, reach, outputs, .. } = self.forecaster(blueprint, None);
+        let criterion = Criterion::new(blueprint, &mut recipe);
+        let truth = criterion.truth(&mut graph, Span::future(reach.horizon));
+        let total = criterion.sum(&mut graph, &outputs, truth);
+        Network { graph, recipe, outputs, objective: Objective { total, held_out: None, criterion } }
+    }
+
+    /// It has the components of output number `itemised`.
+    pub(super) fn forecaster(&self, blueprint: &Blueprint, itemised: Option<usize>) -> Forecaster {
+        let (mut graph, mut recipe) = (Graph::default(), Recipe::default());
+        let (outputs, mut components) = self.build(blueprint, &mut graph, &mut recipe, itemised.is_some());
+        let (reach, components) = (blueprint.geometry().reach, itemised.map(|output| components.swap_remove(output)));
+        Forecaster {
+            graph,
+            recipe,
+            reach,
+            outputs,
+            components: components.unwrap_or_default(),
+            paths: None,
+            explanation: None,
+        }
+    }
+
     /// The outputs, and for each the components that it sums. Only if `itemised` does each term
     /// have a component of its own. Otherwise terms are merged wherever that is quicker.
-    pub(super) fn build(
+    fn build(
         &self,
         blueprint: &Blueprint,
         graph: &mut Graph,
         recipe: &mut Recipe,
         itemised: bool,
     ) -> (Vec<Tensor>, Vec<Vec<Component>>) {
-        let (lags, horizon) = (blueprint.config.model.lags, reach(&blueprint.config.model).horizon);
+        let (lags, horizon) = (blueprint.config.model.ar_lags(), blueprint.geometry().reach.horizon);
         let mut model = Builder::new(self, blueprint, graph, recipe, itemised);
         let networks = model.future_networks();
 

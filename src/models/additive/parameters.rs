@@ -233,7 +233,7 @@ impl<'a> Reader<'a> {
         let config = &self.blueprint.config.model;
         let lags = |count: usize, of: &str| (1..=count).rev().map(|lag| format!("lag{lag}{of}")).collect::<Vec<_>>();
         let heading = self.heading("ar", None);
-        let features = self.hidden(&heading, "ar", lags(config.lags, ""), listing)?;
+        let features = self.hidden(&heading, "ar", lags(config.ar_lags(), ""), listing)?;
         self.outputs(&heading, "ar", &features, if config.ar_layers.is_empty() { 1.0 } else { f64::NAN }, listing)?;
 
         let mut inputs = Vec::new();

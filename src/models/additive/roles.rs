@@ -22,23 +22,15 @@ pub(super) struct Regressor<'a> {
 
 impl Regressor<'_> {
     pub(super) fn levels(&self) -> Option<&[String]> {
-        match self.coding {
-            Coding::Scaled(_) => None,
-            Coding::Levels(levels) => Some(levels),
-        }
+        self.coding.levels()
     }
 
     pub(super) fn lags(&self, config: &ModelConfig) -> usize {
-        self.term.lags.unwrap_or(config.lags)
+        self.term.lags.unwrap_or(config.ar_lags())
     }
 
     pub(super) fn component(&self) -> String {
-        let role = match self.role {
-            Role::Static => "static",
-            Role::Past => "past",
-            Role::Future => "future",
-        };
-        format!("{role}_{}", self.name)
+        format!("{}_{}", self.role, self.name)
     }
 
     fn check(&self, config: &ModelConfig) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::Output;
 use super::design::KEPT_BYTES;
 use super::unknowns::Unknowns;
-use crate::config::{Config, Solver};
+use crate::config::{Config, ModelKind, Solver};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, Warning};
 use crate::graph::Loss;
@@ -32,7 +32,11 @@ pub(in crate::train) struct Task<'a> {
 /// Whether the direct solver runs. If it is asked for against better judgement, `warnings` says so.
 pub(in crate::train) fn is_chosen(solver: Solver, task: &Task, warnings: &mut Vec<Warning>) -> Result<bool> {
     let Task { config, network, course, trials, .. } = task;
-    if solver == Solver::Gradient || config.train.gradient_key().is_some() {
+    let kind = config.model.kind;
+    if solver == Solver::Direct && kind != ModelKind::Additive {
+        return Err(Error::config(format!("train.solver: direct is for the additive model, but model.kind is {kind}")));
+    }
+    if solver == Solver::Gradient || kind != ModelKind::Additive || config.train.gradient_key().is_some() {
         return Ok(false);
     }
     let outputs = outputs(config, network);
@@ -72,7 +76,7 @@ fn sees_seasons_repeat(Task { network, trained, .. }: &Task, outputs: &[Output])
 
 fn outputs(config: &Config, network: &Network) -> Result<Vec<Output>> {
     if !network.outputs.iter().all(|&output| network.graph.is_linear(output)) {
-        let cause = if config.model.lags > 0 { "model.lags" } else { "a multiplicative term or a hidden layer" };
+        let cause = if config.model.ar_lags() > 0 { "model.lags" } else { "a multiplicative term or a hidden layer" };
         let advice = "use `auto` or `gradient`";
         return Err(Error::config(format!(
             "train.solver: direct needs a model that is linear in its parameters, which {cause} rules out; {advice}"

@@ -67,7 +67,7 @@ impl Output {
             loss,
             horizon: graph.shape(output).cols,
         };
-        outputs.iter().zip(&objective.losses).map(output).collect()
+        outputs.iter().zip(&objective.criterion.losses).map(output).collect()
     }
 
     fn usual_iterations(&self) -> u64 {
@@ -112,8 +112,8 @@ impl Direct {
             device,
             outputs: Output::all(network),
             windows,
-            target: network.objective.target,
-            weight: network.objective.weight,
+            target: network.objective.criterion.target,
+            weight: network.objective.criterion.weight,
             start: memory::copied(weights, "the parameters")?,
             cells: Vec::new(),
             iterations: 0,

@@ -1,0 +1,81 @@
+//! DeepAR, from Salinas et al., "DeepAR: Probabilistic Forecasting with Autoregressive Recurrent Networks" (2020).
+//!
+//! ```text
+//! token(t) = scaled lags of t, the window's size, static covariates, covariates at t
+//! y(t)     ~ distribution(linear(LSTM(tokens up to t)))
+//! ```
+
+use serde::{Deserialize, Serialize};
+
+use super::autoregression::{Decoder, check_lag_steps, seasonal_lag_steps};
+use super::inputs::Window;
+use super::layers::Builder;
+use super::{Body, Habits, Lengths, Size};
+use crate::calendar::Calendar;
+use crate::config::{ModelConfig, TimeFeature, WindowScaling};
+use crate::error::Result;
+use crate::graph::{Shape, Tensor};
+use crate::loader::Span;
+use crate::models::Regimen;
+
+pub(super) const REGIMEN: Regimen = Regimen { batch_size: 64, rate: 5e-3, steps: 5000 };
+
+const DROPOUT: f64 = 0.1;
+const WIDEST_EMBEDDING: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct DeepAr {
+    #[serde(flatten)]
+    size: Size,
+    lag_steps: Vec<usize>,
+}
+
+pub(super) fn choose(config: &ModelConfig, lengths: &Lengths, calendar: &Calendar) -> (Body, Habits) {
+    let lag_steps =
+        config.lag_steps.clone().given().map_or_else(|| seasonal_lag_steps(calendar, lengths), |steps| steps.0);
+    let habits =
+        Habits { lags: lengths.look_back(1, 1), scaling: WindowScaling::Mean, time_features: &[TimeFeature::Auto] };
+    (Body::Deepar(DeepAr { size: Size::choose(config, 40, 2), lag_steps }), habits)
+}
+
+impl DeepAr {
+    pub(super) fn check(&self) -> Result<()> {
+        self.size.check().and(check_lag_steps(&self.lag_steps))
+    }
+}
+
+impl Decoder for DeepAr {
+    fn lag_steps(&self) -> &[usize] {
+        &self.lag_steps
+    }
+
+    fn taught_steps(&self, horizon: usize) -> usize {
+        horizon
+    }
+
+    fn scaled_by(&self, lags: usize, _: usize) -> usize {
+        lags
+    }
+
+    fn features(&self, model: &mut Builder, window: &Window, targets: Span) -> Tensor {
+        let magnitude = model.magnitude(window, true);
+        // A window that is only divided has no level of its own.
+        let mut parts = vec![model.graph.columns(magnitude, usize::from(model.deep.scaling == WindowScaling::Mean)..2)];
+        parts.extend(model.variables(WIDEST_EMBEDDING).iter().map(|variable| model.read(variable, targets)));
+        parts.iter_mut().for_each(|part| *part = model.graph.repeat(*part, targets.len / model.steps(*part)));
+        model.graph.concat(&parts)
+    }
+
+    fn read(&self, model: &mut Builder, tokens: Tensor) -> (Tensor, Vec<Tensor>) {
+        let mut states = vec![model.graph.zeros(Shape::batch(2 * self.size.hidden_size)); self.size.layers];
+        (model.lstm("lstm", tokens, &mut states, None, DROPOUT), states)
+    }
+
+    fn branch(&self, model: &mut Builder, states: &mut Vec<Tensor>, paths: usize, _: usize) {
+        states.iter_mut().for_each(|state| *state = model.graph.repeat(*state, paths));
+    }
+
+    fn advance(&self, model: &mut Builder, states: &mut [Tensor], tokens: Tensor, _: usize) -> Tensor {
+        model.lstm("lstm", tokens, states, None, DROPOUT)
+    }
+}

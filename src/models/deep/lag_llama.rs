@@ -1,0 +1,165 @@
+//! Lag-Llama, from Rasul et al., "Lag-Llama: Towards Foundation Models for Probabilistic Time Series
+//! Forecasting" (2023): a decoder-only transformer in the manner of LLaMA.
+//!
+//! ```text
+//! x    = linear(scaled lags, the window's size, time features)
+//! x    = x + attention(RMSNorm(x)), with rotary positions        in each block
+//! x    = x + linear(SiLU(linear(n)) × linear(n)), n = RMSNorm(x)
+//! next ~ distribution(linear(RMSNorm(x)))
+//! ```
+//!
+//! A token sees itself and the `lags − 1` before it, in a forecast too, so no distance is new to the model.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::autoregression::{Decoder, check_lag_steps};
+use super::inputs::Window;
+use super::layers::Builder;
+use super::{Body, Habits, Size};
+use crate::config::{ModelConfig, TimeFeature, WindowScaling};
+use crate::error::{Error, Result};
+use crate::graph::{Attention, Gate, Recall, Shape, Tensor};
+use crate::loader::Span;
+use crate::models::Regimen;
+
+pub(super) const REGIMEN: Regimen = Regimen { batch_size: 64, rate: 1e-3, steps: 3000 };
+
+/// The published model's lags: those around the seasons of every frequency from seconds to quarters.
+const LAG_STEPS: [usize; 84] = [
+    1, 8, 9, 11, 12, 13, 14, 15, 20, 21, 22, 23, 24, 25, 27, 28, 29, 30, 31, 35, 36, 37, 47, 48, 49, 51, 52, 53, 56,
+    58, 59, 60, 61, 62, 71, 72, 73, 84, 95, 96, 97, 103, 104, 105, 118, 119, 120, 121, 122, 143, 144, 145, 155, 156,
+    157, 167, 168, 169, 178, 179, 180, 181, 182, 335, 336, 337, 363, 364, 365, 503, 504, 505, 671, 672, 673, 719, 720,
+    721, 727, 728, 729, 1091, 1092, 1093,
+];
+const HEAD_WIDTH: usize = 16;
+const ROTARY_BASE: f64 = 10_000.0;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct LagLlama {
+    #[serde(flatten)]
+    size: Size,
+    attention_heads: usize,
+    lag_steps: Vec<usize>,
+}
+
+pub(super) fn choose(config: &ModelConfig) -> (Body, Habits) {
+    use TimeFeature::*;
+    let size = Size::choose(config, 9 * HEAD_WIDTH, 8);
+    let attention_heads = config.attention_heads.given().unwrap_or((size.hidden_size / HEAD_WIDTH).max(1));
+    let lag_steps = config.lag_steps.clone().given().map_or(LAG_STEPS.into(), |steps| steps.0);
+    let time_features = &[SecondOfMinute, MinuteOfHour, HourOfDay, DayOfWeek, DayOfMonth, DayOfYear];
+    let habits = Habits { lags: 32, scaling: WindowScaling::Robust, time_features };
+    (Body::LagLlama(LagLlama { size, attention_heads, lag_steps }), habits)
+}
+
+impl LagLlama {
+    pub(super) fn check(&self) -> Result<()> {
+        self.size.check().and(check_lag_steps(&self.lag_steps))?;
+        let (heads, width) = (self.attention_heads, self.size.hidden_size);
+        (heads > 0 && width.is_multiple_of(heads) && (width / heads).is_multiple_of(2)).then_some(()).ok_or_else(|| {
+            Error::config(format!(
+                "model.attention_heads ({heads}) must divide model.hidden_size ({width}) into even widths"
+            ))
+        })
+    }
+
+    /// Takes tokens at `positions` through every block. `attend` is given a block's number, and its queries, keys
+    /// and values.
+    fn transform(
+        &self,
+        model: &mut Builder,
+        tokens: Tensor,
+        positions: Range<usize>,
+        mut attend: impl FnMut(&mut Builder, usize, [Tensor; 3]) -> Tensor,
+    ) -> Tensor {
+        let (width, angles) = (self.size.hidden_size, self.angles(model, positions));
+        let inner = (8 * width / 3).next_multiple_of(256);
+        let mut stream = model.dense("embedding", tokens, width);
+        for block in 0..self.size.layers {
+            let name = |layer: &str| format!("block.{block}.{layer}");
+            let input = model.rms_norm(&name("attention_norm"), stream);
+            let [queries, keys, values] =
+                ["queries", "keys", "values"].map(|layer| model.project(&name(layer), input, width));
+            let [queries, keys] = [queries, keys].map(|heads| model.graph.rotate(heads, angles));
+            let attended = attend(model, block, [queries, keys, values]);
+            let attended = model.project(&name("attention_output"), attended, width);
+            let attended = model.dropout(attended, 0.0);
+            stream = model.graph.sum(&[stream, attended]);
+
+            let input = model.rms_norm(&name("perceptron_norm"), stream);
+            let halves = model.project(&name("gate"), input, 2 * inner);
+            let gated = model.graph.gate(Gate::Silu, halves);
+            let output = model.project(&name("perceptron_output"), gated, width);
+            stream = model.graph.sum(&[stream, output]);
+        }
+        model.rms_norm("norm", stream)
+    }
+
+    /// A row for each position: the cosine of its angle in each pair of a head's columns, and then the sines.
+    fn angles(&self, model: &mut Builder, positions: Range<usize>) -> Tensor {
+        let pairs = self.size.hidden_size / self.attention_heads / 2;
+        let stretch =
+            model.config.rotary_scaling.given().unwrap_or((model.lags as f64 / model.deep.lags as f64).max(1.0));
+        let row = |position: usize| {
+            let angle = move |pair: usize| position as f64 / stretch * ROTARY_BASE.powf(-(pair as f64) / pairs as f64);
+            [f64::cos, f64::sin].into_iter().flat_map(move |wave| (0..pairs).map(move |pair| wave(angle(pair)) as f32))
+        };
+        model.graph.constant(positions.clone().flat_map(row).collect(), positions.len())
+    }
+}
+
+impl Decoder for LagLlama {
+    fn lag_steps(&self) -> &[usize] {
+        &self.lag_steps
+    }
+
+    fn taught_steps(&self, _: usize) -> usize {
+        1
+    }
+
+    fn scaled_by(&self, _: usize, past: usize) -> usize {
+        past
+    }
+
+    /// A token has the time of its newest lag.
+    fn features(&self, model: &mut Builder, window: &Window, targets: Span) -> Tensor {
+        let magnitude = model.magnitude(window, false);
+        let mut parts = vec![model.graph.repeat(magnitude, targets.len)];
+        parts.extend(
+            model.variables(0).iter().map(|clock| model.read(clock, Span { back: targets.back + 1, ..targets })),
+        );
+        model.graph.concat(&parts)
+    }
+
+    /// It remembers each block's keys and values.
+    fn read(&self, model: &mut Builder, tokens: Tensor) -> (Tensor, Vec<Tensor>) {
+        let (attention, mut cache) =
+            (Attention { heads: self.attention_heads, horizon: 1, reach: model.lags }, Vec::new());
+        let hidden = self.transform(model, tokens, 0..model.steps(tokens), |model, _, [queries, keys, values]| {
+            cache.extend([keys, values]);
+            model.graph.attention(attention, [queries, keys, values], None)
+        });
+        (hidden, cache)
+    }
+
+    /// The paths share the history's cache. After it come rings of slots for their own keys and values.
+    fn branch(&self, model: &mut Builder, cache: &mut Vec<Tensor>, paths: usize, steps: usize) {
+        let ring = Shape::steps(paths, steps.min(model.lags) * self.size.hidden_size);
+        cache.extend((0..2 * self.size.layers).map(|_| model.graph.zeros(ring)));
+    }
+
+    fn advance(&self, model: &mut Builder, cache: &mut [Tensor], tokens: Tensor, step: usize) -> Tensor {
+        let (lags, (shared, own)) = (model.lags, cache.split_at_mut(2 * self.size.layers));
+        let seen = (step + 1).min(lags);
+        let recall = Recall { heads: self.attention_heads, forgotten: seen, filled: seen };
+        self.transform(model, tokens, lags + step..lags + step + 1, |model, block, [queries, keys, values]| {
+            let (first, second) = (2 * block, 2 * block + 1);
+            for (ring, newest) in [(first, keys), (second, values)] {
+                own[ring] = model.graph.overwrite(own[ring], step % lags * self.size.hidden_size, newest);
+            }
+            model.graph.recall(recall, queries, [shared[first], shared[second]], [own[first], own[second]])
+        })
+    }
+}

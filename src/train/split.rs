@@ -1,0 +1,161 @@
+//! Splits each series in time, and lists the windows to train and to validate on.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::regimen::stops_early_by_default;
+use super::windows::{Windows, whole_origins, with_targets};
+use crate::config::{Auto, Config, Intervals};
+use crate::dataset::Dataset;
+use crate::error::{Error, Result, Warning, listing};
+use crate::loader::{Layout, Recipe, Rows};
+use crate::memory;
+use crate::models::{Blueprint, Geometry};
+
+/// A trend through fewer points than this says nothing.
+const MIN_OBSERVATIONS: usize = 3;
+
+pub(super) struct Split {
+    dataset: Dataset,
+    geometry: Geometry,
+    /// The dataset without its validation steps.
+    pub(super) trained: Dataset,
+    /// The steps that must yield windows to validate on.
+    owed: usize,
+    /// The series that are shorter than one window, and so are padded.
+    pub(super) short: Vec<usize>,
+    pub(super) warnings: Vec<Warning>,
+}
+
+impl Split {
+    pub(super) fn new(dataset: &Dataset, config: &Config, geometry: Geometry) -> Result<Self> {
+        let (Geometry { lags, min_lags, .. }, horizon) = (geometry, geometry.reach.horizon);
+        let needed = (min_lags.map_or(lags, |_| 1) + horizon).max(MIN_OBSERVATIONS);
+        let longest = dataset.all_series().map(|series| series.target().len()).max().unwrap_or(0);
+        let (held_out, is_owed) = held_out_steps(dataset, config, geometry)?;
+        if longest < needed.saturating_add(held_out) {
+            let mut reasons = match (lags, min_lags) {
+                (0, _) => format!("a fit needs {needed}"),
+                (_, Some(_)) => format!("model.horizon ({horizon}) needs {needed}"),
+                (_, None) => format!("model.lags ({lags}) and model.horizon ({horizon}) need {needed}"),
+            };
+            if held_out > 0 {
+                reasons += &format!(", and train.validation holds out {held_out} more");
+            }
+            return Err(Error::data(format!(
+                "too few rows: the longest series has {longest} to train on, but {reasons}"
+            )));
+        }
+        let cuts: Vec<usize> =
+            dataset.all_series().map(|series| rows_to_train_on(series.target(), needed, held_out)).collect();
+        let trained = dataset.truncated(&cuts);
+        let observed = |target: &[f64]| target.iter().filter(|value| !value.is_nan()).take(MIN_OBSERVATIONS).count();
+        if trained.all_series().all(|series| observed(series.target()) < MIN_OBSERVATIONS) {
+            return Err(Error::data(format!(
+                "too few rows: no series has the {MIN_OBSERVATIONS} observed values that a fit needs"
+            )));
+        }
+
+        // Where padded windows are the rule, a series is short only if its forecast will be padded too.
+        let (rows, what) = if min_lags.is_some() { (lags, "model.lags") } else { (lags + horizon, "one window") };
+        let judged = if min_lags.is_some() { dataset } else { &trained };
+        let is_short = |&series: &usize| (1..rows).contains(&judged.series(series).target().len());
+        let short: Vec<usize> = (0..cuts.len()).filter(is_short).collect();
+        let padded = (!short.is_empty()).then(|| {
+            let (count, names) = (short.len(), listing(short.iter().map(|&series| dataset.series(series).label())));
+            Warning::new(
+                "short_series",
+                format!("{count} series with fewer than the {rows} rows of {what} were padded: {names}"),
+            )
+        });
+        let unread = (held_out > 0 && lags == 0 && config.train.validation == Auto::Auto).then(|| {
+            let advice = "set train.validation or model.lags to change that";
+            Warning::new(
+                "held_out",
+                format!(
+                    "the last {held_out} steps are held out to validate on and do not shape the forecast; {advice}"
+                ),
+            )
+        });
+        let (owed, warnings) = (if is_owed { held_out } else { 0 }, padded.into_iter().chain(unread).collect());
+        Ok(Self { dataset: dataset.clone(), geometry, trained, owed, short, warnings })
+    }
+
+    /// The windows to train on, and those to validate on.
+    pub(super) fn windows(&self, blueprint: &Blueprint, recipe: &Recipe) -> Result<[Windows; 2]> {
+        let Self { dataset, trained, geometry, .. } = self;
+        let len = |dataset: &Dataset, series: usize| dataset.series(series).target().len();
+        let all = |series| whole_origins(len(dataset, series), *geometry);
+        let held = |series| len(trained, series)..(len(dataset, series) + 1).saturating_sub(geometry.reach.horizon);
+        let (encoding, identities) = (&blueprint.encoding, blueprint.encoding.identify(trained));
+        let frame = |dataset: &Dataset, origins: &dyn Fn(usize) -> Range<usize>| {
+            let layout = Layout::new(geometry.reach, (0..dataset.series_count()).map(origins).enumerate())?;
+            let rows = Rows { dataset, encoding, identities: &identities, layout: &layout, trained: Some(trained) };
+            Ok::<_, Error>((Windows::new(Arc::new(recipe.frame(&rows)?), Vec::new(), &layout, &identities), layout))
+        };
+        let list = |dataset: &Dataset, (frame, layout): &(Windows, Layout), origins: &dyn Fn(usize) -> Range<usize>| {
+            let most = layout.extents.iter().map(|extent| origins(extent.series).len()).sum();
+            let mut listed = memory::reserved(most, "the list of windows")?;
+            for extent in &layout.extents {
+                let observed =
+                    with_targets(dataset.series(extent.series), origins(extent.series), geometry.reach.horizon);
+                listed.extend(observed.map(|origin| extent.frame_row(origin)));
+            }
+            Ok::<_, Error>(frame.at(listed))
+        };
+        let [training, validation] = match geometry.min_lags {
+            None => {
+                let whole = frame(dataset, &all)?;
+                let early = |series| whole_origins(len(trained, series), *geometry);
+                [list(dataset, &whole, &early)?, list(dataset, &whole, &held)?]
+            }
+            // These windows run past the cut, so their frame must end there.
+            Some(least) => {
+                let early = |series| least.min(len(trained, series) / 2).max(1)..len(trained, series);
+                [
+                    list(trained, &frame(trained, &early)?, &early)?.varying(),
+                    list(dataset, &frame(dataset, &held)?, &held)?.varying(),
+                ]
+            }
+        };
+        if training.is_empty() {
+            return Err(Error::data("no window has an observed target with a weight above 0 to train on"));
+        }
+        if self.owed > 0 && validation.is_empty() {
+            return Err(Error::data(format!(
+                "train.validation: the last {} steps hold no observed target, or the series is constant before them",
+                self.owed
+            )));
+        }
+        Ok([training, validation])
+    }
+}
+
+/// A series keeps its validation steps to train on if it is too short to spare them, or if it
+/// only starts to vary in them, so that the rest would give it no scale.
+fn rows_to_train_on(target: &[f64], needed: usize, held_out: usize) -> usize {
+    let varies = |values: &[f64]| {
+        let mut observed = values.iter().filter(|value| !value.is_nan());
+        observed.next().is_some_and(|first| observed.any(|value| value != first))
+    };
+    let cut = target.len().saturating_sub(held_out);
+    if cut >= needed && (varies(&target[..cut]) || !varies(target)) { cut } else { target.len() }
+}
+
+/// The steps to hold out, and whether the settings ask for them.
+fn held_out_steps(dataset: &Dataset, config: &Config, geometry: Geometry) -> Result<(usize, bool)> {
+    let horizon = geometry.reach.horizon;
+    let is_asked = config.model.intervals == Intervals::Conformal || config.train.patience.is_some();
+    match config.train.validation {
+        Auto::Given(steps) if (1..horizon).contains(&steps) => {
+            Err(Error::config(format!("train.validation ({steps}) must cover model.horizon ({horizon})")))
+        }
+        Auto::Given(steps) => Ok((steps, true)),
+        Auto::Auto if is_asked || stops_early_by_default(config) => {
+            let typical = dataset.typical_length();
+            let steps = (typical / if geometry.min_lags.is_some() { 10 } else { 5 }).max(horizon);
+            Ok((if is_asked || typical >= 4 * steps { steps } else { 0 }, is_asked))
+        }
+        Auto::Auto => Ok((0, false)),
+    }
+}

@@ -1,0 +1,107 @@
+//! What a fit starts from: nothing, a fitted model, or a checkpoint.
+
+use super::direct::{self, Task};
+use super::split::Split;
+use crate::config::{Config, Solver};
+use crate::dataset::Dataset;
+use crate::error::{Error, Result, Warning};
+use crate::graph::Graph;
+use crate::models::{self, Blueprint};
+
+/// Where a fit's weights come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Start<'a> {
+    Fresh,
+    /// A fitted model, and the peak rate that it was trained at.
+    Warm {
+        blueprint: &'a Blueprint,
+        weights: &'a [f32],
+        rate: Option<f64>,
+    },
+    /// A checkpoint, whose state the caller then restores.
+    Resumed {
+        blueprint: &'a Blueprint,
+        step: u64,
+        solver: Solver,
+        is_warm: bool,
+    },
+}
+
+impl Start<'_> {
+    /// The rows to train on, and the model's blueprint. A warm start's has room for new series and categories.
+    pub(super) fn settle(self, dataset: &Dataset, config: &Config) -> Result<(Split, Blueprint)> {
+        match self {
+            Self::Fresh => {
+                let split = Split::new(dataset, config, models::geometry(config, dataset)?)?;
+                Blueprint::fit(dataset, &split.trained, config).map(|blueprint| (split, blueprint))
+            }
+            Self::Warm { blueprint, .. } => {
+                let mut blueprint = continued(blueprint, dataset, config)?;
+                let split = Split::new(dataset, config, blueprint.geometry())?;
+                blueprint.encoding.extend(&split.trained).map(|()| (split, blueprint))
+            }
+            Self::Resumed { blueprint, .. } => {
+                Ok((Split::new(dataset, config, blueprint.geometry())?, blueprint.clone()))
+            }
+        }
+    }
+
+    pub(super) fn weights(self, graph: &Graph, seed: u64) -> Result<Vec<f32>> {
+        let mut weights = graph.initial_weights(seed)?;
+        if let Self::Warm { blueprint, weights: old, .. } = self {
+            carry_over(&blueprint.network().graph, old, graph, &mut weights);
+        }
+        Ok(weights)
+    }
+
+    /// Whether the direct solver runs. It brings `warnings` into line with that.
+    pub(super) fn is_direct(self, task: &Task, warnings: &mut Vec<Warning>) -> Result<bool> {
+        let solver = if let Self::Resumed { solver, .. } = self { solver } else { task.config.train.solver };
+        if !direct::is_chosen(solver, task, warnings)? {
+            return Ok(false);
+        }
+        // No target is beyond the direct solver's reach.
+        warnings.retain(|warning| warning.code != "unscaled");
+        if let Self::Warm { blueprint, .. } = self
+            && task.trained.all_series().all(|series| series.start() > blueprint.encoding.steps.start)
+        {
+            let message = "the direct solver fits only the rows that it is given, and these start later than the model's; give the whole history, or set train.solver: gradient";
+            warnings.push(Warning::new("partial_history", message));
+        }
+        Ok(true)
+    }
+}
+
+/// The blueprint of a warm start: the old one, with the new settings.
+fn continued(old: &Blueprint, dataset: &Dataset, config: &Config) -> Result<Blueprint> {
+    let only = |model| Config { model, ..Config::default() };
+    let changes = only(config.model.clone()).changes_from(&only(old.settings_after(&config.model)));
+    if !changes.is_empty() {
+        return Err(Error::config(format!("a warm start keeps the model's settings, but {}", changes.join("; "))));
+    }
+    let (was, is) = (&old.schema, dataset.schema());
+    if was.calendar != is.calendar {
+        let calendars = format!("the model's frequency is {} and the data's is {}", was.calendar, is.calendar);
+        return Err(Error::data(format!("a warm start needs the model's calendar, zone and grid: {calendars}")));
+    }
+    if was.covariates != is.covariates {
+        let names = crate::error::listing(was.covariates.iter().map(|covariate| &covariate.name));
+        return Err(Error::data(format!(
+            "a warm start needs the model's covariates, in the same roles and types: [{names}]"
+        )));
+    }
+    let blueprint = Blueprint { config: models::lasting_config(config, dataset), schema: is.clone(), ..old.clone() };
+    blueprint.check_architecture().map(|()| blueprint)
+}
+
+/// Copies each old parameter into the corner of its namesake, which may have grown.
+fn carry_over(old: &Graph, old_weights: &[f32], new: &Graph, weights: &mut [f32]) {
+    for parameter in new.parameters() {
+        let Some(known) = old.parameters().iter().find(|known| known.name == parameter.name) else { continue };
+        for (row, known_row) in
+            weights[parameter.range()].chunks_mut(parameter.cols).zip(old_weights[known.range()].chunks(known.cols))
+        {
+            row[..known.cols].copy_from_slice(known_row);
+        }
+    }
+}
