@@ -1,6 +1,6 @@
 //! The ops that relate the steps of a sequence to each other. A sequence's steps are consecutive rows.
 
-use super::{Graph, Op, Shape, Tensor};
+use super::{Graph, Op, Rows, Shape, Tensor};
 
 /// A layer of long short-term memory, of width `w`, over sequences of `steps` rows. The inputs are
 /// each step's own part of the gates `[steps, 4w]`, the recurrent weights `[w, 4w]`, each sequence's
@@ -124,7 +124,8 @@ impl Graph {
         assert!(
             table.cols.is_multiple_of(2)
                 && shape.cols.is_multiple_of(table.cols)
-                && shape.rows(1).is_multiple_of(table.rows(1)),
+                && shape.rows(1).is_multiple_of(table.rows(1))
+                && (matches!(table.rows, Rows::Fixed(_)) || table.rows == shape.rows),
             "rotate: {shape:?} by {table:?}"
         );
         self.push_alike(Op::Rotate(Rotate { backwards: false }), &[input, angles])

@@ -78,7 +78,7 @@ const LSTMS: [(usize, usize, usize, Flags, f64); 8] = [
 ];
 
 /// The op, the width of a head, queries, keys, flags, and the size of the queries.
-const ATTENTIONS: [(Attention, usize, usize, usize, Flags, f64); 10] = [
+const ATTENTIONS: [(Attention, usize, usize, usize, Flags, f64); 11] = [
     (Attention { heads: 1, horizon: 1, reach: 1 }, 1, 1, 1, Flags::None, 1.0),
     (Attention { heads: 2, horizon: 24, reach: 30 }, 8, 6, 30, Flags::Most, 2.0),
     (Attention { heads: 2, horizon: 1, reach: 32 }, 16, 32, 32, Flags::None, 2.0),
@@ -89,16 +89,18 @@ const ATTENTIONS: [(Attention, usize, usize, usize, Flags, f64); 10] = [
     (Attention { heads: 2, horizon: 2, reach: 99 }, 4, 17, 21, Flags::Few, 2.0),
     (Attention { heads: 2, horizon: 3, reach: 3 }, 24, 1, 3, Flags::Most, 2.0),
     (Attention { heads: 1, horizon: 1, reach: 13 }, 2, 13, 13, Flags::None, 8.0),
+    (Attention { heads: 1, horizon: 60, reach: 75 }, 3, 21, 83, Flags::Most, 2.0),
 ];
 
 /// The op, the width of a head, paths, steps of history, and slots.
-const RECALLS: [(Recall, usize, usize, usize, usize); 6] = [
+const RECALLS: [(Recall, usize, usize, usize, usize); 7] = [
     (Recall { heads: 1, forgotten: 0, filled: 1 }, 1, 1, 1, 1),
     (Recall { heads: 3, forgotten: 2, filled: 3 }, 16, 19, 13, 4),
     (Recall { heads: 2, forgotten: 0, filled: 17 }, 5, 7, 9, 17),
     (Recall { heads: 2, forgotten: 4, filled: 9 }, 8, 16, 4, 10),
     (Recall { heads: 1, forgotten: 1, filled: 2 }, 43, 9, 35, 2),
     (Recall { heads: 17, forgotten: 1, filled: 2 }, 2, 3, 3, 3),
+    (Recall { heads: 1, forgotten: 3, filled: 5 }, 3, 35, 140, 6),
 ];
 
 /// Heads, half the width of one, rows of a window, and rows of the table.
@@ -184,6 +186,24 @@ fn no_window_depends_on_the_rest_of_its_batch() {
     for trial in trials() {
         for isa in Isa::available() {
             assert!(outputs(&trial, isa, 1) == outputs(&trial, isa, WINDOWS), "{} on {}", trial.name, isa.name());
+        }
+    }
+}
+
+/// The cells have activations of their own, which the common tolerance would hardly test.
+#[test]
+fn a_step_of_memory_is_accurate_to_a_millionth() {
+    for size in [0.01, 1.0, 4.0, 30.0] {
+        let trial = trial(format!("gates up to {size}"), |graph| {
+            let (gates, state) = (input(graph, 200, 4 * 7, size), input(graph, 200, 2 * 7, 0.5));
+            let weights = graph.parameter("recurrent".into(), 7, 4 * 7);
+            graph.lstm(gates, weights, state, None)
+        });
+        let exact = trial.graph.evaluate(&trial.wide_weights(), &trial.frame, &trial.origins, None);
+        for isa in Isa::available() {
+            for (got, expected) in outputs(&trial, isa, WINDOWS).into_iter().zip(&exact[trial.output]) {
+                assert!((f64::from(got) - expected).abs() < 1e-6, "{}: {got} should be {expected}", trial.name);
+            }
         }
     }
 }

@@ -31,6 +31,12 @@ fn counts(flags: Matrix, sequence: usize, step: usize) -> bool {
     flags.values.is_empty() || flags.row(sequence)[step] != 0.0
 }
 
+/// The fast forms keep their notes in the order in which they write them, which a CPU fetches ahead by itself.
+#[inline(always)]
+fn noted_row(group: &Range<usize>, sequence: usize, step: usize, steps: usize) -> usize {
+    group.start * steps + step * group.len() + sequence - group.start
+}
+
 /// The first `N` runs of `width` values.
 #[inline(always)]
 fn parts<const N: usize>(mut values: &[f32], width: usize) -> [&[f32]; N] {
@@ -50,25 +56,37 @@ fn parts_mut<const N: usize>(mut values: &mut [f32], width: usize) -> [&mut [f32
     parts
 }
 
-/// `sigmoid(gain × x)`, to within 2e-7. A cell has five activations, and they would cost half as much as
-/// its product if each took a polynomial. This takes a Padé approximant of `2^rest`, whose division
-/// is the sigmoid's own.
+/// The sigmoid of each vector but the last, and `tanh` of that, to within 4e-7.
+///
+/// A cell has five activations, which would cost half as much as its product if each took a polynomial.
+/// These take a Padé approximant of `2^rest`, whose division is the sigmoid's own. They go stage by
+/// stage, since a CPU cannot look far enough ahead to overlap such long chains by itself.
 #[inline(always)]
-fn squash<S: Simd>(simd: S, x: S::Vector, gain: f32) -> S::Vector {
-    let (x, factor) = (simd.clamp(x, -20.0, 20.0), simd.splat(-gain * LOG2_E));
-    // At this size floats are whole numbers, and the sum's low bits are the biased exponent of a power of 2.
-    let rounder = simd.splat((3 << 22) as f32 + 127.0);
-    let rounded = simd.mul_add(x, factor, rounder);
-    let (power, rest) = (simd.shift_left(rounded, 23), simd.mul_add(x, factor, simd.sub(rounder, rounded)));
-    let even = simd.mul_add(simd.mul(rest, rest), simd.splat(0.115_236), simd.splat(2.885_408));
-    let (above, below) = (simd.add(even, rest), simd.sub(even, rest));
-    simd.div(below, simd.mul_add(power, above, below))
-}
-
-#[inline(always)]
-fn tanh<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
-    let half = squash(simd, x, 2.0);
-    simd.sub(simd.add(half, half), simd.splat(1.0))
+fn activate<S: Simd, const N: usize>(simd: S, mut x: [S::Vector; N]) -> [S::Vector; N] {
+    // At this size floats are whole numbers, and a sum's low bits are the biased exponent of a power of 2.
+    let rounder = simd.splat(((3 << 22) + 127) as f32);
+    let mut factors = [simd.splat(-LOG2_E); N];
+    factors[N - 1] = simd.splat(-2.0 * LOG2_E);
+    macro_rules! stage {
+        ($at:ident => $value:expr) => {{
+            let mut values = [simd.zero(); N];
+            for $at in 0..N {
+                values[$at] = $value;
+            }
+            values
+        }};
+    }
+    x = stage!(at => simd.clamp(x[at], -20.0, 20.0));
+    let rounded = stage!(at => simd.mul_add(x[at], factors[at], rounder));
+    let whole = stage!(at => simd.sub(rounder, rounded[at]));
+    let rest = stage!(at => simd.mul_add(x[at], factors[at], whole[at]));
+    let square = stage!(at => simd.mul(rest[at], rest[at]));
+    let even = stage!(at => simd.mul_add(square[at], simd.splat(0.115_236), simd.splat(2.885_408)));
+    let below = stage!(at => simd.sub(even[at], rest[at]));
+    let sum = stage!(at => simd.mul_add(simd.shift_left(rounded[at], 23), simd.add(even[at], rest[at]), below[at]));
+    x = stage!(at => simd.div(below[at], sum[at]));
+    x[N - 1] = simd.mul_add(x[N - 1], simd.splat(2.0), simd.splat(-1.0));
+    x
 }
 
 impl Routine<&mut Call<'_>> for Lstm {
@@ -138,7 +156,7 @@ fn cells<S: Simd, const TRAINS: bool>(simd: S, call: &mut Call, group: Range<usi
     let kept = if TRAINS { width } else { 0 };
     for sequence in group.clone() {
         let row = sequence * steps + step;
-        let notes = &mut notes[6 * row * kept..][..6 * kept];
+        let notes = &mut notes[6 * noted_row(&group, sequence, step, steps) * kept..][..6 * kept];
         if !counts(flags, sequence, step) {
             notes.fill(0.0);
             continue;
@@ -148,9 +166,11 @@ fn cells<S: Simd, const TRAINS: bool>(simd: S, call: &mut Call, group: Range<usi
         let (c, [of_i, of_f, of_g, _, of_c]) =
             (&mut out[(sequence + 1) * cols - width..][..width], parts_mut(notes, kept));
         each_vector!(S, at in width, {
-            let i = squash(simd, simd.add(simd.load(&own[0][at()]), simd.load(&recurrent[0][at()])), 1.0);
-            let f = squash(simd, simd.add(simd.load(&own[1][at()]), simd.load(&recurrent[1][at()])), 1.0);
-            let g = tanh(simd, simd.add(simd.load(&own[2][at()]), simd.load(&recurrent[2][at()])));
+            let [i, f, g] = activate(simd, [
+                simd.add(simd.load(&own[0][at()]), simd.load(&recurrent[0][at()])),
+                simd.add(simd.load(&own[1][at()]), simd.load(&recurrent[1][at()])),
+                simd.add(simd.load(&own[2][at()]), simd.load(&recurrent[2][at()])),
+            ]);
             let old = simd.load(&c[at()]);
             simd.store(&mut c[at()], simd.mul_add(f, old, simd.mul(i, g)));
             if TRAINS {
@@ -177,10 +197,11 @@ fn cells<S: Simd, const TRAINS: bool>(simd: S, call: &mut Call, group: Range<usi
         }
         let (own, recurrent) =
             (&gates.row(row)[3 * width..][..width], &scratch[((sequence - group.start) * 4 + 3) * width..][..width]);
-        let [of_o, _, of_squashed] = parts_mut(&mut notes[(6 * row + 3) * kept..], kept);
+        let [of_o, _, of_squashed] =
+            parts_mut(&mut notes[(6 * noted_row(&group, sequence, step, steps) + 3) * kept..], kept);
         each_vector!(S, at in width, {
-            let o = squash(simd, simd.add(simd.load(&own[at()]), simd.load(&recurrent[at()])), 1.0);
-            let squashed = tanh(simd, simd.load(&c[at()]));
+            let o = simd.add(simd.load(&own[at()]), simd.load(&recurrent[at()]));
+            let [o, squashed] = activate(simd, [o, simd.load(&c[at()])]);
             simd.store(&mut h[at()], simd.mul(o, squashed));
             if TRAINS {
                 simd.store(&mut of_o[at()], o);
@@ -251,7 +272,8 @@ impl Routine<&mut Call<'_>> for Gradient<Lstm> {
                         out.fill(0.0);
                         continue;
                     }
-                    let (notes, [of_i, of_f, of_g, of_o]) = (parts::<6>(notes.row(row), width), parts_mut(out, width));
+                    let (notes, [of_i, of_f, of_g, of_o]) =
+                        (parts::<6>(notes.row(noted_row(&group, sequence, step, steps)), width), parts_mut(out, width));
                     each_vector!(S, at in width, {
                         let (i, f, g) = (simd.load(&notes[0][at()]), simd.load(&notes[1][at()]), simd.load(&notes[2][at()]));
                         let (o, old, squashed) = (simd.load(&notes[3][at()]), simd.load(&notes[4][at()]), simd.load(&notes[5][at()]));

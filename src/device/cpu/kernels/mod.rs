@@ -122,7 +122,9 @@ pub(super) fn scratch_len(instruction: &Instruction, windows: usize) -> usize {
         Kernel::LstmGradient(_) => lstm::gradient_scratch_len(instruction.inputs[2].shape.rows(1)),
         Kernel::Attention(op) | Kernel::AttentionShares(op) => attention::scratch_len(op, instruction.inputs[1].shape),
         Kernel::AttentionGradient(op) => attention::scratch_len(op, instruction.inputs[2].shape),
-        Kernel::Recall(op) => attention::recall_scratch_len(op, instruction.inputs[1].shape),
+        Kernel::Recall(op) => {
+            attention::recall_scratch_len(op, instruction.inputs[0].shape, instruction.inputs[1].shape)
+        }
         Kernel::Basis(op) | Kernel::BasisGradient(op) => basis::scratch_len(op, windows),
         Kernel::Trend(_) | Kernel::TrendGradient(_) => trend::scratch_len(windows),
         Kernel::Product(op) => product::instruction_scratch_len(*op, instruction, windows),

@@ -3,13 +3,17 @@
 //! A row holds one key's scores, with a query in each lane. So a softmax runs down the rows and never
 //! across a vector, and no more than one block's scores exist at a time.
 
+use std::f32::consts::LOG2_E;
 use std::ops::Range;
 
 use super::tiles::{Shallow, Strided};
-use crate::device::cpu::simd::{Maths, Simd, keep_rolled};
+use crate::device::cpu::simd::{Simd, keep_rolled, polynomial};
 
 /// The most queries in a block, and the length of a row of scores. Every vector's length divides it.
 pub(super) const QUERIES: usize = 16;
+
+/// The keys whose shares and values stay in the first-level cache while all tiles of a product pass them.
+const RUN: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Block {
@@ -32,7 +36,7 @@ impl Block {
 
     /// Turns a row for each query into a lane for each.
     #[inline(always)]
-    fn turn<S: Simd>(self, simd: S, rows: Strided, turned: &mut [f32]) {
+    pub(super) fn turn<S: Simd>(self, simd: S, rows: Strided, turned: &mut [f32]) {
         if self.queries < self.lanes::<S>() {
             turned[..self.width * QUERIES].fill(0.0);
         }
@@ -74,9 +78,12 @@ impl Block {
     /// Sets each query's row of `out` to the sum of the keys' `rows`, weighed by its `shares`.
     #[inline(always)]
     pub(super) fn mix<S: Simd>(self, simd: S, shares: &[f32], rows: Strided, out: &mut [f32]) {
-        let (left, stride) = (Strided { values: shares, stride: QUERIES }, rows.stride);
-        let size = [self.queries, shares.len() / QUERIES, self.width];
-        simd.enter(&Shallow { left, left_transposed: true, right: rows, size, stride, adds: false }, out);
+        for (run, shares) in shares.chunks(RUN * QUERIES).enumerate() {
+            let (left, stride) = (Strided { values: shares, stride: QUERIES }, rows.stride);
+            let right = Strided { values: &rows.values[run * RUN * stride..], stride };
+            let size = [self.queries, shares.len() / QUERIES, self.width];
+            simd.enter(&Shallow { left, left_transposed: true, right, size, stride, adds: run > 0 }, &mut *out);
+        }
     }
 
     /// Adds to each key's row of `out` the sum of the queries' `rows`, weighed by their `shares` of it.
@@ -105,11 +112,11 @@ impl Block {
         for row in &*rows {
             highest = simd.max(highest, simd.load(&row[lane..][..S::LANES]));
         }
-        let (scale, mut sum) = (simd.splat(self.scale()), simd.zero());
+        let (scale, mut sum) = (simd.splat(self.scale() * LOG2_E), simd.zero());
         for row in &mut *rows {
             let scores = &mut row[lane..][..S::LANES];
             let power = simd.mul(simd.sub(simd.load(scores), highest), scale);
-            let weight = simd.exp(power);
+            let weight = weight(simd, power);
             simd.store(scores, weight);
             sum = simd.add(sum, weight);
         }
@@ -138,4 +145,20 @@ impl Block {
             }
         }
     }
+}
+
+/// `2^power`, for a power that is not positive, in two thirds of the operations of a general exponential.
+/// From −48 down it is 0, which keeps subnormals out of the products.
+#[inline(always)]
+fn weight<S: Simd>(simd: S, power: S::Vector) -> S::Vector {
+    const LEAST: u32 = 48;
+    // The exponent's bits are biased by `LEAST` and not by 127, so they run out there. The polynomial makes up for it.
+    const GAIN: f32 = (1u128 << (127 - LEAST)) as f32;
+    let (power, rounder) = (simd.max(simd.splat(-(LEAST as f32)), power), simd.splat(((3 << 22) + LEAST) as f32));
+    let rounded = simd.add(power, rounder);
+    let rest = simd.sub(power, simd.sub(rounded, rounder));
+    // A minimax fit of the relative error of `2^rest`.
+    let terms =
+        [GAIN, 0.693_147 * GAIN, 0.240_222_42 * GAIN, 0.055_507_336 * GAIN, 0.009_671_54 * GAIN, 0.001_326_47 * GAIN];
+    simd.mul(simd.shift_left(rounded, 23), polynomial(simd, rest, terms))
 }
