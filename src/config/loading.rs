@@ -97,6 +97,7 @@ pub(crate) enum WindowScaling {
     Standard,
     Robust,
     Mean,
+    Interquartile,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,4 +1,5 @@
-//! The location and scale of one window. `standard` and `robust` are neuralforecast's, and `mean` is GluonTS's.
+//! The location and scale of one window. `standard` and `robust` are neuralforecast's, `mean` is GluonTS's, and
+//! `interquartile` is Lag-Llama's.
 
 use crate::config::WindowScaling;
 
@@ -16,6 +17,15 @@ pub(crate) struct WindowScale {
 impl WindowScale {
     /// From the values that are not NaN. Where they have no spread, the scale is 1. `scratch` saves an allocation.
     pub(crate) fn of<T: Copy + Into<f64>>(scaling: WindowScaling, values: &[T], scratch: &mut Vec<f64>) -> Self {
+        if matches!(scaling, WindowScaling::Robust | WindowScaling::Interquartile) {
+            scratch.resize(values.len(), 0.0);
+        }
+        Self::within(scaling, values, scratch)
+    }
+
+    /// The same. For a scaling that takes a median, `scratch` has room for all the values.
+    #[inline]
+    pub(crate) fn within<T: Copy + Into<f64>>(scaling: WindowScaling, values: &[T], scratch: &mut [f64]) -> Self {
         let or_one = |scale: f64| if scale > 0.0 { scale } else { 1.0 };
         let padded = |scale: f64| or_one(scale) + EPSILON.min(or_one(scale) / 1000.0);
         let (loc, scale) = match scaling {
@@ -26,12 +36,16 @@ impl WindowScale {
                 (mean, padded(deviation))
             }
             WindowScaling::Robust => {
-                scratch.clear();
-                scratch.extend(values.iter().map(|&value| value.into()).filter(|value: &f64| !value.is_nan()));
-                let centre = lower_median(scratch);
-                scratch.iter_mut().for_each(|value| *value = (*value - centre).abs());
-                let spread = lower_median(scratch);
+                let keys = keys_of(values, scratch);
+                let centre = lower_median(keys);
+                keys.iter_mut().for_each(|key| *key = to_key((from_key(*key) - centre).abs()));
+                let spread = lower_median(keys);
                 (centre, padded(if spread > 0.0 { spread } else { NORMAL_MAD * mean_and_deviation(values).1 }))
+            }
+            WindowScaling::Interquartile => {
+                let keys = keys_of(values, scratch);
+                let (centre, spread) = (lower_median(keys), quartile(keys, 3) - quartile(keys, 1));
+                (centre, or_one(if spread > 0.0 { spread } else { mean_and_deviation(values).1 }))
             }
         };
         Self { loc, scale }
@@ -64,8 +78,39 @@ fn moments<T: Copy + Into<f64>>(values: &[T], term: impl Fn(f64) -> f64) -> (f64
     (sum / count.max(1.0), square / count.max(1.0))
 }
 
-fn lower_median(values: &mut [f64]) -> f64 {
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by((values.len() - 1) / 2, f64::total_cmp).1 }
+/// An integer that sorts as `value` does, and is quicker to compare.
+fn to_key(value: f64) -> i64 {
+    flip_if_negative(value.to_bits() as i64)
+}
+
+fn from_key(key: i64) -> f64 {
+    f64::from_bits(flip_if_negative(key) as u64)
+}
+
+fn flip_if_negative(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
+}
+
+/// The keys of the values that are not NaN.
+fn keys_of<'a, T: Copy + Into<f64>>(values: &[T], scratch: &'a mut [f64]) -> &'a mut [i64] {
+    let (keys, mut count) = (bytemuck::cast_slice_mut(scratch), 0);
+    for value in values.iter().map(|&value| value.into()) {
+        keys[count] = to_key(value);
+        count += usize::from(!value.is_nan());
+    }
+    &mut keys[..count]
+}
+
+fn lower_median(keys: &mut [i64]) -> f64 {
+    if keys.is_empty() { 0.0 } else { from_key(*keys.select_nth_unstable((keys.len() - 1) / 2).1) }
+}
+
+/// Between two values, it lies on the line from one to the other.
+fn quartile(keys: &mut [i64], number: usize) -> f64 {
+    let Some(quarters) = keys.len().checked_sub(1).map(|last| number * last) else { return 0.0 };
+    let (_, &mut below, rest) = keys.select_nth_unstable(quarters / 4);
+    let (below, above) = (from_key(below), from_key(rest.iter().copied().min().unwrap_or(below)));
+    below + (above - below) * (quarters % 4) as f64 / 4.0
 }
 
 #[cfg(test)]
@@ -82,6 +127,10 @@ mod tests {
             (WindowScaling::Robust, &[100.0, 1.0, nan, 3.0, 6.0], 3.0, 2.0),
             (WindowScaling::Robust, &[0.0, 0.0, 0.0, 0.0, 10.0], 0.0, 4.0 * NORMAL_MAD),
             (WindowScaling::Robust, &[nan], 0.0, 1.0),
+            (WindowScaling::Interquartile, &[100.0, -1.0, nan, 3.0, 6.0], 3.0, 29.5 - 2.0),
+            (WindowScaling::Interquartile, &[0.0, 0.0, 0.0, 0.0, 10.0], 0.0, 4.0),
+            (WindowScaling::Interquartile, &[7.0], 7.0, 1.0),
+            (WindowScaling::Interquartile, &[nan], 0.0, 1.0),
             (WindowScaling::Mean, &[-3.0, nan, 1.0], 0.0, 2.0),
             (WindowScaling::Mean, &[0.0, 0.0], 0.0, 1.0),
         ] {

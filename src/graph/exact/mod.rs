@@ -1,8 +1,11 @@
 //! The graph's meaning, evaluated in f64 straight from each op's definition. Tests hold lowering,
 //! the planner and the kernels against it.
 
-mod rows;
+mod arrange;
+mod distribution;
+mod layer;
 mod sequences;
+mod window;
 
 use super::{Graph, Op, Read, Rows, Shape, Tensor};
 use crate::loader::{Column, Frame, Span};
@@ -19,7 +22,6 @@ impl std::ops::Index<Tensor> for Values {
 }
 
 /// What one op is evaluated on.
-#[allow(dead_code)]
 struct Operands<'a> {
     /// Each input's values, and its shape.
     inputs: Vec<(&'a [f64], Shape)>,
@@ -27,6 +29,18 @@ struct Operands<'a> {
     shape: Shape,
     frame: &'a Frame,
     origins: &'a [u32],
+}
+
+impl Operands<'_> {
+    fn row(&self, input: usize, row: usize) -> &[f64] {
+        let (values, shape) = self.inputs[input];
+        &values[row * shape.cols..][..shape.cols]
+    }
+
+    /// The op's whole value, from `value(row, col)`.
+    fn each(&self, value: impl Fn(usize, usize) -> f64) -> Vec<f64> {
+        (0..self.shape.len(self.origins.len())).map(|at| value(at / self.shape.cols, at % self.shape.cols)).collect()
+    }
 }
 
 impl Graph {
@@ -37,9 +51,9 @@ impl Graph {
         for (index, node) in self.nodes.iter().enumerate() {
             let inputs = node.inputs.iter().map(|&input| (&values[input], self.shape(input))).collect();
             let operands = Operands { inputs, shape: node.shape, frame, origins };
-            if let Some(value) =
-                rows::evaluate(&node.op, &operands).or_else(|| sequences::evaluate(&node.op, &operands))
-            {
+            let families =
+                [arrange::evaluate, window::evaluate, layer::evaluate, distribution::evaluate, sequences::evaluate];
+            if let Some(value) = families.iter().find_map(|evaluate| evaluate(&node.op, &operands)) {
                 values.0.push(value);
                 continue;
             }
@@ -113,7 +127,7 @@ impl Graph {
                     op => unreachable!("{op:?} is evaluated whole"),
                 }
             };
-            let value = (0..node.shape.len(origins.len())).map(|at| element(at / cols, at % cols)).collect();
+            let value = operands.each(element);
             values.0.push(value);
         }
         values

@@ -1,7 +1,14 @@
 //! One table of op cases, held against the graph's definition in f64 on every instruction set
 //! that this CPU has. Sizes are odd on purpose.
 
+mod additive;
+mod arrange;
+mod distribution;
+mod layer;
+mod optimiser;
 mod sequences;
+mod threads;
+mod window;
 
 use std::sync::Arc;
 
@@ -9,7 +16,7 @@ use super::isa::Isa;
 use super::plan::CpuPlan;
 use crate::device::{Plan, State};
 use crate::graph::{Graph, Kernel, Loss, Operand, Place, Read, Reuse, Tensor};
-use crate::loader::{Column, EventTable, EventsId, FeatureTable, Frame, Mark, Span, TableId};
+use crate::loader::{Column, EventTable, FeatureTable, Frame, Mark, Span};
 use crate::random::Random;
 use crate::threads::Threads;
 
@@ -22,7 +29,6 @@ const CODES: Column = Column(2);
 const TIME: Column = Column(3);
 const UNEVEN_TIME: Column = Column(4);
 const LEVELS: usize = 5;
-const SEGMENTS: usize = 20;
 
 /// Period, width and whether stored by feature.
 const TABLES: [(usize, usize, bool); 4] = [(7, 6, false), (ROWS, 19, false), (24, 5, true), (ROWS, 3, true)];
@@ -66,128 +72,78 @@ struct Parts {
     graph: Graph,
     span: Span,
     local: bool,
+    inputs: Vec<Tensor>,
+    /// How many of the inputs the term in hand has asked for.
+    asked: usize,
 }
 
 impl Parts {
+    /// Trained values of about unit size: `rows` rows for each window. A case's second term gets
+    /// the inputs of its first, so that gradient kernels must add.
+    fn input(&mut self, rows: usize, cols: usize) -> Tensor {
+        if self.asked == self.inputs.len() {
+            let (table, shared) = (self.matrix(LEVELS, rows * cols), self.matrix(1, rows * cols));
+            let flat = self.graph.embed(CODES, table, shared);
+            self.inputs.push(self.graph.reshape(flat, cols));
+        }
+        self.asked += 1;
+        self.inputs[self.asked - 1]
+    }
+
+    /// A row of `cols` for each window, that nothing trains: the column's span, over and over.
+    fn data(&mut self, column: Column, read: Read, cols: usize) -> Tensor {
+        let (values, len) = (self.graph.gather(column, self.span, read), self.span.len);
+        if cols == len {
+            return values;
+        }
+        let indices = self.graph.indices((0..cols).map(|col| col % len));
+        self.graph.pick(values, indices, 0)
+    }
+
+    /// The sum of `count` losses of any kind.
+    fn losses(&mut self, output: Tensor, count: usize, random: &mut Random) -> Tensor {
+        let output = self.graph.flatten(output);
+        let cols = self.graph.shape(output).cols;
+        let [target, weight] = [TIME, WEIGHTS].map(|column| self.data(column, Read::Value, cols));
+        let losses: Vec<_> =
+            (0..count).map(|_| self.graph.loss(LOSSES[random.below(4)], output, target, weight)).collect();
+        self.graph.sum(&losses)
+    }
+
     fn matrix(&mut self, rows: usize, cols: usize) -> Tensor {
         self.graph.random_parameter(format!("p{}", self.graph.parameters().len()), rows, cols, (rows as f64).powf(-0.5))
     }
-
-    fn weights(&mut self, cols: usize) -> Tensor {
-        let shared = self.matrix(1, cols);
-        if !self.local {
-            return shared;
-        }
-        let table = self.matrix(LEVELS, cols);
-        self.graph.embed(CODES, table, shared)
-    }
-
-    fn trend(&mut self) -> Tensor {
-        let lines = self.weights(2 * SEGMENTS);
-        self.trend_of(lines, TIME, Some(1.0 / ROWS as f32))
-    }
-
-    fn trend_of(&mut self, lines: Tensor, time: Column, pace: Option<f32>) -> Tensor {
-        let knots = self.graph.constant((1..SEGMENTS).map(|knot| (knot as f32 / SEGMENTS as f32).powi(2)).collect(), 1);
-        self.graph.trend(time, pace, self.span, lines, knots)
-    }
-
-    fn basis(&mut self, table: usize) -> Tensor {
-        let weights = self.weights(TABLES[table].1);
-        self.graph.basis(TableId(table), self.span, weights)
-    }
-
-    /// A layer of `width` between two that keep the span's length.
-    fn layers(&mut self, width: usize) -> Tensor {
-        let (input, len) = (self.trend(), self.span.len);
-        let (first, bias, second) = (self.matrix(len, width), self.matrix(1, width), self.matrix(width, len));
-        let hidden = self.graph.relu_layer(input, first, bias);
-        self.graph.linear(hidden, second)
-    }
 }
 
+/// A name, and what builds any number of rows for each window. A case takes its odd sizes from the span.
 type Case = (&'static str, fn(&mut Parts) -> Tensor);
 
-const CASES: &[Case] = &[
-    ("trend", Parts::trend),
-    ("trend on uneven steps", |parts| {
-        let lines = parts.weights(2 * SEGMENTS);
-        parts.trend_of(lines, UNEVEN_TIME, None)
-    }),
-    ("events", |parts| {
-        let effects = parts.weights(LEVELS);
-        parts.graph.events(EventsId(0), parts.span, effects)
-    }),
-    ("multiply", |parts| {
-        let (left, right) = (parts.trend(), parts.basis(0));
-        let product = parts.graph.multiply(left, right, -0.7);
-        parts.graph.sum(&[left, product])
-    }),
-    ("concat of weights", |parts| {
-        let weights = [2, 13, 4].map(|cols| parts.weights(cols));
-        let weights = parts.graph.concat(&weights);
-        parts.graph.basis(TableId(1), parts.span, weights)
-    }),
-    ("a layer on each step", |parts| {
-        let inputs = [parts.trend(), parts.basis(0), parts.basis(2)].map(|input| parts.graph.reshape(input, 1));
-        let (input, weights) = (parts.graph.concat(&inputs), parts.matrix(3, 1));
-        let output = parts.graph.linear(input, weights);
-        parts.graph.reshape(output, parts.span.len)
-    }),
-    ("basis, short table by entry", |parts| parts.basis(0)),
-    ("basis, wide table by entry", |parts| parts.basis(1)),
-    ("basis, short table by feature", |parts| parts.basis(2)),
-    ("basis, long table by feature", |parts| parts.basis(3)),
-    ("covariate", |parts| {
-        let weight = parts.weights(1);
-        parts.graph.covariate(VALUES, parts.span, weight)
-    }),
-    ("lookup", |parts| {
-        let effects = parts.weights(LEVELS);
-        parts.graph.lookup(CODES, parts.span, effects)
-    }),
-    ("embed", |parts| {
-        let (table, shared) = (parts.matrix(LEVELS, parts.span.len), parts.matrix(1, parts.span.len));
-        parts.graph.embed(CODES, table, shared)
-    }),
-    ("gather", |parts| {
-        let reads = [(VALUES, Read::Value), (CODES, Read::Indicator(0.0))];
-        let terms = reads.map(|(column, read)| parts.graph.gather(column, parts.span, read));
-        let (input, weights) = (parts.graph.sum(&terms), parts.matrix(parts.span.len, parts.span.len));
-        parts.graph.linear(input, weights)
-    }),
-    ("residual", |parts| {
-        let baseline = parts.trend();
-        parts.graph.residual(VALUES, parts.span, baseline)
-    }),
-    ("residual of a complete column", |parts| {
-        let baseline = parts.trend();
-        parts.graph.residual(WEIGHTS, parts.span, baseline)
-    }),
-    ("residual of a value that is needed again", |parts| {
-        let baseline = parts.trend();
-        let residual = parts.graph.residual(VALUES, parts.span, baseline);
-        parts.graph.sum(&[residual, baseline, baseline])
-    }),
-    ("constant matrix", |parts| {
-        let constant = parts.graph.constant((0..3 * 2 * SEGMENTS).map(|at| (at as f32).sin()).collect(), 3);
-        let weights = parts.weights(3);
-        let lines = parts.graph.linear(weights, constant);
-        parts.trend_of(lines, TIME, Some(1.0 / ROWS as f32))
-    }),
-    ("narrow layers", |parts| parts.layers(3)),
-    ("wide layers", |parts| parts.layers(61)),
-    ("detach", |parts| {
-        let (first, second) = (parts.trend(), parts.basis(0));
-        let detached = parts.graph.detach(first);
-        parts.graph.sum(&[first, second, detached])
-    }),
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// It trains, with shared weights and with local ones.
+    Additive,
+    Trained,
+    /// It builds a loss of its own.
+    Loss,
+    /// It has no gradient.
+    Forward,
+}
+
+const CASES: &[(Kind, &[Case])] = &[
+    (Kind::Additive, additive::CASES),
+    (Kind::Trained, arrange::CASES),
+    (Kind::Forward, arrange::FORWARD),
+    (Kind::Forward, window::FORWARD),
+    (Kind::Trained, layer::CASES),
+    (Kind::Loss, distribution::LOSSES),
+    (Kind::Forward, distribution::FORWARD),
 ];
 
 const LOSSES: [Loss; 4] = [Loss::Squared, Loss::Huber { delta: 0.7 }, Loss::Absolute, Loss::Pinball { quantile: 0.2 }];
 
 struct Trial {
     name: String,
+    trains: bool,
     graph: Graph,
     output: Tensor,
     loss: Tensor,
@@ -202,19 +158,28 @@ fn trials() -> impl Iterator<Item = Trial> {
     let frame = Arc::new(frame(&mut random));
     let variants =
         SIZES.into_iter().flat_map(|size| [(size, false, 1), (size, true, 1), (size, false, 2), (size, true, 2)]);
-    let all = variants.flat_map(|variant| CASES.iter().map(move |case| (case, variant)));
-    let trials = all.enumerate().map(move |(number, (&(name, build), ((windows, len), local, terms)))| {
-        let span = Span { back: number % 2 * len, len };
-        let mut parts = Parts { graph: Graph::default(), span, local };
-        let built: Vec<Tensor> = (0..terms).map(|_| build(&mut parts)).collect();
-        let mut graph = parts.graph;
-        let output = if terms == 1 { built[0] } else { graph.sum(&built) };
-        let (target, weight) = (graph.gather(TIME, span, Read::Value), graph.gather(WEIGHTS, span, Read::Value));
-        let losses: Vec<Tensor> =
-            (0..terms).map(|_| graph.loss(LOSSES[random.below(4)], output, target, weight)).collect();
+    let cases = || CASES.iter().flat_map(|&(kind, cases)| cases.iter().map(move |case| (kind, case)));
+    let all = variants.flat_map(move |variant| cases().map(move |case| (case, variant)));
+    let all = all.filter(|&((kind, _), (_, local, _))| kind == Kind::Additive || !local);
+    let trials = all.enumerate().map(move |(number, ((kind, &(name, build)), ((windows, len), local, terms)))| {
+        let span = Span { back: random.below(2) * len, len };
+        let mut parts = Parts { graph: Graph::default(), span, local, inputs: Vec::new(), asked: 0 };
+        let term = |_| {
+            parts.asked = 0;
+            build(&mut parts)
+        };
+        let built: Vec<Tensor> = (0..terms).map(term).collect();
+        let output = if terms == 1 { built[0] } else { parts.graph.sum(&built) };
+        let (output, loss) = if kind == Kind::Loss {
+            (parts.inputs[0], output)
+        } else {
+            (output, parts.losses(output, terms, &mut random))
+        };
+        let graph = parts.graph;
         Trial {
             name: format!("{name}: {windows} windows of {len}, {terms} terms, local weights {local}"),
-            loss: graph.sum(&losses),
+            trains: kind != Kind::Forward,
+            loss,
             weights: graph.initial_weights(number as u64).unwrap(),
             origins: (0..windows).map(|_| (REACH + random.below(ROWS - 2 * REACH)) as u32).collect(),
             frame: frame.clone(),
@@ -273,7 +238,7 @@ fn values_match_their_definitions() {
 fn gradients_match_finite_differences() {
     const NUDGE: f64 = 1e-7;
     let mut random = Random::new(1, 0);
-    for trial in trials() {
+    for trial in trials().filter(|trial| trial.trains) {
         let weights = trial.wide_weights();
         let exact = trial.graph.evaluate(&weights, &trial.frame, &trial.origins, None);
         // For each parameter, the slope along a random direction: an error in any element shows.
@@ -320,19 +285,25 @@ fn reusing_the_arena_changes_no_bit() {
         Isa::available().map(move |isa| (trial.clone(), isa))
     }) {
         let windows = trial.origins.len();
-        let mut spacious = trial.plan(isa, true, windows, Reuse::Off);
-        let loss = spacious.differentiate(&trial.origins, 0, false);
+        let mut spacious = trial.plan(isa, trial.trains, windows, Reuse::Off);
+        let mut result = vec![0.0; if trial.trains { 1 } else { trial.graph.shape(trial.output).len(windows) }];
+        if trial.trains {
+            result[0] = spacious.differentiate(&trial.origins, 0, false);
+        } else {
+            spacious.forward(&trial.origins, &mut result);
+        }
 
-        let mut tight = trial.plan(isa, true, windows, Reuse::On);
+        let mut tight = trial.plan(isa, trial.trains, windows, Reuse::On);
         let (shared, workers) = tight.split(windows, 0, false);
         let (worker, program) = (&mut workers[0], shared.program);
         let cells = |operand: &Operand| match operand.place {
             Place::Arena(offset) => offset..offset + operand.shape.len(windows),
             _ => 0..0,
         };
+        let result_cells = cells(program.loss.as_ref().or(program.results.first()).unwrap());
         for (index, instruction) in program.instructions.iter().enumerate() {
             let mut needed = vec![false; worker.arena.len()];
-            needed[cells(&program.loss.unwrap())].fill(true);
+            needed[result_cells.clone()].fill(true);
             for later in program.instructions[index..].iter().rev() {
                 needed[cells(&later.output)].fill(later.adds || matches!(later.kernel, Kernel::Insert { .. }));
                 later.sides.iter().for_each(|side| needed[cells(side)].fill(false));
@@ -346,116 +317,8 @@ fn reusing_the_arena_changes_no_bit() {
             }
             assert!(bits(&worker.arena) == expected, "{}: {instruction:?} wrote outside its output", trial.name);
         }
-        assert_eq!(worker.arena[cells(&program.loss.unwrap())], [loss], "{}", trial.name);
+        assert_eq!(worker.arena[result_cells], result, "{}", trial.name);
         assert!(bits(&worker.gradient) == bits(&spacious.workers[0].gradient), "{} on {}", trial.name, isa.name());
         assert!(worker.arena.len() <= spacious.workers[0].arena.len());
-    }
-}
-
-#[test]
-fn threads_share_a_large_batch_and_agree_with_one() {
-    let mut trial = trials().filter(|trial| trial.name.starts_with("wide layers")).last().unwrap();
-    trial.origins = trial.origins.repeat(61);
-    let program = trial.graph.forward_and_backward(trial.loss);
-    let isa = Isa::available().next().unwrap();
-    let [one, three, again] = [1, 3, 3].map(|count| {
-        let threads = Threads::exactly(count);
-        let mut plan = CpuPlan::new(isa, threads, &program, trial.origins.len(), Reuse::On).unwrap();
-        assert_eq!(plan.workers.len(), count);
-        plan.bind(trial.frame.clone());
-        plan.write(State::Weights, &trial.weights);
-        let loss = threads.run(|| plan.differentiate(&trial.origins, 0, false)).unwrap();
-        [&[loss], &*plan.workers[0].gradient].concat()
-    });
-    assert_eq!(three, again);
-    one.iter().zip(three).for_each(|(&one, three)| trial.assert_close(isa, three, one.into(), one.abs().into()));
-}
-
-#[test]
-fn every_optimiser_agrees_with_its_reference() {
-    use super::optimiser::{Buffers, Update};
-    use crate::device::{Optimiser, Rule, Step};
-    for rule in [Rule::Sgd, Rule::Adam { decoupled: true }, Rule::Adam { decoupled: false }] {
-        let results = Isa::available().map(|isa| {
-            let mut random = Random::new(2, 0);
-            let [mut weights, mut gradient, mut first, mut second] = [[0f32; 37]; 4];
-            let paces: [f32; 37] = std::array::from_fn(|at| (1 + at % 3) as f32);
-            for number in 1..=20 {
-                gradient.iter_mut().for_each(|gradient| *gradient += random.normal() as f32);
-                let optimiser = Optimiser { rule, weight_decay: 0.1, clip_norm: Some(6.0) };
-                let update = Update::new(
-                    &optimiser,
-                    &Step { number, windows: 1, rate: 0.05, momentum: 0.8, penalty: 0.0, noise: 0 },
-                );
-                isa.run(
-                    &update,
-                    Buffers {
-                        weights: &mut weights,
-                        gradient: &mut gradient,
-                        first: &mut first,
-                        second: &mut second,
-                        paces: &paces,
-                    },
-                );
-            }
-            weights
-        });
-        let results: Vec<_> = results.collect();
-        for weights in &results {
-            assert!(
-                weights.iter().zip(results.last().unwrap()).all(|(a, b)| (a - b).abs() < 1e-5 && *a != 0.0),
-                "{rule:?}"
-            );
-        }
-    }
-}
-
-/// The minimum of `(w − centre)² / 2` plus each penalty is known by hand.
-#[test]
-fn penalties_lead_every_optimiser_to_their_minimum() {
-    use super::optimiser::{Buffers, Shrink, Update};
-    use crate::device::{Optimiser, Rule, Step};
-    use crate::graph::Shrinkage;
-    let centres: [f32; 11] = [-2.0, -0.4, 0.0, 0.1, 0.4, 0.6, 2.0, 2.0, 2.0, 2.0, -2.0];
-    // Where w + 0.5 / (1 + w) = |centre|.
-    let root = |centre: f32| (centre - 1.0 + ((centre + 1.0).powi(2) - 2.0).max(0.0).sqrt()).max(0.0) / 2.0;
-    let minima: [(Shrinkage, &dyn Fn(f32) -> f32); 4] = [
-        (Shrinkage::Absolute { free: 0.0 }, &|size| (size - 0.5).max(0.0)),
-        (Shrinkage::Absolute { free: 0.3 }, &|size| size.min((size - 0.5).max(0.3))),
-        (Shrinkage::Logarithmic { knee: 1.0 }, &root),
-        (Shrinkage::Squared, &|size| size / 2.0),
-    ];
-    for ((kind, minimum), rule) in
-        minima.into_iter().flat_map(|case| [Rule::Sgd, Rule::Adam { decoupled: true }].map(|rule| (case, rule)))
-    {
-        let mut graph = Graph::default();
-        let parameter = graph.parameter("p".into(), 1, centres.len());
-        graph.penalise(parameter, .., .., kind, 0.5);
-        for isa in Isa::available() {
-            let [mut weights, mut gradient, mut first, mut second] = [[0f32; 11]; 4];
-            let paces: [f32; 11] = std::array::from_fn(|at| 1.0 + (at % 2) as f32 / 2.0);
-            for number in 1..=3000 {
-                (0..11).for_each(|at| gradient[at] = weights[at] - centres[at]);
-                let step = Step { number, windows: 1, rate: 0.01, momentum: 0.8, penalty: 1.0, noise: 0 };
-                let update = Update::new(&Optimiser { rule, weight_decay: 0.0, clip_norm: None }, &step);
-                let buffers = Buffers {
-                    weights: &mut weights,
-                    gradient: &mut gradient,
-                    first: &mut first,
-                    second: &mut second,
-                    paces: &paces,
-                };
-                isa.run(&update, buffers);
-                isa.run(
-                    &Shrink::new(&update, &step, &graph.penalties()[0]),
-                    (&mut weights[..], &second[..], &paces[..]),
-                );
-            }
-            for (weight, centre) in weights.into_iter().zip(centres) {
-                let expected = minimum(centre.abs()).copysign(centre);
-                let tolerance = if expected == 0.0 { 0.0 } else { 2e-3 };
-                assert!((weight - expected).abs() <= tolerance, "{kind:?}, {rule:?}: {weight} should be {expected}");
-            }
-        }
     }
 }

@@ -56,6 +56,7 @@ fn trial(name: String, build: impl FnOnce(&mut Graph) -> Tensor) -> Trial {
     let weight = graph.multiply(root, root, len as f32);
     Trial {
         name,
+        trains: true,
         loss: graph.loss(Loss::Squared, output, target, weight),
         weights: graph.initial_weights(len as u64).unwrap(),
         frame: Arc::new(frame(&mut random)),

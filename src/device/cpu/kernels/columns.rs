@@ -4,7 +4,7 @@ use super::{Call, put};
 use crate::device::cpu::simd::{Routine, Simd, put_each};
 
 #[inline(always)]
-fn copy<S: Simd>(simd: S, from: &[f32], to: &mut [f32], adds: bool) {
+pub(super) fn copy<S: Simd>(simd: S, from: &[f32], to: &mut [f32], adds: bool) {
     if to.len() < S::LANES {
         // Narrow rows lie close together, where masked stores would wait for each other.
         for col in 0..to.len() {

@@ -1,6 +1,6 @@
 //! The small kernels that join ops together.
 
-use super::Call;
+use super::{Call, Matrix};
 use crate::device::cpu::simd::{Routine, Simd, each_vector};
 use crate::graph::Multiply;
 
@@ -69,12 +69,40 @@ impl Routine<&mut Call<'_>> for ColumnSums {
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
         let input = call.inputs[0];
-        each_vector!(S, at in input.cols, {
-            let mut sum = simd.zero();
-            for row in input.values.chunks_exact(input.cols) {
-                sum = simd.add(sum, simd.load(&row[at()]));
-            }
-            simd.put(&mut call.out[at()], sum, call.adds);
-        });
+        sum_columns(simd, input, call.out, call.adds);
     }
+}
+
+#[inline(always)]
+pub(super) fn sum_columns<S: Simd>(simd: S, input: Matrix, out: &mut [f32], adds: bool) {
+    // Each addition waits for the one before it, so several sums are kept: side by side, or else of rows in turn.
+    const SUMS: usize = 4;
+    let strip = SUMS * S::LANES;
+    let wide = input.cols - input.cols % strip;
+    for first in (0..wide).step_by(strip) {
+        let mut sums = [simd.zero(); SUMS];
+        for row in 0..input.rows {
+            let values = &input.values[row * input.cols + first..][..strip];
+            for part in 0..SUMS {
+                sums[part] = simd.add(sums[part], simd.load(&values[part * S::LANES..]));
+            }
+        }
+        for part in 0..SUMS {
+            simd.put(&mut out[first + part * S::LANES..][..S::LANES], sums[part], adds);
+        }
+    }
+    each_vector!(S, at in input.cols - wide, {
+        let (first, len) = (wide + at().start, at().len());
+        let mut sums = [simd.zero(); SUMS];
+        for group in 0..input.rows / SUMS {
+            for part in 0..SUMS {
+                let values = &input.values[(group * SUMS + part) * input.cols + first..][..len];
+                sums[part] = simd.add(sums[part], simd.load(values));
+            }
+        }
+        for row in input.rows - input.rows % SUMS..input.rows {
+            sums[0] = simd.add(sums[0], simd.load(&input.values[row * input.cols + first..][..len]));
+        }
+        simd.put(&mut out[first..][..len], simd.add(simd.add(sums[0], sums[1]), simd.add(sums[2], sums[3])), adds);
+    });
 }

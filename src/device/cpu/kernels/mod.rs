@@ -3,20 +3,32 @@
 
 #![allow(clippy::needless_range_loop, reason = "plain ranges keep their state in registers; see `simd`")]
 
+mod activation;
 mod attention;
 mod basis;
 mod columns;
 mod covariate;
+mod distribution;
+mod dropout;
 mod elementwise;
 mod embed;
+mod embedding;
 mod events;
+mod gate;
 mod gather;
 mod lookup;
 mod loss;
 mod lstm;
+mod moving_average;
+mod norm;
+mod pick;
+mod pool;
 pub(super) mod product;
+mod repeat;
 mod residual;
 mod rotate;
+mod scale;
+mod softmax;
 mod transpose;
 mod trend;
 
@@ -128,6 +140,11 @@ pub(super) fn scratch_len(instruction: &Instruction, windows: usize) -> usize {
         Kernel::Basis(op) | Kernel::BasisGradient(op) => basis::scratch_len(op, windows),
         Kernel::Trend(_) | Kernel::TrendGradient(_) => trend::scratch_len(windows),
         Kernel::Product(op) => product::instruction_scratch_len(*op, instruction, windows),
+        Kernel::Pick(_) => instruction.output.shape.cols,
+        Kernel::WindowScale(_) => scale::scratch_len(instruction.inputs[0].shape.cols),
+        Kernel::MovingAverage(op) => moving_average::scratch_len(op, instruction.output.shape.cols),
+        Kernel::Draw(_) => distribution::draw_scratch_len(instruction.output.shape.cols),
+        Kernel::Ranks => distribution::ranks_scratch_len(instruction.inputs[0].shape.cols),
         _ => 0,
     }
 }
@@ -167,6 +184,34 @@ pub(super) fn run(isa: Isa, kernel: &Kernel, call: &mut Call) {
         Kernel::Copy => isa.run(&elementwise::CopyValues, call),
         Kernel::Loss(op) => isa.run(&op, call),
         Kernel::LossGradient(op) => isa.run(&Gradient(op), call),
-        _ => unimplemented!("{kernel:?}"),
+        Kernel::Transpose => isa.run(&transpose::Transpose, call),
+        Kernel::Repeat(op) => isa.run(&op, call),
+        Kernel::RepeatGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Pick(op) => pick::pick(op, call),
+        Kernel::WindowScale(op) => isa.run(&op, call),
+        Kernel::Standardise(op) => isa.run(&op, call),
+        Kernel::MovingAverage(op) => isa.run(&op, call),
+        Kernel::Dropout(op) => isa.run(&op, call),
+        Kernel::Draw(op) => isa.run(&op, call),
+        Kernel::Restore => isa.run(&scale::Restore, call),
+        Kernel::Magnitude => scale::magnitude(call),
+        Kernel::Embedding(op) => isa.run(&op, call),
+        Kernel::EmbeddingGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Activation(op) => isa.run(&op, call),
+        Kernel::ActivationGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Gate(op) => isa.run(&op, call),
+        Kernel::GateGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Norm(op) => isa.run(&op, call),
+        Kernel::NormGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Weigh(op) => isa.run(&op, call),
+        Kernel::WeighGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Pool(op) => isa.run(&op, call),
+        Kernel::PoolGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Likelihood(op) => isa.run(&op, call),
+        Kernel::LikelihoodGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::Softmax => isa.run(&softmax::Softmax, call),
+        Kernel::SoftmaxGradient => isa.run(&Gradient(softmax::Softmax), call),
+        Kernel::Quantile(op) => distribution::quantiles(op, call),
+        Kernel::Ranks => isa.run(&distribution::Ranks, call),
     }
 }

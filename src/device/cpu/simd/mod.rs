@@ -13,16 +13,13 @@ mod avx512;
 mod maths;
 #[cfg(target_arch = "aarch64")]
 mod neon;
-#[allow(dead_code)]
 mod noise;
 #[cfg(test)]
 mod wide;
 
-#[allow(unused_imports)]
 pub(super) use maths::{LEAST_EXPONENT, Maths, polynomial};
 #[cfg(target_arch = "aarch64")]
 pub(super) use neon::Neon;
-#[allow(unused_imports)]
 pub(super) use noise::Noise;
 #[cfg(test)]
 pub(super) use wide::Wide;
@@ -40,7 +37,6 @@ pub(super) trait Routine<Arguments> {
     fn fast<S: Simd>(&self, simd: S, arguments: Arguments);
 }
 
-#[allow(dead_code)]
 pub(super) trait Simd: Copy {
     type Vector: Copy;
     type Mask: Copy;
@@ -150,6 +146,16 @@ pub(super) trait Simd: Copy {
         }
     }
 
+    /// The first `count` lanes of `value`, and the rest of `other`.
+    #[inline(always)]
+    fn keep_first(self, count: usize, value: Self::Vector, other: Self::Vector) -> Self::Vector {
+        const NUMBERS: [f32; MAX_LANES] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+        if count >= Self::LANES {
+            return value;
+        }
+        self.select(self.less(self.load(&NUMBERS), self.splat(count as i32 as f32)), value, other)
+    }
+
     /// `value`, and 0 in the lanes where `source` is missing.
     #[inline(always)]
     fn where_observed(self, source: Self::Vector, value: Self::Vector) -> Self::Vector {
@@ -226,6 +232,21 @@ macro_rules! put_each {
     }};
 }
 pub(super) use put_each;
+
+/// Runs `$body` with `$cols` as the width of its rows. For rows of a vector or two, loops and
+/// checks of bounds cost more than the arithmetic, so such widths get a copy in which it is a constant.
+macro_rules! by_width {
+    ($cols:ident = $width:expr, $body:expr) => {
+        match $width {
+            16 => {
+                let $cols: usize = 16;
+                $body
+            }
+            $cols => $body,
+        }
+    };
+}
+pub(super) use by_width;
 
 /// Implements methods of [`Simd`] that are one expression of intrinsics on registers.
 macro_rules! intrinsics {
