@@ -50,7 +50,7 @@ pub(super) fn choose(config: &ModelConfig) -> (Body, Habits) {
     let attention_heads = config.attention_heads.given().unwrap_or((size.hidden_size / HEAD_WIDTH).max(1));
     let lag_steps = config.lag_steps.clone().given().map_or(LAG_STEPS.into(), |steps| steps.0);
     let time_features = &[SecondOfMinute, MinuteOfHour, HourOfDay, DayOfWeek, DayOfMonth, DayOfYear];
-    let habits = Habits { lags: 32, scaling: WindowScaling::Robust, time_features };
+    let habits = Habits { lags: 32, scaling: WindowScaling::Interquartile, time_features };
     (Body::LagLlama(LagLlama { size, attention_heads, lag_steps }), habits)
 }
 
