@@ -7,11 +7,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::config::RunConfig;
+use crate::config::{Precision, RunConfig};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Program;
 use crate::loader::Frame;
 use crate::threads::Threads;
+
+/// The most steps in one call of [`Plan::train`].
+pub(crate) const MAX_RUN: usize = 256;
 
 /// The update that a step makes, as PyTorch defines each.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,28 +65,45 @@ pub(crate) struct Shares {
     pub(crate) optimiser: f64,
 }
 
-/// A program made ready to run on one device.
+/// Copies between the host's memory and a device's, and the time that the host spent on them.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Transfers {
+    pub(crate) calls: u64,
+    pub(crate) seconds: f64,
+}
+
+/// A program made ready to run on one device. After an error its state is lost.
 pub(crate) trait Plan: Send {
     /// Makes `frame` the rows that origins refer to.
-    fn bind(&mut self, frame: Arc<Frame>);
+    fn bind(&mut self, frame: Arc<Frame>) -> Result<()>;
 
-    fn write(&mut self, state: State, values: &[f32]);
+    fn write(&mut self, state: State, values: &[f32]) -> Result<()>;
 
-    fn read(&self, state: State, values: &mut [f32]);
+    fn read(&self, state: State, values: &mut [f32]) -> Result<()>;
 
     /// Takes `steps`, each on its share of `origins`, and notes each one's loss. It stops before
     /// updating from a loss that is not finite, and returns how many steps it took.
-    fn train(&mut self, optimiser: &Optimiser, steps: &[Step], origins: &[u32], losses: &mut [f32]) -> usize;
+    fn train(&mut self, optimiser: &Optimiser, steps: &[Step], origins: &[u32], losses: &mut [f32]) -> Result<usize>;
+
+    /// How many steps the device wants at a time, if it cannot keep busy on a millisecond's worth.
+    fn run_len(&self) -> Option<usize> {
+        None
+    }
 
     /// Computes the program's results. Each window's row of `out` holds them one after another.
     /// Returns the loss of these windows, if the program has one, and otherwise 0.
-    fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> f32;
+    fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> Result<f32>;
 
     /// The host threads that a batch of `windows` keeps busy. It must be run within
     /// [`Threads::run`].
     fn threads(&self, windows: usize) -> Threads;
 
     fn shares(&self) -> Shares;
+
+    /// All since it was compiled.
+    fn transfers(&self) -> Transfers {
+        Transfers::default()
+    }
 }
 
 pub(crate) trait Device: Send + Sync {
@@ -95,25 +115,38 @@ pub(crate) trait Device: Send + Sync {
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Description {
-    pub(crate) name: &'static str,
+    /// As `run.device` spells it.
+    pub(crate) name: String,
     pub(crate) description: String,
-    pub(crate) instruction_set: &'static str,
+    pub(crate) instruction_set: String,
     pub(crate) threads: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) memory_bytes: Option<u64>,
 }
 
 /// The device that `run` asks for.
 pub(crate) fn open(run: &RunConfig) -> Result<Box<dyn Device>> {
     match run.device.as_str() {
         "auto" | "cpu" => Ok(Box::new(cpu::Cpu::open(Threads::new(run))?)),
-        name if name == "cuda" || name.starts_with("cuda:") => {
-            Err(Error::new(ErrorKind::Device, format!("run.device: `{name}` is not supported; use `cpu` or `auto`")))
-        }
-        name => Err(Error::config(format!("run.device: unknown device `{name}`; use `cpu` or `auto`"))),
+        "cuda" => open_cuda(0, run.precision),
+        name => match name.strip_prefix("cuda:").and_then(|index| index.parse().ok()) {
+            Some(index) => open_cuda(index, run.precision),
+            None => Err(Error::config(format!("run.device: unknown device `{name}`; use `cpu`, `cuda` or `auto`"))),
+        },
     }
+}
+
+fn open_cuda(_index: usize, _precision: Precision) -> Result<Box<dyn Device>> {
+    Err(Error::new(ErrorKind::Device, "run.device: CUDA is not supported; use `cpu` or `auto`"))
+}
+
+fn cuda_devices() -> Result<Vec<Description>> {
+    Ok(Vec::new())
 }
 
 /// The devices that can be used here, as a JSON array. It is empty if `FERROCAST_ISA` forces an
 /// instruction set that this CPU lacks.
 pub fn devices() -> serde_json::Value {
-    open(&RunConfig::default()).iter().map(|device| serde_json::json!(device.describe())).collect()
+    let cpu = open(&RunConfig::default()).map(|device| device.describe());
+    cpu.into_iter().chain(cuda_devices().unwrap_or_default()).map(|device| serde_json::json!(device)).collect()
 }

@@ -58,7 +58,7 @@ impl Runner {
     pub(super) fn new(model: &Model, config: &Config, forecaster: Forecaster, results: &[Tensor]) -> Result<Self> {
         let Forecaster { graph, recipe, reach, .. } = forecaster;
         let mut plan = device::open(&config.run)?.compile(&graph.forward(results), BATCH_SIZE)?;
-        plan.write(State::Weights, &model.0.weights);
+        plan.write(State::Weights, &model.0.weights)?;
         let width = results.iter().map(|&result| graph.shape(result).len(1)).sum();
         Ok(Self { model: model.clone(), recipe, plan, reach, width })
     }
@@ -98,7 +98,7 @@ impl Runner {
         }
         let encoding = &self.model.0.blueprint.encoding;
         let rows = Rows { dataset, encoding, identities, layout: &layout, trained: None };
-        self.plan.bind(Arc::new(self.recipe.frame(&rows)?));
+        self.plan.bind(Arc::new(self.recipe.frame(&rows)?))?;
 
         let part = (PART_FLOATS / self.width).max(BATCH_SIZE);
         let mut scaled = memory::filled(part.min(origins.len()) * self.width, 0.0, "the forecasts")?;
@@ -107,7 +107,7 @@ impl Runner {
         });
         for origins in origins.chunks(part) {
             let scaled = &mut scaled[..origins.len() * self.width];
-            self.plan.threads(origins.len()).run(|| self.plan.forward(origins, scaled))?;
+            self.plan.threads(origins.len()).run(|| self.plan.forward(origins, scaled))??;
             if !scaled.iter().all(|value| value.is_finite()) {
                 let message = "the model's forecast is not finite, because its fit diverged";
                 return Err(Error::new(ErrorKind::Diverged, message));

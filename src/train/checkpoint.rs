@@ -35,8 +35,8 @@ struct Contents<'a> {
 impl Trainer {
     /// Writes the fit's state to `path`. A failure leaves the old file whole.
     pub fn save_checkpoint(&self, path: &Path) -> Result<()> {
-        if let Some(Err(divergence)) = &self.ending {
-            return Err(divergence.clone().at("no checkpoint was written"));
+        if let Some(Err(failure)) = &self.ending {
+            return Err(failure.clone().at("no checkpoint was written"));
         }
         let mut position = Cow::Borrowed(&self.position);
         let mut moments = Vec::new();
@@ -50,7 +50,7 @@ impl Trainer {
                     match self.position.rate {
                         // An unfinished range test starts again, and ends the same.
                         None => position.to_mut().range_test.losses.clear(),
-                        Some(_) => descent.plan.read(state, &mut values),
+                        Some(_) => descent.plan.read(state, &mut values)?,
                     }
                     moments.push((name, values));
                 }
@@ -117,7 +117,7 @@ impl Trainer {
             Method::Descent(descent) => {
                 for (name, state) in MOMENTS.into_iter().chain([("weights", State::Weights)]) {
                     archive.read(name, &mut trainer.weights).map_err(at_path)?;
-                    descent.plan.write(state, &trainer.weights);
+                    descent.plan.write(state, &trainer.weights)?;
                 }
             }
         }

@@ -1,4 +1,5 @@
-//! Gradient descent: the range test, and then the fit's steps, in runs of about a millisecond.
+//! Gradient descent: the range test, and then the fit's steps, in runs of about a millisecond,
+//! or as long as the device asks.
 
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use super::range_test;
 use super::schedule::{self, USUAL_MOMENTUM};
 use super::windows::Windows;
 use crate::config::{OptimiserKind, TrainConfig};
-use crate::device::{Device, Optimiser, Plan, Rule, State, Step};
+use crate::device::{Device, MAX_RUN, Optimiser, Plan, Rule, State, Step, Transfers};
 use crate::error::{Error, Result};
 use crate::graph::Program;
 use crate::loader::Sampler;
@@ -18,7 +19,6 @@ use crate::random::Random;
 
 /// The arithmetic between two looks at the clock and the cancel token: about a millisecond.
 const FLOPS_PER_RUN: u64 = 100_000_000;
-const MAX_RUN: u64 = 256;
 
 /// Steps go on for this many times as long as it takes to fetch the weights after them.
 const STEPS_PER_FETCH: u32 = 300;
@@ -31,7 +31,10 @@ pub(super) struct Descent {
     /// The run of steps in hand, and their losses.
     steps: Vec<Step>,
     losses: Vec<f32>,
+    usual_run: usize,
     fetch_time: Duration,
+    /// The plan's transfers before the first step, and during the fit's steps.
+    pub(super) transfers: [Transfers; 2],
 }
 
 impl Descent {
@@ -50,27 +53,27 @@ impl Descent {
         }
         program.paces = network.graph.paces(&windows.frame)?;
         let mut plan = device.compile(&program, course.batch_size)?;
-        plan.bind(windows.frame);
-        plan.write(State::Weights, weights);
+        plan.bind(windows.frame)?;
+        plan.write(State::Weights, weights)?;
         let rule = match config.optimizer {
             OptimiserKind::Adamw => Rule::Adam { decoupled: true },
             OptimiserKind::Adam => Rule::Adam { decoupled: false },
             OptimiserKind::Sgd => Rule::Sgd,
         };
-        let run =
-            (FLOPS_PER_RUN / (program.flops(course.step_size) + 16 * weights.len() as u64)).clamp(1, MAX_RUN) as usize;
         Ok(Self {
+            usual_run: (FLOPS_PER_RUN / (program.flops(course.step_size) + 16 * weights.len() as u64)) as usize,
+            transfers: [plan.transfers(), Transfers::default()],
             program,
             plan,
             sampler: Sampler::new(windows.origins, config.seed)?,
             optimiser: Optimiser { rule, weight_decay: config.weight_decay, clip_norm: config.clip_norm },
-            steps: Vec::with_capacity(run),
-            losses: vec![0.0; run],
+            steps: Vec::with_capacity(MAX_RUN),
+            losses: vec![0.0; MAX_RUN],
             fetch_time: Duration::ZERO,
         })
     }
 
-    pub(super) fn advance(&mut self, mut run: Run) -> Stop {
+    pub(super) fn advance(&mut self, mut run: Run) -> Result<Stop> {
         match run.position.rate {
             None => self.test_rates(&mut run),
             Some(peak) => self.take_steps(peak, &mut run),
@@ -86,9 +89,10 @@ impl Descent {
         first: u64,
         most: u64,
         rates: impl Fn(&Run, u64) -> (f64, f64),
-    ) -> usize {
+    ) -> Result<usize> {
         let (course, pass_steps) = (*run.course, run.course.pass_steps());
-        let count = most.min(run.budget.steps).min(self.losses.len() as u64).min(pass_steps - first % pass_steps);
+        let run_len = self.plan.run_len().unwrap_or(self.usual_run).clamp(1, MAX_RUN);
+        let count = most.min(run.budget.steps).min(run_len as u64).min(pass_steps - first % pass_steps);
         self.steps.clear();
         for step in first..first + count {
             let (rate, momentum) = rates(run, step);
@@ -107,38 +111,39 @@ impl Descent {
         self.plan.train(&self.optimiser, &self.steps, origins, &mut self.losses)
     }
 
-    fn test_rates(&mut self, run: &mut Run) -> Stop {
+    fn test_rates(&mut self, run: &mut Run) -> Result<Stop> {
         let first = run.position.range_test.losses.len() as u64;
         // Passes counted down from the top give the test its own order of windows.
         let pass = u64::MAX - 1 - first / run.course.pass_steps();
-        let taken =
-            self.train(run, pass, first, range_test::STEPS - first, |_, step| (range_test::rate(step), USUAL_MOMENTUM));
+        let taken = self
+            .train(run, pass, first, range_test::STEPS - first, |_, step| (range_test::rate(step), USUAL_MOMENTUM))?;
         let test = &mut run.position.range_test;
         test.losses.extend(&self.losses[..taken]);
         if taken < self.steps.len() || test.losses.len() as u64 == range_test::STEPS {
             run.position.rate = Some(test.suggestion(models::ample_rate(&run.config.model), run.course.total_steps));
             run.last_good.fill(0.0);
-            self.plan.write(State::FirstMoment, run.last_good);
-            self.plan.write(State::SecondMoment, run.last_good);
-            self.plan.write(State::Weights, run.weights);
+            self.plan.write(State::FirstMoment, run.last_good)?;
+            self.plan.write(State::SecondMoment, run.last_good)?;
+            self.plan.write(State::Weights, run.weights)?;
             run.last_good.copy_from_slice(run.weights);
         }
         run.clock.lap(Action::RangeTest);
-        Stop::Midway
+        Ok(Stop::Midway)
     }
 
     /// Takes runs of steps until the trainer has something to do, and leaves it the weights.
-    fn take_steps(&mut self, peak: f64, run: &mut Run) -> Stop {
+    fn take_steps(&mut self, peak: f64, run: &mut Run) -> Result<Stop> {
         let (first, course, started) = (run.position.step, *run.course, Instant::now());
         let next = |every: u64| (first / every + 1).saturating_mul(every);
         let epoch_end = next(course.epoch_steps()).min(course.total_steps);
         let last = run.config.train.checkpoint_steps.map_or(epoch_end, |every| next(every).min(epoch_end));
+        let before = self.plan.transfers();
         let stop = loop {
             let step = run.position.step;
             let taken = self.train(run, step / course.pass_steps(), step, last - step, |run, step| {
                 let (share, momentum) = schedule::at(&run.config.train, &course, &run.position.plateau, step);
                 (peak * share, momentum)
-            });
+            })?;
             let position = &mut *run.position;
             for (step, &loss) in self.steps.iter().zip(&self.losses[..taken]) {
                 let (sum, windows) = position.epoch_loss;
@@ -156,12 +161,16 @@ impl Descent {
             }
         };
         let started = Instant::now();
+        // A failed read spoils only the older copy.
         if run.position.step > first {
+            self.plan.read(State::Weights, run.last_good)?;
             std::mem::swap(run.weights, run.last_good);
         }
-        self.plan.read(State::Weights, run.weights);
+        let (after, [_, stepping]) = (self.plan.transfers(), &mut self.transfers);
+        stepping.calls += after.calls - before.calls;
+        stepping.seconds += after.seconds - before.seconds;
         self.fetch_time = started.elapsed().min(Duration::from_millis(3));
         run.clock.lap(Action::Steps);
-        stop
+        Ok(stop)
     }
 }

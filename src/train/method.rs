@@ -40,7 +40,7 @@ pub(super) enum Stop {
 impl Method {
     pub(super) fn advance(&mut self, run: Run) -> Result<Stop> {
         match self {
-            Self::Descent(descent) => Ok(descent.advance(run)),
+            Self::Descent(descent) => descent.advance(run),
             Self::Direct(direct) => direct.advance(run),
         }
     }

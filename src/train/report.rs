@@ -100,7 +100,7 @@ impl Trainer {
             loss: known(best.map_or(progress.loss, |best| best.loss)),
             validation_loss: known(best.map_or(progress.validation_loss, |best| best.watched())),
             best_epoch: best.map(|best| best.number),
-            device: self.device.name.to_owned(),
+            device: self.device.name.clone(),
         }
     }
 
@@ -125,9 +125,11 @@ impl Trainer {
 
     pub(crate) fn profile_after(&self, read: Duration, precompute: Duration) -> Profile {
         let steps = self.position.step - self.earlier.0;
+        let uploading = if let Method::Descent(descent) = &self.method { descent.transfers[0].seconds } else { 0.0 };
+        let preparing = self.timed(Action::Precompute).seconds - uploading;
         let mut actions = vec![
             Entry::new("read", u64::from(!read.is_zero()), read.as_secs_f64(), None),
-            Entry::new("precompute", 1, precompute.as_secs_f64() + self.timed(Action::Precompute).seconds, None),
+            Entry::new("precompute", 1, precompute.as_secs_f64() + preparing, None),
         ];
         let (ops, flops_per_step) = match &self.method {
             Method::Descent(descent) => {
@@ -188,7 +190,8 @@ impl Trainer {
     fn divide_steps(&self, descent: &Descent, steps: u64, actions: &mut Vec<Entry>) -> Vec<Entry> {
         let shares = descent.plan.shares();
         let sampled = shares.instructions.iter().sum::<f64>() + shares.optimiser;
-        let stretch = self.timed(Action::Steps).seconds / sampled.max(f64::MIN_POSITIVE);
+        let [upload, stepping] = descent.transfers;
+        let stretch = (self.timed(Action::Steps).seconds - stepping.seconds) / sampled.max(f64::MIN_POSITIVE);
         let instructions =
             || descent.program.instructions.iter().zip(shares.instructions.iter().map(|share| share * stretch));
         let stage = |stage: Stage| {
@@ -198,8 +201,7 @@ impl Trainer {
         actions.extend([
             Entry::new("range test", if tested.calls > 0 { trials } else { 0 }, tested.seconds, None),
             Entry::new("gather", steps, stage(Stage::Gather) + self.timed(Action::Sample).seconds, None),
-            // The CPU works on the host's own memory.
-            Entry::new("transfer", 0, 0.0, None),
+            Entry::new("transfer", upload.calls + stepping.calls, upload.seconds + stepping.seconds, None),
             Entry::new("forward", steps, stage(Stage::Forward), None),
             Entry::new("backward", steps, stage(Stage::Backward), None),
             Entry::new("optimiser", steps, shares.optimiser * stretch, None),

@@ -82,22 +82,22 @@ impl Scorer {
         windows: &Windows,
         mut visit: impl FnMut(&Outcome, &[Loss]) + Send,
     ) -> Result<f64> {
-        self.plan.bind(windows.frame.clone());
-        self.plan.write(State::Weights, weights);
+        self.plan.bind(windows.frame.clone())?;
+        self.plan.write(State::Weights, weights)?;
         let (future, width) = (Span::future(self.horizon), self.forecasts.len() / BATCH_SIZE);
         let columns = [self.criterion.target, self.criterion.weight].map(|column| windows.frame.column(column));
         self.plan.threads(BATCH_SIZE).run(|| {
             let mut mean = 0.0;
             for origins in windows.origins.chunks(BATCH_SIZE) {
-                let loss = self.plan.forward(origins, &mut self.forecasts[..origins.len() * width]);
+                let loss = self.plan.forward(origins, &mut self.forecasts[..origins.len() * width])?;
                 mean += f64::from(loss) * origins.len() as f64 / windows.len() as f64;
                 for (&origin, forecasts) in origins.iter().zip(self.forecasts.chunks(width)) {
                     let [targets, weights] = columns.map(|column| &column[future.rows(origin)]);
                     visit(&Outcome { forecasts, targets, weights, origin }, &self.criterion.losses);
                 }
             }
-            mean
-        })
+            Ok(mean)
+        })?
     }
 
     pub(crate) fn score(&mut self, weights: &[f32], windows: &Windows) -> Result<Score> {

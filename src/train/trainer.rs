@@ -112,8 +112,13 @@ impl Trainer {
             self.check_validation()?;
             self.clock.lap(Action::Callbacks);
             let outcome = self.method.threads(&self.course).run(|| self.work(budget));
+            if let Ok(Err(failure)) = &outcome
+                && failure.kind() == ErrorKind::Device
+            {
+                self.abandon(failure);
+            }
             let flushed = self.flush_logs();
-            outcome.and_then(|outcome| outcome).and(flushed)?;
+            self.ending.clone().unwrap_or(Ok(())).and(outcome?).and(flushed)?;
         }
         self.ending.clone().unwrap_or(Ok(())).map(|()| self.progress())
     }
@@ -140,18 +145,11 @@ impl Trainer {
 
     fn run(&mut self, budget: &mut Budget) -> Result<()> {
         let Self { config, graph, course, position, weights, last_good, warnings, clock, .. } = self;
-        let step = position.step;
-        match self.method.advance(Run {
-            config,
-            graph,
-            course,
-            position,
-            weights,
-            last_good,
-            warnings,
-            clock,
-            budget,
-        })? {
+        let (step, epoch_loss) = (position.step, position.epoch_loss);
+        let stop =
+            self.method.advance(Run { config, graph, course, position, weights, last_good, warnings, clock, budget });
+        // Steps whose weights never reached the host do not count.
+        match stop.inspect_err(|_| (position.step, position.epoch_loss) = (step, epoch_loss))? {
             Stop::Loss(loss) => self.diverge(&format!("the loss became {loss}")),
             _ if self.position.step == step => {}
             _ if self.weights.iter().fold(false, |broken, weight| broken | !weight.is_finite()) => {
@@ -271,6 +269,15 @@ impl Trainer {
         };
         let message = format!("the fit diverged at step {}: {cause}. {advice}", self.position.step);
         self.ending = Some(Err(Error::new(ErrorKind::Diverged, message)));
+    }
+
+    /// Ends a fit whose device has failed. The optimiser's state went with it, so only a checkpoint can go on.
+    fn abandon(&mut self, failure: &Error) {
+        let mut message = format!("the device failed after step {}: {failure}", self.position.step);
+        if let Some(path) = self.config.train.checkpoint.as_ref().filter(|_| self.saved.0 > 0) {
+            message += &format!(". Resume from step {} with {path}, on any device", self.saved.0);
+        }
+        self.ending = Some(Err(Error::new(ErrorKind::Device, message)));
     }
 
     fn checkpoint_is_due(&self) -> bool {

@@ -182,7 +182,7 @@ fn what_the_model_cannot_use_is_refused() {
         (json!({"model": {"weekly_seasonality": true}}), ErrorKind::Config, "needs dates"),
         (json!({"model": {"lags": 28, "horizon": 3}}), ErrorKind::Data, "too few rows"),
         (json!({"train": {"validation": 29}}), ErrorKind::Data, "train.validation holds out 29"),
-        (json!({"run": {"device": "cuda"}}), ErrorKind::Device, "cuda"),
+        (json!({"run": {"device": "cuda:99"}}), ErrorKind::Device, "cuda"),
         (json!({"model": {"lags": 5, "ar_layers": [65_536, 65_536]}}), ErrorKind::Limit, "parameters; the limit is"),
     ] {
         assert_refused(fit(&table, &config(settings)), kind, words);

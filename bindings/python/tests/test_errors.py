@@ -30,7 +30,7 @@ def test_each_code_in_the_header_has_its_class():
         (lambda data: fc.Additive(learning_rate=np.nan), fc.ConfigError, "finite"),
         (lambda data: fc.Additive(lags=object()), TypeError, "`lags`"),
         (lambda data: fc.Forecaster(), TypeError, "Additive"),
-        (lambda data: quick(device="cuda").fit(data), fc.DeviceError, "cuda"),
+        (lambda data: quick(device="cuda:99").fit(data), fc.DeviceError, "cuda"),
         (lambda data: quick(target="sold").fit(data), ValueError, "sold"),
         (lambda data: quick().fit(data.head(0)), fc.DataError, "rows"),
         (lambda data: quick().fit(data.assign(unique_id="a\0b")), fc.DataError, "NUL"),

@@ -35,10 +35,11 @@ impl Device for Cpu {
 
     fn describe(&self) -> Description {
         Description {
-            name: "cpu",
+            name: "cpu".into(),
             description: brand(),
-            instruction_set: self.isa.name(),
+            instruction_set: self.isa.name().into(),
             threads: self.threads.count(),
+            memory_bytes: None,
         }
     }
 }

@@ -110,19 +110,28 @@ fn forward(workers: &mut [Worker], shared: Shared, origins: &[u32], out: &mut [f
 }
 
 impl Plan for CpuPlan {
-    fn bind(&mut self, frame: Arc<Frame>) {
+    fn bind(&mut self, frame: Arc<Frame>) -> Result<()> {
         self.frame = frame;
+        Ok(())
     }
 
-    fn write(&mut self, state: State, values: &[f32]) {
+    fn write(&mut self, state: State, values: &[f32]) -> Result<()> {
         self.state[state as usize].copy_from_slice(values);
+        Ok(())
     }
 
-    fn read(&self, state: State, values: &mut [f32]) {
+    fn read(&self, state: State, values: &mut [f32]) -> Result<()> {
         values.copy_from_slice(&self.state[state as usize]);
+        Ok(())
     }
 
-    fn train(&mut self, optimiser: &Optimiser, steps: &[Step], mut origins: &[u32], losses: &mut [f32]) -> usize {
+    fn train(
+        &mut self,
+        optimiser: &Optimiser,
+        steps: &[Step],
+        mut origins: &[u32],
+        losses: &mut [f32],
+    ) -> Result<usize> {
         for (index, step) in steps.iter().enumerate() {
             let batch;
             (batch, origins) = origins.split_at(step.windows);
@@ -131,7 +140,7 @@ impl Plan for CpuPlan {
             let gradient = &mut *self.workers[0].gradient;
             if !losses[index].is_finite() {
                 gradient.fill(0.0);
-                return index;
+                return Ok(index);
             }
             let clock = timed.then(Instant::now);
             let [weights, first, second] = &mut self.state;
@@ -148,13 +157,13 @@ impl Plan for CpuPlan {
                 self.samples.record(&self.workers[0].seconds, clock.elapsed().as_secs_f64());
             }
         }
-        steps.len()
+        Ok(steps.len())
     }
 
-    fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> f32 {
+    fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> Result<f32> {
         let width = self.program.results.iter().map(|result| result.shape.len(1)).sum();
         let (shared, workers) = self.split(origins.len(), 0, false);
-        forward(workers, shared, origins, out, width)
+        Ok(forward(workers, shared, origins, out, width))
     }
 
     fn threads(&self, windows: usize) -> Threads {

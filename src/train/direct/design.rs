@@ -116,15 +116,15 @@ impl Design {
         cells: &[usize],
         mut base: Vec<f32>,
         kept_bytes: usize,
-    ) -> Self {
-        sample.plan.bind(sample.windows.frame.clone());
+    ) -> Result<Self> {
+        sample.plan.bind(sample.windows.frame.clone())?;
         cells.iter().for_each(|&cell| base[cell] = 0.0);
         // The plan takes all weights for each column of a slab, so slabs must grow with them for
         // the time to stay linear in the number of series.
         let slab_windows = SLAB_ROWS.max(base.len() / 8).div_ceil(sample.horizon);
         let slab_bytes = slab_windows * sample.horizon * (LEADING + unknowns.shared) * size_of::<f32>();
         let slabs = vec![(None, Vec::new()); kept_bytes / slab_bytes + 1];
-        Self { sample, codes: unknowns.codes, base, cells: cells[..unknowns.shared].to_vec(), slab_windows, slabs }
+        Ok(Self { sample, codes: unknowns.codes, base, cells: cells[..unknowns.shared].to_vec(), slab_windows, slabs })
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -178,8 +178,8 @@ impl Design {
             slab = memory::filled(len, 0.0, "the direct solver's rows")?;
         }
         let mut forward = |weights: &[f32], out: &mut [f32]| {
-            plan.write(State::Weights, weights);
-            plan.threads(origins.len()).run(|| plan.forward(origins, out)).map(drop)
+            plan.write(State::Weights, weights)?;
+            plan.threads(origins.len()).run(|| plan.forward(origins, out))?.map(drop)
         };
         let (goals, rest) = slab.split_at_mut(rows);
         let (weights, columns) = rest.split_at_mut(rows);

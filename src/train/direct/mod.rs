@@ -178,7 +178,7 @@ impl Direct {
         let (plan, windows) = (self.device.compile(program, BATCH_SIZE)?, self.windows.clone());
         let sample = Sample { plan, windows, target: self.target, weight: self.weight, horizon: *horizon };
         let design =
-            Design::new(sample, unknowns, &self.cells, memory::copied(weights, "the parameters")?, self.kept_bytes);
+            Design::new(sample, unknowns, &self.cells, memory::copied(weights, "the parameters")?, self.kept_bytes)?;
         let restraints = Restraints::new(graph.penalties(), &self.cells, &self.start, design.rows())?;
         Regression::new(unknowns.clone(), design, Cost::of(*loss), restraints, weight_decay)
     }

@@ -195,8 +195,8 @@ impl Trial {
         let program =
             if trains { self.graph.forward_and_backward(self.loss) } else { self.graph.forward(&[self.output]) };
         let mut plan = CpuPlan::new(isa, Threads::ONE, &program, batch_size, reuse).unwrap();
-        plan.bind(self.frame.clone());
-        plan.write(State::Weights, &self.weights);
+        plan.bind(self.frame.clone()).unwrap();
+        plan.write(State::Weights, &self.weights).unwrap();
         plan
     }
 
@@ -225,7 +225,7 @@ fn values_match_their_definitions() {
             // The smaller plan runs the batch in parts, and the larger one has rows to spare.
             for batch_size in [4, 40] {
                 let mut out = vec![f32::NAN; exact[trial.output].len()];
-                trial.plan(isa, false, batch_size, Reuse::On).forward(&trial.origins, &mut out);
+                trial.plan(isa, false, batch_size, Reuse::On).forward(&trial.origins, &mut out).unwrap();
                 out.iter()
                     .zip(&exact[trial.output])
                     .for_each(|(&got, &expected)| trial.assert_close(isa, got, expected, expected.abs()));
@@ -290,7 +290,7 @@ fn reusing_the_arena_changes_no_bit() {
         if trial.trains {
             result[0] = spacious.differentiate(&trial.origins, 0, false);
         } else {
-            spacious.forward(&trial.origins, &mut result);
+            spacious.forward(&trial.origins, &mut result).unwrap();
         }
 
         let mut tight = trial.plan(isa, trial.trains, windows, Reuse::On);

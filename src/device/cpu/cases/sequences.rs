@@ -178,7 +178,7 @@ fn recall_inputs(
 
 fn outputs(trial: &Trial, isa: Isa, batch_size: usize) -> Vec<f32> {
     let mut out = vec![f32::NAN; trial.graph.shape(trial.output).len(WINDOWS)];
-    trial.plan(isa, false, batch_size, Reuse::On).forward(&trial.origins, &mut out);
+    trial.plan(isa, false, batch_size, Reuse::On).forward(&trial.origins, &mut out).unwrap();
     out
 }
 

@@ -17,8 +17,8 @@ fn threads_share_a_large_batch_and_agree_with_one() {
         let threads = Threads::exactly(count);
         let mut plan = CpuPlan::new(isa, threads, &program, trial.origins.len(), Reuse::On).unwrap();
         assert_eq!(plan.workers.len(), count);
-        plan.bind(trial.frame.clone());
-        plan.write(State::Weights, &trial.weights);
+        plan.bind(trial.frame.clone()).unwrap();
+        plan.write(State::Weights, &trial.weights).unwrap();
         let loss = threads.run(|| plan.differentiate(&trial.origins, 0, false)).unwrap();
         [&[loss], &*plan.workers[0].gradient].concat()
     });
