@@ -12,7 +12,7 @@ pub(crate) const MAX_THREADS: usize = 512;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct RunConfig {
-    /// The device that trains and forecasts: `auto` or `cpu`.
+    /// The device that trains and forecasts: `cpu`, `cuda`, or `cuda:N` for GPU number N. `auto` leaves small work on the CPU; otherwise it times the CPU and the first GPU, and takes the quicker.
     pub(crate) device: String,
     /// The most CPU threads to use. `auto` allows one for each core. Small models use one, which is quicker.
     pub(crate) threads: Auto<usize>,

@@ -1,11 +1,16 @@
 //! Devices. The seam is whole plans: compile a program, hand it a frame, run many steps, read the
 //! results. Nothing above this module knows where the arithmetic happens.
 
+mod choice;
 mod cpu;
+mod fallback;
+mod trial;
 
 use std::sync::Arc;
 
+pub(crate) use choice::{Choice, Decision};
 use serde::Serialize;
+pub(crate) use trial::Work;
 
 use crate::config::{Precision, RunConfig};
 use crate::error::{Error, ErrorKind, Result};
@@ -124,29 +129,54 @@ pub(crate) struct Description {
     pub(crate) memory_bytes: Option<u64>,
 }
 
-/// The device that `run` asks for.
-pub(crate) fn open(run: &RunConfig) -> Result<Box<dyn Device>> {
-    match run.device.as_str() {
-        "auto" | "cpu" => Ok(Box::new(cpu::Cpu::open(Threads::new(run))?)),
-        "cuda" => open_cuda(0, run.precision),
-        name => match name.strip_prefix("cuda:").and_then(|index| index.parse().ok()) {
-            Some(index) => open_cuda(index, run.precision),
-            None => Err(Error::config(format!("run.device: unknown device `{name}`; use `cpu`, `cuda` or `auto`"))),
-        },
+/// What a `device` setting asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Request {
+    Auto,
+    Cpu,
+    Cuda(usize),
+}
+
+impl Request {
+    fn parse(key: &str, name: &str) -> Result<Self> {
+        match name {
+            "auto" => Ok(Self::Auto),
+            "cpu" => Ok(Self::Cpu),
+            "cuda" => Ok(Self::Cuda(0)),
+            _ => name.strip_prefix("cuda:").and_then(|index| index.parse().ok()).map(Self::Cuda).ok_or_else(|| {
+                Error::config(format!(
+                    "{key}: unknown device `{name}`; use `cpu`, `cuda`, or `cuda:1` for the second GPU"
+                ))
+            }),
+        }
     }
 }
 
-fn open_cuda(_index: usize, _precision: Precision) -> Result<Box<dyn Device>> {
-    Err(Error::new(ErrorKind::Device, "run.device: CUDA is not supported; use `cpu` or `auto`"))
+fn open_cpu(run: &RunConfig) -> Result<Arc<dyn Device>> {
+    Ok(Arc::new(cpu::Cpu::open(Threads::new(run))?))
+}
+
+fn open_cuda(_index: usize, _precision: Precision) -> Result<Arc<dyn Device>> {
+    Err(Error::new(ErrorKind::Device, "CUDA is not supported"))
 }
 
 fn cuda_devices() -> Result<Vec<Description>> {
     Ok(Vec::new())
 }
 
-/// The devices that can be used here, as a JSON array. It is empty if `FERROCAST_ISA` forces an
-/// instruction set that this CPU lacks.
+/// The devices that can be used here, as a JSON array. Each one's `auto` says when `run.device: auto` takes it. The
+/// CPU is missing if `FERROCAST_ISA` forces an instruction set that it lacks.
 pub fn devices() -> serde_json::Value {
-    let cpu = open(&RunConfig::default()).map(|device| device.describe());
-    cpu.into_iter().chain(cuda_devices().unwrap_or_default()).map(|device| serde_json::json!(device)).collect()
+    let entry = |device: Description, auto: &str| {
+        let mut entry = serde_json::json!(device);
+        entry["auto"] = auto.into();
+        entry
+    };
+    let (gpus, on_cpu) = match cuda_devices() {
+        Ok(gpus) => (gpus, "for small work, and wherever it is quicker".to_owned()),
+        Err(error) => (Vec::new(), format!("always: {error}")),
+    };
+    let cpu = open_cpu(&RunConfig::default()).map(|cpu| entry(cpu.describe(), &on_cpu));
+    let on_gpu = |index| if index == 0 { "for large work, if it is quicker" } else { "never; name it in run.device" };
+    cpu.into_iter().chain(gpus.into_iter().enumerate().map(|(index, gpu)| entry(gpu, on_gpu(index)))).collect()
 }

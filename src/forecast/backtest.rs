@@ -210,6 +210,7 @@ impl Backtest {
                 self.warnings.push(warning.clone());
             }
         }
+        engine.warn(&mut self.warnings);
         (self.steps, self.fits_done, self.pending) =
             (self.steps + self.trainer.progress().step, self.fits_done + 1, Some(model));
         Ok(())

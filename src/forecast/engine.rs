@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::Model;
 use super::points::{Points, Request};
 use crate::config::{Config, ModelConfig};
-use crate::device::{self, Plan, State};
-use crate::error::{Error, ErrorKind, Result};
-use crate::graph::Tensor;
-use crate::loader::{Identity, Layout, Reach, Recipe, Rows, Scale};
+use crate::device::{Choice, Device, Plan, State, Work};
+use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::graph::{Program, Tensor};
+use crate::loader::{Frame, Identity, Layout, Reach, Recipe, Rows, Scale};
 use crate::memory;
 use crate::models::Forecaster;
 use crate::table::Column;
@@ -48,7 +48,14 @@ impl<'a> Window<'a> {
 pub(super) struct Runner {
     model: Model,
     recipe: Recipe,
+    device: Choice,
     plan: Box<dyn Plan>,
+    /// Kept for as long as `auto` may yet try the GPU.
+    program: Option<Program>,
+    /// Of one window.
+    flops: u64,
+    /// For large calls, if `auto` found the GPU quicker at them.
+    large_plan: Option<Box<dyn Plan>>,
     reach: Reach,
     /// The values of one window.
     width: usize,
@@ -57,10 +64,26 @@ pub(super) struct Runner {
 impl Runner {
     pub(super) fn new(model: &Model, config: &Config, forecaster: Forecaster, results: &[Tensor]) -> Result<Self> {
         let Forecaster { graph, recipe, reach, .. } = forecaster;
-        let mut plan = device::open(&config.run)?.compile(&graph.forward(results), BATCH_SIZE)?;
+        let (device, program) = (Choice::new(&config.run)?, graph.forward(results));
+        let mut plan = device.compile(&program, BATCH_SIZE)?;
         plan.write(State::Weights, &model.0.weights)?;
         let width = results.iter().map(|&result| graph.shape(result).len(1)).sum();
-        Ok(Self { model: model.clone(), recipe, plan, reach, width })
+        let (flops, program) = (program.flops(1), device.is_open().then_some(program));
+        Ok(Self { model: model.clone(), recipe, device, plan, program, flops, large_plan: None, reach, width })
+    }
+
+    /// The plan for a call of this size. The first large one settles the choice of device.
+    fn plan(&mut self, frame: &Arc<Frame>, origins: &[u32]) -> Result<&mut dyn Plan> {
+        let (batch, weights) = (&origins[..origins.len().min(BATCH_SIZE)], &self.model.0.weights);
+        let is_large = self.device.is_large(self.flops * batch.len() as u64, origins.len() as f64 / batch.len() as f64);
+        if let Some(program) = &self.program.take_if(|_| is_large) {
+            self.device.race(&Work { program, batch_size: BATCH_SIZE, frame, weights, origins: batch })?;
+            if self.device.is_gpu() {
+                let mut plan = self.device.compile(program, BATCH_SIZE)?;
+                self.large_plan = plan.write(State::Weights, weights).map(|()| Some(plan))?;
+            }
+        }
+        Ok(&mut **self.large_plan.as_mut().filter(|_| is_large).unwrap_or(&mut self.plan))
     }
 
     /// Calls `visit` for each point in turn, with its series' scale, its window and its step there.
@@ -98,24 +121,23 @@ impl Runner {
         }
         let encoding = &self.model.0.blueprint.encoding;
         let rows = Rows { dataset, encoding, identities, layout: &layout, trained: None };
-        self.plan.bind(Arc::new(self.recipe.frame(&rows)?))?;
+        let (frame, width) = (Arc::new(self.recipe.frame(&rows)?), self.width);
+        let plan = self.plan(&frame, &origins)?;
+        plan.bind(frame)?;
 
-        let part = (PART_FLOATS / self.width).max(BATCH_SIZE);
-        let mut scaled = memory::filled(part.min(origins.len()) * self.width, 0.0, "the forecasts")?;
+        let part = (PART_FLOATS / width).max(BATCH_SIZE);
+        let mut scaled = memory::filled(part.min(origins.len()) * width, 0.0, "the forecasts")?;
         let mut owners = requests.iter().enumerate().flat_map(|(number, request)| {
             std::iter::repeat_n((number, identities[request.series].scale), request.origins().len() * windows_each)
         });
         for origins in origins.chunks(part) {
-            let scaled = &mut scaled[..origins.len() * self.width];
-            self.plan.threads(origins.len()).run(|| self.plan.forward(origins, scaled))??;
+            let scaled = &mut scaled[..origins.len() * width];
+            plan.threads(origins.len()).run(|| plan.forward(origins, scaled))??;
             if !scaled.iter().all(|value| value.is_finite()) {
                 let message = "the model's forecast is not finite, because its fit diverged";
                 return Err(Error::new(ErrorKind::Diverged, message));
             }
-            scaled
-                .chunks(self.width)
-                .zip(&mut owners)
-                .for_each(|(values, (request, scale))| visit(request, scale, values));
+            scaled.chunks(width).zip(&mut owners).for_each(|(values, (request, scale))| visit(request, scale, values));
         }
         Ok(())
     }
@@ -140,6 +162,10 @@ impl Engine {
 
     pub(super) fn model(&self) -> &Model {
         &self.runner.model
+    }
+
+    pub(super) fn warn(&self, warnings: &mut Vec<Warning>) {
+        self.runner.device.warn(warnings);
     }
 
     /// No quantile crosses the point forecast, or one that lies nearer to the median.

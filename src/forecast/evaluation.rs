@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Model;
 use crate::dataset::Dataset;
-use crate::device;
+use crate::device::Choice;
 use crate::error::Result;
 use crate::table::Table;
 use crate::threads::Threads;
@@ -18,7 +18,7 @@ impl Model {
         let (Fitted { blueprint, weights, .. }, config) = (&*self.0, self.config());
         let dataset = Dataset::conform(table, None, &blueprint.schema, &config.data, Threads::new(&config.run))?;
         let ((windows, warnings), network) = (Windows::of(&dataset, blueprint)?, blueprint.network());
-        let mut score = json!(Scorer::new(&*device::open(&config.run)?, &network)?.score(weights, &windows)?);
+        let mut score = json!(Scorer::new(&Choice::new(&config.run)?, &network)?.score(weights, &windows)?);
         score["penalty"] = json!(network.graph.penalty(weights));
         score["windows"] = json!(windows.len());
         score["warnings"] = json!(warnings);

@@ -102,6 +102,7 @@ impl Predictor {
         warnings
             .extend([Note::Short, Note::Unseen].into_iter().filter_map(|note| note.warning(&dataset, &notes, rolling)));
         warnings.extend(unseen_categories(&dataset, encoding));
+        self.engine.warn(&mut warnings);
         let config = self.config.clone();
         Ok(Forecast {
             table,

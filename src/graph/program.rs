@@ -89,6 +89,10 @@ impl Program {
         steps.partition_point(|step| step.section < section)..steps.partition_point(|step| step.section <= section)
     }
 
+    pub(crate) fn trains(&self) -> bool {
+        self.instructions.iter().any(|step| step.stage == Stage::Backward)
+    }
+
     pub(crate) fn flops(&self, windows: usize) -> u64 {
         self.instructions.iter().map(|instruction| instruction.flops(windows)).sum()
     }

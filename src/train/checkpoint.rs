@@ -13,7 +13,7 @@ use super::start::Start;
 use super::trainer::{Position, Trainer};
 use crate::config::{Config, Solver};
 use crate::dataset::Dataset;
-use crate::device::State;
+use crate::device::{Decision, State};
 use crate::error::{Error, Result};
 use crate::models::{self, Blueprint};
 use crate::{files, memory};
@@ -30,6 +30,7 @@ struct Contents<'a> {
     position: Cow<'a, Position>,
     seconds: f64,
     is_warm: bool,
+    device: Decision,
 }
 
 impl Trainer {
@@ -69,6 +70,7 @@ impl Trainer {
                 position,
                 seconds: self.seconds(),
                 is_warm: self.is_warm,
+                device: self.device.decision(),
             },
             &matrices,
         )?;
@@ -100,7 +102,13 @@ impl Trainer {
         let mut trainer = Self::starting(
             dataset,
             config,
-            Start::Resumed { blueprint: &blueprint, step: position.step, solver, is_warm: saved.is_warm },
+            Start::Resumed {
+                blueprint: &blueprint,
+                step: position.step,
+                solver,
+                is_warm: saved.is_warm,
+                device: &saved.device,
+            },
         )?;
         if (Course { total_steps: saved.course.total_steps, ..trainer.course }) != saved.course
             || position.step > saved.course.total_steps

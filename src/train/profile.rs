@@ -131,6 +131,8 @@ impl fmt::Display for Profile {
             text("ferrocast"),
             text("cpu"),
             text("instruction_set")
-        )
+        )?;
+        let card = self.machine["gpu"].as_str().map_or(String::new(), |card| format!(", {card}"));
+        write!(f, "\ndevice: {}{card} ({})", text("device"), text("device_reason"))
     }
 }

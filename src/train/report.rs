@@ -14,6 +14,7 @@ use super::progress::{Phase, Progress};
 use super::trainer::Trainer;
 use super::{history, range_test};
 use crate::config::Intervals;
+use crate::device::Device;
 use crate::error::{Result, Warning};
 use crate::graph::{Instruction, Kernel, Stage};
 use crate::memory;
@@ -78,9 +79,10 @@ impl Trainer {
         ])
     }
 
-    /// The fit's size, its settled choices, its losses and `fit_seconds`, as a JSON object.
+    /// The fit's size, its settled choices, its losses, `device_reason` and `fit_seconds`, as a JSON object.
     pub fn summary(&self) -> Value {
         let mut summary = json!(self.record());
+        summary["device_reason"] = json!(self.device.decision().reason);
         summary["fit_seconds"] = json!(self.dataset.timings().precompute.as_secs_f64() + self.seconds());
         summary
     }
@@ -100,7 +102,7 @@ impl Trainer {
             loss: known(best.map_or(progress.loss, |best| best.loss)),
             validation_loss: known(best.map_or(progress.validation_loss, |best| best.watched())),
             best_epoch: best.map(|best| best.number),
-            device: self.device.name.clone(),
+            device: self.device.decision().device,
         }
     }
 
@@ -144,6 +146,7 @@ impl Trainer {
             [Action::Validation, Action::Callbacks, Action::Checkpoint, Action::Logs].map(|action| self.timed(action)),
         );
 
+        let (host, decision) = (self.device.host(), self.device.decision());
         let lead = read + precompute;
         let stretches =
             self.clock.trace.iter().map(|stretch| (name(stretch.action), lead + stretch.start, stretch.length));
@@ -169,10 +172,12 @@ impl Trainer {
                 "ferrocast": env!("CARGO_PKG_VERSION"),
                 "os": std::env::consts::OS,
                 "arch": std::env::consts::ARCH,
-                "cpu": self.device.description,
-                "instruction_set": self.device.instruction_set,
+                "cpu": host.description,
+                "instruction_set": host.instruction_set,
                 "threads": self.method.threads(&self.course).count(),
-                "device": self.device.name,
+                "device": decision.device,
+                "device_reason": decision.reason,
+                "gpu": self.device.is_gpu().then(|| self.device.describe().description),
             }),
             config: self.config.to_value(),
             trace_events: stretches.map(event).collect(),

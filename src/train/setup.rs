@@ -16,7 +16,7 @@ use super::trainer::{Position, Trainer};
 use super::{history, range_test, regimen};
 use crate::config::{Config, DataConfig, Intervals};
 use crate::dataset::Dataset;
-use crate::device;
+use crate::device::{Choice, Work};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Graph;
 use crate::memory;
@@ -45,7 +45,7 @@ impl Trainer {
     pub(crate) fn starting(dataset: &Dataset, config: &Config, start: Start) -> Result<Self> {
         let clock = Clock::start();
         check_settings(dataset, config)?;
-        let device = device::open(&config.run)?;
+        let mut device = Choice::new(&config.run)?;
         let (split, blueprint) = start.settle(dataset, config)?;
         blueprint.check_rows(dataset)?;
         let mut warnings = [dataset.warnings(), &split.warnings, &blueprint.inspect(&split.trained)?].concat();
@@ -72,10 +72,25 @@ impl Trainer {
         });
         let trials = rate.map_or(range_test::STEPS, |_| 0);
         let task = Task { config, network: &network, trained: &split.trained, course, trials, is_warm };
-        let (description, scorer) = (device.describe(), Scorer::new(&*device, &network)?);
-        let (method, mut position, measured) = if start.is_direct(&task, &mut warnings)? {
+        let is_direct = start.is_direct(&task, &mut warnings)?;
+        if let Start::Resumed { device: earlier, .. } = start {
+            device.keep(earlier)?;
+        } else if is_direct {
+            device.stay("the direct solver runs on the CPU");
+        } else if device.is_large(program.flops(course.step_size), course.total_steps as f64 + trials as f64) {
+            let (frame, origins) = (&training.frame, &training.origins[..course.step_size]);
+            device.race(&Work {
+                program: &program,
+                batch_size: course.batch_size,
+                frame,
+                weights: &weights,
+                origins,
+            })?;
+        }
+        let scorer = Scorer::new(&device, &network)?;
+        let (method, mut position, measured) = if is_direct {
             let (training, stage) = (Arc::new(training), Stage::default());
-            let direct = Direct::new(device, &network, training.clone(), &weights)?;
+            let direct = Direct::new(Box::new(device.clone()), &network, training.clone(), &weights)?;
             course = Course::whole(windows, direct.steps_left(stage));
             (
                 Method::Direct(direct),
@@ -86,7 +101,7 @@ impl Trainer {
             let enough = (MEASURED_TARGETS / blueprint.geometry().reach.horizon).max(SANITY_WINDOWS);
             let sample = || training.sample(enough.max(windows / MEASURED_ONE_IN));
             let measured = train.metrics.then(|| [sample(), training.clone()].map(Arc::new));
-            let descent = Descent::new(&*device, &network, program, training, &weights, train, &course)?;
+            let descent = Descent::new(&device, &network, program, training, &weights, train, &course)?;
             (Method::Descent(Box::new(descent)), Position { rate, ..Position::default() }, measured)
         };
         history::reserve(&mut position.epochs, course.total_epochs());
@@ -102,7 +117,7 @@ impl Trainer {
             dataset: dataset.clone(),
             blueprint: Arc::new(blueprint),
             graph: network.graph,
-            device: description,
+            device,
             method,
             scorer: RefCell::new(scorer),
             validation,
@@ -124,6 +139,7 @@ impl Trainer {
             short: split.short,
             warnings,
         };
+        trainer.device.warn(&mut trainer.warnings);
         trainer.warn_of_thin_calibration("raise train.validation");
         trainer.clock.lap(Action::Precompute);
         Ok(trainer)

@@ -4,6 +4,7 @@ use super::direct::{self, Task};
 use super::split::Split;
 use crate::config::{Config, Solver};
 use crate::dataset::Dataset;
+use crate::device::Decision;
 use crate::error::{Error, Result, Warning};
 use crate::graph::Graph;
 use crate::models::{self, Blueprint};
@@ -24,6 +25,7 @@ pub(crate) enum Start<'a> {
         step: u64,
         solver: Solver,
         is_warm: bool,
+        device: &'a Decision,
     },
 }
 

@@ -21,7 +21,7 @@ use super::scorer::Scorer;
 use super::windows::Windows;
 use crate::config::{Config, Solver};
 use crate::dataset::Dataset;
-use crate::device::Description;
+use crate::device::Choice;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::graph::Graph;
 use crate::models::Blueprint;
@@ -62,7 +62,7 @@ pub struct Trainer {
     pub(super) dataset: Dataset,
     pub(super) blueprint: Arc<Blueprint>,
     pub(super) graph: Graph,
-    pub(super) device: Description,
+    pub(super) device: Choice,
     pub(super) method: Method,
     pub(super) scorer: RefCell<Scorer>,
     pub(super) validation: Windows,
@@ -117,6 +117,7 @@ impl Trainer {
             {
                 self.abandon(failure);
             }
+            self.device.warn(&mut self.warnings);
             let flushed = self.flush_logs();
             self.ending.clone().unwrap_or(Ok(())).and(outcome?).and(flushed)?;
         }
