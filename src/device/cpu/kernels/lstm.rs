@@ -7,6 +7,7 @@ use std::f32::consts::LOG2_E;
 use std::ops::Range;
 
 use super::product::{self, Epilogue, Factor, Multiplication, Term};
+use super::transpose::transpose;
 use super::{Call, Gradient, Matrix};
 use crate::device::cpu::simd::{Maths, Routine, Simd, each_vector, put_each};
 use crate::graph::Lstm;
@@ -252,9 +253,7 @@ impl Routine<&mut Call<'_>> for Gradient<Lstm> {
         let ([gradient, notes, weights, flags, _], steps) = (call.inputs, self.0.steps);
         let (width, states, out, one) = (weights.rows, &mut *call.sides[0], &mut *call.out, simd.splat(1.0));
         let (turned, scratch) = call.scratch.split_at_mut(weights.values.len());
-        for (at, weight) in weights.values.iter().enumerate() {
-            turned[at % (4 * width) * width + at / (4 * width)] = *weight;
-        }
+        transpose(simd, weights, turned);
         for first in (0..gradient.rows).step_by(GROUP) {
             let group = first..gradient.rows.min(first + GROUP);
             for sequence in group.clone() {
