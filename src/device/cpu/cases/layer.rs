@@ -1,7 +1,8 @@
 //! The layers that treat each row on its own.
 
-use super::{CODES, Case, LEVELS, Parts, VALUES};
-use crate::graph::{Activation, Gate, Read, Tensor};
+use super::given::Given;
+use super::{CODES, Case, Isa, LEVELS, Parts, VALUES};
+use crate::graph::{Activation, Gate, Graph, Loss, Read, Tensor};
 
 /// A width that kernels have a copy of their own for.
 const USUAL: usize = 16;
@@ -63,3 +64,50 @@ pub(super) const CASES: &[Case] = &[
     ("pool of pairs", |parts| parts.pool(2)),
     ("pool", |parts| parts.pool(5)),
 ];
+
+#[test]
+fn the_first_of_equals_gets_the_gradient_of_a_pool() {
+    for (size, isa) in [2, 3].into_iter().flat_map(|size| Isa::available().map(move |isa| (size, isa))) {
+        let mut given = Given::default();
+        let input = given.rows(&[1.0; 41], 41);
+        let pooled = given.graph.pool(input, size);
+        let zeros = given.graph.zeros(given.graph.shape(pooled));
+        let loss = given.graph.loss(Loss::Absolute, pooled, zeros, pooled);
+        let (_, gradient) = given.finish(loss).gradient(isa, 1, 0, 0);
+        assert!(gradient.iter().enumerate().all(|(col, &slope)| (slope > 0.0) == (col % size == 0)));
+    }
+}
+
+/// Training notices a NaN only if it reaches the loss.
+#[test]
+fn a_nan_comes_through_to_its_own_row_alone() {
+    let layers: [fn(&mut Graph, Tensor) -> Tensor; 7] = [
+        |graph, input| graph.activation(Activation::Elu, input),
+        |graph, input| graph.gate(Gate::Sigmoid, input),
+        |graph, input| graph.pool(input, 2),
+        |graph, input| graph.pool(input, 3),
+        |graph, input| graph.softmax(input),
+        |graph, input| {
+            let ones = graph.constant(vec![1.0; 6], 1);
+            graph.norm(input, ones, Some(ones))
+        },
+        |graph, input| {
+            let ranks = graph.indices([2]);
+            graph.ranks(input, ranks)
+        },
+    ];
+    // Every other row has a NaN, each in another column. The rest is large enough to overflow an exponential.
+    let values: Vec<f32> = (0..72).map(|at| if at % 13 == 0 { f32::NAN } else { (at % 5 - 2) as f32 * 1e4 }).collect();
+    for (number, layer) in layers.iter().enumerate() {
+        let mut given = Given::default();
+        let input = given.rows(&values, 6);
+        let output = layer(&mut given.graph, input);
+        let trial = given.finish(output);
+        for isa in Isa::available() {
+            let found = trial.values(isa, 12);
+            for (row, values) in found.chunks(found.len() / 12).enumerate() {
+                assert_eq!(values.iter().all(|value| value.is_finite()), row % 2 == 1, "{number} on {}", isa.name());
+            }
+        }
+    }
+}

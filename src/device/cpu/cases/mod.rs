@@ -4,6 +4,9 @@
 mod additive;
 mod arrange;
 mod distribution;
+mod dropout;
+mod extremes;
+mod given;
 mod layer;
 mod optimiser;
 mod sequences;
@@ -320,5 +323,14 @@ fn reusing_the_arena_changes_no_bit() {
         assert_eq!(worker.arena[result_cells], result, "{}", trial.name);
         assert!(bits(&worker.gradient) == bits(&spacious.workers[0].gradient), "{} on {}", trial.name, isa.name());
         assert!(worker.arena.len() <= spacious.workers[0].arena.len());
+    }
+}
+
+#[test]
+fn no_window_depends_on_the_rest_of_its_batch() {
+    for trial in trials().filter(|trial| trial.origins.len() > 8) {
+        for isa in Isa::available() {
+            assert!(trial.values(isa, 1) == trial.values(isa, 40), "{} on {}", trial.name, isa.name());
+        }
     }
 }
