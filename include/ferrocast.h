@@ -438,7 +438,8 @@ ferrocast_error *ferrocast_model_evaluate(const ferrocast_model *model, const fe
 
 void ferrocast_model_free(ferrocast_model *model);
 
-// `changes` may set the `run` section, how files are read, and model.horizon where the model allows it.
+// `changes` may set the `run` section, how files are read, and what needs no new fit: model.horizon where the model
+// allows it, the dates of events, a distribution's model.quantiles, and model.samples and train.seed for sample paths.
 ferrocast_error *ferrocast_predictor_new(const ferrocast_model *model, const char *changes, ferrocast_predictor **out);
 
 // Like ferrocast_model_predict. `future` may be NULL.
@@ -463,9 +464,21 @@ ferrocast_error *ferrocast_forecast_table(const ferrocast_forecast *forecast, fe
 
 // The forecast's rows, with `forecast` and then a column for each term of the model, which sum to it. `quantile` is
 // NAN for the point forecast; a trained quantile gives its column, and the terms of its distance from the forecast.
+// Of the deep models, DLinear and N-HiTS have terms, for the point forecast.
 ferrocast_error *ferrocast_forecast_components(const ferrocast_forecast *forecast,
                                                double quantile,
                                                ferrocast_table **out);
+
+// The forecast's rows, with the sample paths of DeepAR or Lag-Llama that it came from: `path_1`, `path_2` and so on.
+ferrocast_error *ferrocast_forecast_paths(const ferrocast_forecast *forecast, ferrocast_table **out);
+
+// How much a TFT relied on each input: the series columns, `role`, `variable`, `importance`. For each series, those of
+// one role add up to 1.
+ferrocast_error *ferrocast_forecast_importances(const ferrocast_forecast *forecast, ferrocast_table **out);
+
+// Where a TFT looked: the series columns, `step`, `attended_step`, `attention`. Steps count from the last row of the
+// history, which is 0. For each series and `step`, attention adds up to 1.
+ferrocast_error *ferrocast_forecast_attention(const ferrocast_forecast *forecast, ferrocast_table **out);
 
 // The warnings about the history and the forecast, as a JSON array of {code, message}.
 ferrocast_error *ferrocast_forecast_warnings(const ferrocast_forecast *forecast, char **out);

@@ -16,9 +16,7 @@ type Forecast struct {
 
 // Table returns the forecast as a table of its own, to write or export. Nothing is copied.
 func (f *Forecast) Table() (*Table, error) {
-	var args arguments
-	forecast := f.open().lend(&args)
-	return receive(&args, ownTable, func(out **C.ferrocast_table) failure {
+	return f.derive(func(forecast *C.ferrocast_forecast, out **C.ferrocast_table) failure {
 		return C.ferrocast_forecast_table(forecast, out)
 	})
 }
@@ -55,10 +53,32 @@ func (f *Forecast) Components() (*Table, error) {
 
 // QuantileComponents has a trained quantile's column, and the terms of its distance from the forecast.
 func (f *Forecast) QuantileComponents(quantile float64) (*Table, error) {
-	var args arguments
-	forecast := f.open().lend(&args)
-	return receive(&args, ownTable, func(out **C.ferrocast_table) failure {
+	return f.derive(func(forecast *C.ferrocast_forecast, out **C.ferrocast_table) failure {
 		return C.ferrocast_forecast_components(forecast, C.double(quantile), out)
+	})
+}
+
+// Paths has the forecast's rows, with the sample paths of DeepAR or Lag-Llama that it came from: "path_1", "path_2" and
+// so on.
+func (f *Forecast) Paths() (*Table, error) {
+	return f.derive(func(forecast *C.ferrocast_forecast, out **C.ferrocast_table) failure {
+		return C.ferrocast_forecast_paths(forecast, out)
+	})
+}
+
+// Importances says how much a TFT relied on each input: the series columns, "role", "variable", "importance". For each
+// series, those of one role add up to 1.
+func (f *Forecast) Importances() (*Table, error) {
+	return f.derive(func(forecast *C.ferrocast_forecast, out **C.ferrocast_table) failure {
+		return C.ferrocast_forecast_importances(forecast, out)
+	})
+}
+
+// Attention says where a TFT looked: the series columns, "step", "attended_step", "attention". Steps count from the
+// last row of the history, which is 0. For each series and "step", attention adds up to 1.
+func (f *Forecast) Attention() (*Table, error) {
+	return f.derive(func(forecast *C.ferrocast_forecast, out **C.ferrocast_table) failure {
+		return C.ferrocast_forecast_attention(forecast, out)
 	})
 }
 
@@ -73,18 +93,14 @@ func (f *Forecast) Warnings() ([]Warning, error) {
 
 // Status has a row for each series, which says how it was forecast.
 func (f *Forecast) Status() (*Table, error) {
-	var args arguments
-	forecast := f.open().lend(&args)
-	return receive(&args, ownTable, func(out **C.ferrocast_table) failure {
+	return f.derive(func(forecast *C.ferrocast_forecast, out **C.ferrocast_table) failure {
 		return C.ferrocast_forecast_status(forecast, out)
 	})
 }
 
 // History is the history as it was understood, for plots: the series columns, the time column and "actual".
 func (f *Forecast) History() (*Table, error) {
-	var args arguments
-	forecast := f.open().lend(&args)
-	return receive(&args, ownTable, func(out **C.ferrocast_table) failure {
+	return f.derive(func(forecast *C.ferrocast_forecast, out **C.ferrocast_table) failure {
 		return C.ferrocast_forecast_history(forecast, out)
 	})
 }
@@ -92,6 +108,13 @@ func (f *Forecast) History() (*Table, error) {
 // Close frees the forecast.
 func (f *Forecast) Close() error {
 	return f.open().close()
+}
+
+// derive calls one of the functions that make a table from a forecast.
+func (f *Forecast) derive(function func(*C.ferrocast_forecast, **C.ferrocast_table) failure) (*Table, error) {
+	var args arguments
+	forecast := f.open().lend(&args)
+	return receive(&args, ownTable, func(out **C.ferrocast_table) failure { return function(forecast, out) })
 }
 
 func forecastColumn[T any](f *Forecast, name string, read func(*Table, string) ([]T, error)) ([]T, error) {

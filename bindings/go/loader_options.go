@@ -64,17 +64,6 @@ func (o WindowOptions) Scaling(value Scaling) WindowOptions {
 	return with(o, "scaling", value)
 }
 
-// Scaling is a value of the setting scaling.
-type Scaling string
-
-// The values of Scaling.
-const (
-	ScalingNone     Scaling = "none"
-	ScalingStandard Scaling = "standard"
-	ScalingRobust   Scaling = "robust"
-	ScalingMean     Scaling = "mean"
-)
-
 // LagFeatures sets lag_features. For each of these numbers, every step also gets the target of so many steps earlier.
 // Default: [].
 func (o WindowOptions) LagFeatures(values ...int) WindowOptions {
@@ -86,22 +75,6 @@ func (o WindowOptions) LagFeatures(values ...int) WindowOptions {
 func (o WindowOptions) TimeFeatures(values ...TimeFeatures) WindowOptions {
 	return with(o, "time_features", list(values))
 }
-
-// TimeFeatures is a value of the setting time_features.
-type TimeFeatures string
-
-// The values of TimeFeatures.
-const (
-	TimeFeaturesAuto           TimeFeatures = "auto"
-	TimeFeaturesSecondOfMinute TimeFeatures = "second_of_minute"
-	TimeFeaturesMinuteOfHour   TimeFeatures = "minute_of_hour"
-	TimeFeaturesHourOfDay      TimeFeatures = "hour_of_day"
-	TimeFeaturesDayOfWeek      TimeFeatures = "day_of_week"
-	TimeFeaturesDayOfMonth     TimeFeatures = "day_of_month"
-	TimeFeaturesDayOfYear      TimeFeatures = "day_of_year"
-	TimeFeaturesWeekOfYear     TimeFeatures = "week_of_year"
-	TimeFeaturesMonthOfYear    TimeFeatures = "month_of_year"
-)
 
 // LoaderOptions holds options by name, and each method returns a copy with one more. How a loader puts items into
 // batches.

@@ -92,8 +92,9 @@ func WithHorizon(value int) Config {
 	return Config{"model": {"horizon": value}}
 }
 
-// WithLags sets model.lags. How many past steps the model looks at. With 0 the forecast comes from trend, seasons and
-// future covariates alone. Default: 0.
+// WithLags sets model.lags. How many past steps the model looks at. `auto` is 0 for the additive model, whose forecast
+// then comes from trend, seasons and future covariates alone. The others choose from the horizon, the season and the
+// series' lengths. Default: "auto".
 func WithLags(value int) Config {
 	return Config{"model": {"lags": value}}
 }
@@ -105,13 +106,14 @@ func WithQuantiles(values ...float64) Config {
 }
 
 // WithIntervals sets model.intervals. Where quantiles come from: `quantile` trains them with the pinball loss, and
-// `conformal` takes them from the errors on the validation steps. Default: "quantile".
+// `conformal` takes them from the errors on the validation steps. Default: "quantile". For additive, dlinear, nhits,
+// tft.
 func WithIntervals(value Intervals) Config {
 	return Config{"model": {"intervals": value}}
 }
 
-// WithNormalization sets model.normalization. How the target is scaled. `auto` resists spikes. The others are
-// NeuralProphet's. Default: "auto".
+// WithNormalization sets model.normalization. How the target is scaled. `auto` resists spikes, and `absolute` also
+// keeps 0 where it is. The others are NeuralProphet's. Default: "auto".
 func WithNormalization(value Normalization) Config {
 	return Config{"model": {"normalization": value}}
 }
@@ -123,174 +125,292 @@ func WithNormalizationSharing(value NormalizationSharing) Config {
 }
 
 // WithGrowth sets model.growth. The shape of the trend. With `discontinuous` it may jump at changepoints, and with
-// `off` it is a constant level. Default: "linear".
+// `off` it is a constant level. Default: "linear". For additive.
 func WithGrowth(value Growth) Config {
 	return Config{"model": {"growth": value}}
 }
 
 // WithChangepoints sets model.changepoints. How many times the trend may change its slope. `auto` is 10, and fewer on
-// short histories. Default: "auto".
+// short histories. Default: "auto". For additive.
 func WithChangepoints(value int) Config {
 	return Config{"model": {"changepoints": value}}
 }
 
 // WithChangepointsRange sets model.changepoints_range. The share of the history, from its start, over which
-// changepoints are spread. Default: 0.8.
+// changepoints are spread. Default: 0.8. For additive.
 func WithChangepointsRange(value float64) Config {
 	return Config{"model": {"changepoints_range": value}}
 }
 
 // WithChangepointTimes sets model.changepoint_times. The times at which the trend may change, in place of evenly spread
-// ones. Default: [].
+// ones. Default: []. For additive.
 func WithChangepointTimes(values ...string) Config {
 	return Config{"model": {"changepoint_times": list(values)}}
 }
 
 // WithTrendPenalty sets model.trend_penalty. The cost of the summed size of the trend's changes. It sets needless ones
-// to zero. Default: 0.0.
+// to zero. Default: 0.0. For additive.
 func WithTrendPenalty(value float64) Config {
 	return Config{"model": {"trend_penalty": value}}
 }
 
 // WithTrendPenaltyThreshold sets model.trend_penalty_threshold. The size up to which a change of the trend costs
-// nothing. Default: 0.0.
+// nothing. Default: 0.0. For additive.
 func WithTrendPenaltyThreshold(value float64) Config {
 	return Config{"model": {"trend_penalty_threshold": value}}
 }
 
 // WithTrendSharing sets model.trend_sharing. With many series, whether each has a trend of its own (`local`) or all
 // share one (`global`). `auto` is `local` without lags or with a sharing penalty, and otherwise `global`. Default:
-// "auto".
+// "auto". For additive.
 func WithTrendSharing(value TrendSharing) Config {
 	return Config{"model": {"trend_sharing": value}}
 }
 
 // WithTrendSharingPenalty sets model.trend_sharing_penalty. The cost of the mean squared departure of local trends from
-// the shared one. Default: 0.0.
+// the shared one. Default: 0.0. For additive.
 func WithTrendSharingPenalty(value float64) Config {
 	return Config{"model": {"trend_sharing_penalty": value}}
 }
 
 // WithTimeAxis sets model.time_axis. Whether the trend's time spans the whole `panel`, or each `series`' own history.
-// With `auto`, local trends line up at their series' ends. Default: "auto".
+// With `auto`, local trends line up at their series' ends. Default: "auto". For additive.
 func WithTimeAxis(value TimeAxis) Config {
 	return Config{"model": {"time_axis": value}}
 }
 
 // WithYearlySeasonality sets model.yearly_seasonality. Harmonics of the yearly season. `true` is 6. `auto` is that,
-// given two years of history. Default: "auto".
+// given two years of history. Default: "auto". For additive.
 func WithYearlySeasonality[T bool | int](value T) Config {
 	return Config{"model": {"yearly_seasonality": value}}
 }
 
 // WithWeeklySeasonality sets model.weekly_seasonality. Harmonics of the weekly season. `true` is 3. `auto` is that,
-// given two weeks of history in steps shorter than a week. Default: "auto".
+// given two weeks of history in steps shorter than a week. Default: "auto". For additive.
 func WithWeeklySeasonality[T bool | int](value T) Config {
 	return Config{"model": {"weekly_seasonality": value}}
 }
 
 // WithDailySeasonality sets model.daily_seasonality. Harmonics of the daily season. `true` is 6. `auto` is that, given
-// two days of history in steps shorter than a day. Default: "auto".
+// two days of history in steps shorter than a day. Default: "auto". For additive.
 func WithDailySeasonality[T bool | int](value T) Config {
 	return Config{"model": {"daily_seasonality": value}}
 }
 
 // WithSeasonalities sets model.seasonalities. Seasons of other periods, and seasons that hold only under a condition.
-// Default: [].
+// Default: []. For additive.
 func WithSeasonalities(values ...Seasonality) Config {
 	return Config{"model": {"seasonalities": list(values)}}
 }
 
 // WithSeasonalityMode sets model.seasonality_mode. Whether seasons are amounts, or shares of the trend. Default:
-// "additive".
+// "additive". For additive.
 func WithSeasonalityMode(value SeasonalityMode) Config {
 	return Config{"model": {"seasonality_mode": value}}
 }
 
-// WithSeasonPenalty sets model.season_penalty. The cost of the mean size of each season's weights. Default: 0.0.
+// WithSeasonPenalty sets model.season_penalty. The cost of the mean size of each season's weights. Default: 0.0. For
+// additive.
 func WithSeasonPenalty(value float64) Config {
 	return Config{"model": {"season_penalty": value}}
 }
 
 // WithSeasonSharing sets model.season_sharing. With many series, whether each has seasons of its own (`local`) or all
-// share them (`global`). `auto` chooses as for the trend. Default: "auto".
+// share them (`global`). `auto` chooses as for the trend. Default: "auto". For additive.
 func WithSeasonSharing(value SeasonSharing) Config {
 	return Config{"model": {"season_sharing": value}}
 }
 
 // WithSeasonSharingPenalty sets model.season_sharing_penalty. The cost of the mean squared departure of local seasons
-// from the shared ones. Default: 0.0.
+// from the shared ones. Default: 0.0. For additive.
 func WithSeasonSharingPenalty(value float64) Config {
 	return Config{"model": {"season_sharing_penalty": value}}
 }
 
-// WithEvents sets model.events. Events, each with an effect on the steps around it. Default: [].
+// WithEvents sets model.events. Events, each with an effect on the steps around it. Default: []. For additive.
 func WithEvents(values ...Event) Config {
 	return Config{"model": {"events": list(values)}}
 }
 
 // WithHolidays sets model.holidays. The countries or regions whose public holidays are events, such as `US` or `DE-BY`.
-// Default: [].
+// Default: []. For additive.
 func WithHolidays(values ...string) Config {
 	return Config{"model": {"holidays": list(values)}}
 }
 
 // WithHolidayBefore sets model.holiday_before. How many days before each holiday have effects of their own. Steps, if
-// those are longer. Default: 0.
+// those are longer. Default: 0. For additive.
 func WithHolidayBefore(value int) Config {
 	return Config{"model": {"holiday_before": value}}
 }
 
 // WithHolidayAfter sets model.holiday_after. How many days after each holiday have effects of their own. Steps, if
-// those are longer. Default: 0.
+// those are longer. Default: 0. For additive.
 func WithHolidayAfter(value int) Config {
 	return Config{"model": {"holiday_after": value}}
 }
 
 // WithHolidayMode sets model.holiday_mode. Whether holidays' effects are amounts, or shares of the trend. Default:
-// "additive".
+// "additive". For additive.
 func WithHolidayMode(value HolidayMode) Config {
 	return Config{"model": {"holiday_mode": value}}
 }
 
 // WithHolidayPenalty sets model.holiday_penalty. The cost of the summed size of the holidays' effects. Default: 0.0.
+// For additive.
 func WithHolidayPenalty(value float64) Config {
 	return Config{"model": {"holiday_penalty": value}}
 }
 
 // WithARLayers sets model.ar_layers. The widths of the auto-regression's hidden layers. With none it is linear.
-// Default: [].
+// Default: []. For additive.
 func WithARLayers(values ...int) Config {
 	return Config{"model": {"ar_layers": list(values)}}
 }
 
 // WithARPenalty sets model.ar_penalty. The cost of the auto-regression's weights. It sets those of needless lags to
-// zero. Default: 0.0.
+// zero. Default: 0.0. For additive.
 func WithARPenalty(value float64) Config {
 	return Config{"model": {"ar_penalty": value}}
 }
 
-// WithCovariates sets model.covariates. Settings for single covariates. Default: [].
+// WithCovariates sets model.covariates. Settings for single covariates. Default: []. For additive.
 func WithCovariates(values ...Covariate) Config {
 	return Config{"model": {"covariates": list(values)}}
 }
 
 // WithPastLayers sets model.past_layers. The widths of the hidden layers that read all past covariates. With none, each
-// is linear. Default: [].
+// is linear. Default: []. For additive.
 func WithPastLayers(values ...int) Config {
 	return Config{"model": {"past_layers": list(values)}}
 }
 
 // WithFutureLayers sets model.future_layers. The widths of the hidden layers that read numeric future covariates. With
-// none, each is linear. Default: [].
+// none, each is linear. Default: []. For additive.
 func WithFutureLayers(values ...int) Config {
 	return Config{"model": {"future_layers": list(values)}}
 }
 
 // WithFutureNetwork sets model.future_network. Whether future covariates have `separate` networks, a `shared` one, or a
-// shared one that gives their `coefficients`. Default: "separate".
+// shared one that gives their `coefficients`. Default: "separate". For additive.
 func WithFutureNetwork(value FutureNetwork) Config {
 	return Config{"model": {"future_network": value}}
+}
+
+// WithScaling sets model.scaling. How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for
+// counts, `interquartile` for Lag-Llama, and otherwise `standard`. Default: "auto". For dlinear, nhits, deepar, tft,
+// lag_llama.
+func WithScaling(value Scaling) Config {
+	return Config{"model": {"scaling": value}}
+}
+
+// WithHead sets model.head. What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose
+// median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise `quantile` if there are
+// quantiles to train. Default: "auto". For dlinear, nhits, deepar, tft, lag_llama.
+func WithHead(value Head) Config {
+	return Config{"model": {"head": value}}
+}
+
+// WithMinLags sets model.min_lags. The fewest past steps that a training window has. The rest are masked. `auto` is a
+// third of `lags`, and 1 for DeepAR and Lag-Llama. Default: "auto". For dlinear, nhits, deepar, tft, lag_llama.
+func WithMinLags(value int) Config {
+	return Config{"model": {"min_lags": value}}
+}
+
+// WithHiddenSize sets model.hidden_size. The width of the hidden layers. `auto` is 256 for N-HiTS, 40 for DeepAR, 16
+// for the TFT and 144 for Lag-Llama. Default: "auto". For nhits, deepar, tft, lag_llama.
+func WithHiddenSize(value int) Config {
+	return Config{"model": {"hidden_size": value}}
+}
+
+// WithLayers sets model.layers. The hidden layers of an N-HiTS block (`auto` is 2), the LSTM layers of DeepAR (2) or
+// the TFT (1), or Lag-Llama's blocks (8). Default: "auto". For nhits, deepar, tft, lag_llama.
+func WithLayers(value int) Config {
+	return Config{"model": {"layers": value}}
+}
+
+// WithDropout sets model.dropout. The share of hidden values that are dropped in training. `auto` is 0.1 for DeepAR and
+// the TFT, and otherwise 0. Default: "auto". For nhits, deepar, tft, lag_llama.
+func WithDropout(value float64) Config {
+	return Config{"model": {"dropout": value}}
+}
+
+// WithTimeFeatures sets model.time_features. Places in the calendar that are read as future covariates. `auto` is none
+// for N-HiTS, the six from `second_of_minute` to `day_of_year` for Lag-Llama, and otherwise `[auto]`: those that suit
+// the frequency. Default: "auto". For nhits, deepar, tft, lag_llama.
+func WithTimeFeatures(values ...TimeFeatures) Config {
+	return Config{"model": {"time_features": list(values)}}
+}
+
+// WithEmbeddingSize sets model.embedding_size. The width of each category's embedding, and in the TFT of each number's.
+// `auto` grows with the number of categories, and is 8 for numbers. Default: "auto". For nhits, deepar, tft.
+func WithEmbeddingSize(value int) Config {
+	return Config{"model": {"embedding_size": value}}
+}
+
+// WithSeriesEmbedding sets model.series_embedding. Whether each series has an embedding of its own, as if its key were
+// a static category. Default: false. For nhits, deepar, tft.
+func WithSeriesEmbedding(value bool) Config {
+	return Config{"model": {"series_embedding": value}}
+}
+
+// WithCategoryDropout sets model.category_dropout. The share of training windows in which a category counts as unknown.
+// That trains the embedding which unseen ones get. Default: 0.02. For nhits, deepar, tft.
+func WithCategoryDropout(value float64) Config {
+	return Config{"model": {"category_dropout": value}}
+}
+
+// WithMovingAverage sets model.moving_average. The steps over which DLinear averages to find the trend. It is odd.
+// Default: 25. For dlinear.
+func WithMovingAverage(value int) Config {
+	return Config{"model": {"moving_average": value}}
+}
+
+// WithPooling sets model.pooling. For each stack of N-HiTS, how many past steps are pooled into one input. Default:
+// [2,2,1]. For nhits.
+func WithPooling(values ...int) Config {
+	return Config{"model": {"pooling": list(values)}}
+}
+
+// WithDownsampling sets model.downsampling. For each stack of N-HiTS, how many steps ahead are interpolated from one
+// output. Default: [4,2,1]. For nhits.
+func WithDownsampling(values ...int) Config {
+	return Config{"model": {"downsampling": list(values)}}
+}
+
+// WithBlocks sets model.blocks. The blocks in each stack of N-HiTS. Default: 1. For nhits.
+func WithBlocks(value int) Config {
+	return Config{"model": {"blocks": value}}
+}
+
+// WithLagSteps sets model.lag_steps. How far back the values lie that each step reads. `auto` is, for DeepAR, the last
+// 7 and those around whole seasons, and for Lag-Llama its published 84. Default: "auto". For deepar, lag_llama.
+func WithLagSteps(values ...int) Config {
+	return Config{"model": {"lag_steps": list(values)}}
+}
+
+// WithSamples sets model.samples. The sample paths that a forecast draws. The point forecast and the quantiles come
+// from them. Default: 100. For deepar, lag_llama.
+func WithSamples(value int) Config {
+	return Config{"model": {"samples": value}}
+}
+
+// WithAttentionHeads sets model.attention_heads. The heads of attention, which share `hidden_size` evenly. `auto` is 2
+// for the TFT, and for Lag-Llama one for every 16. Default: "auto". For tft, lag_llama.
+func WithAttentionHeads(value int) Config {
+	return Config{"model": {"attention_heads": value}}
+}
+
+// WithRotaryScaling sets model.rotary_scaling. What Lag-Llama's positions are divided by. `auto` squeezes a longer
+// context into the one that it was first trained on. Default: "auto". For lag_llama.
+func WithRotaryScaling(value float64) Config {
+	return Config{"model": {"rotary_scaling": value}}
+}
+
+// WithPadding sets model.padding. What Lag-Llama reads for a missing value: the window's `level`, or `zero`, as the
+// published model did. Default: "level". For lag_llama.
+func WithPadding(value Padding) Config {
+	return Config{"model": {"padding": value}}
 }
 
 // WithSolver sets train.solver. How the parameters are found. `direct` is reweighted least squares, for models that are
@@ -312,13 +432,21 @@ func WithSteps(value int) Config {
 	return Config{"train": {"steps": value}}
 }
 
+// WithEpochSteps sets train.epoch_steps. The steps from one validation to the next, if an epoch is not to be one pass.
+// `auto` is a pass for the additive model or if `epochs` is given, and otherwise a fiftieth of the fit, from 10 to 100.
+// Default: "auto".
+func WithEpochSteps(value int) Config {
+	return Config{"train": {"epoch_steps": value}}
+}
+
 // WithMaxSeconds sets train.max_seconds. Stops the fit after this many seconds, wherever the schedule has got to.
 // Default: null.
 func WithMaxSeconds(value float64) Config {
 	return Config{"train": {"max_seconds": value}}
 }
 
-// WithBatchSize sets train.batch_size. Windows in a batch. `auto` grows with the data, from 8 to 2048. Default: "auto".
+// WithBatchSize sets train.batch_size. Windows in a batch. `auto` grows with the data for the additive model, from 8 to
+// 2048. Each deep model has its own. Default: "auto".
 func WithBatchSize(value int) Config {
 	return Config{"train": {"batch_size": value}}
 }
@@ -333,8 +461,8 @@ func WithOptimizer(value Optimizer) Config {
 	return Config{"train": {"optimizer": value}}
 }
 
-// WithLearningRate sets train.learning_rate. The peak learning rate. `auto` finds it with a range test. Default:
-// "auto".
+// WithLearningRate sets train.learning_rate. The peak learning rate. `auto` finds it with a range test for the additive
+// model. Each deep model has its own. Default: "auto".
 func WithLearningRate(value float64) Config {
 	return Config{"train": {"learning_rate": value}}
 }
@@ -374,7 +502,8 @@ func WithWeightDecay(value float64) Config {
 	return Config{"train": {"weight_decay": value}}
 }
 
-// WithClipNorm sets train.clip_norm. The largest norm of the gradient. A larger one is scaled down. Default: null.
+// WithClipNorm sets train.clip_norm. The largest norm of the gradient. A larger one is scaled down. By default there is
+// none for the additive model, and it is 1 for the others. Default: null.
 func WithClipNorm(value float64) Config {
 	return Config{"train": {"clip_norm": value}}
 }
@@ -402,16 +531,23 @@ func WithRecentStart(value float64) Config {
 }
 
 // WithValidation sets train.validation. Steps at the end of each series that are held out to validate on. `auto` is a
-// fifth of the typical series if `patience` or conformal intervals need them, and otherwise none. Set it to 0 to
-// validate on a table of your own. Default: "auto".
+// fifth of the typical series, or for a deep model a tenth, if early stopping or conformal intervals need them, and
+// otherwise none. Set it to 0 to validate on a table of your own. Default: "auto".
 func WithValidation(value int) Config {
 	return Config{"train": {"validation": value}}
 }
 
 // WithPatience sets train.patience. Stops after this many epochs without a better validation loss, and restores the
-// best weights. Default: null.
+// best weights. A deep model does so by default, unless `epochs` or `steps` is given or `validation` is 0. Default:
+// null.
 func WithPatience(value int) Config {
 	return Config{"train": {"patience": value}}
+}
+
+// WithAveraging sets train.averaging. Above 0, the model is a running average of each epoch's weights, which keeps this
+// share of itself. `auto` is 0.8 for a deep model that stops early, and otherwise 0. Default: "auto".
+func WithAveraging(value float64) Config {
+	return Config{"train": {"averaging": value}}
 }
 
 // WithMetrics sets train.metrics. Whether the history also gets each epoch's MAE and RMSE on the training windows.
@@ -537,6 +673,11 @@ type Kind string
 // The values of Kind.
 const (
 	KindAdditive Kind = "additive"
+	KindDLinear  Kind = "dlinear"
+	KindNHiTS    Kind = "nhits"
+	KindDeepAR   Kind = "deepar"
+	KindTFT      Kind = "tft"
+	KindLagLlama Kind = "lag_llama"
 )
 
 // Intervals is a value of the setting intervals.
@@ -558,6 +699,7 @@ const (
 	NormalizationSoft1       Normalization = "soft1"
 	NormalizationMinmax      Normalization = "minmax"
 	NormalizationStandardize Normalization = "standardize"
+	NormalizationAbsolute    Normalization = "absolute"
 	NormalizationOff         Normalization = "off"
 )
 
@@ -637,6 +779,55 @@ const (
 	FutureNetworkSeparate     FutureNetwork = "separate"
 	FutureNetworkShared       FutureNetwork = "shared"
 	FutureNetworkCoefficients FutureNetwork = "coefficients"
+)
+
+// Scaling is a value of the setting scaling.
+type Scaling string
+
+// The values of Scaling.
+const (
+	ScalingNone          Scaling = "none"
+	ScalingStandard      Scaling = "standard"
+	ScalingRobust        Scaling = "robust"
+	ScalingMean          Scaling = "mean"
+	ScalingInterquartile Scaling = "interquartile"
+)
+
+// Head is a value of the setting head.
+type Head string
+
+// The values of Head.
+const (
+	HeadPoint            Head = "point"
+	HeadQuantile         Head = "quantile"
+	HeadNormal           Head = "normal"
+	HeadStudentT         Head = "student_t"
+	HeadNegativeBinomial Head = "negative_binomial"
+)
+
+// TimeFeatures is a value of the setting time_features.
+type TimeFeatures string
+
+// The values of TimeFeatures.
+const (
+	TimeFeaturesAuto           TimeFeatures = "auto"
+	TimeFeaturesSecondOfMinute TimeFeatures = "second_of_minute"
+	TimeFeaturesMinuteOfHour   TimeFeatures = "minute_of_hour"
+	TimeFeaturesHourOfDay      TimeFeatures = "hour_of_day"
+	TimeFeaturesDayOfWeek      TimeFeatures = "day_of_week"
+	TimeFeaturesDayOfMonth     TimeFeatures = "day_of_month"
+	TimeFeaturesDayOfYear      TimeFeatures = "day_of_year"
+	TimeFeaturesWeekOfYear     TimeFeatures = "week_of_year"
+	TimeFeaturesMonthOfYear    TimeFeatures = "month_of_year"
+)
+
+// Padding is a value of the setting padding.
+type Padding string
+
+// The values of Padding.
+const (
+	PaddingLevel Padding = "level"
+	PaddingZero  Padding = "zero"
 )
 
 // Solver is a value of the setting solver.

@@ -9,8 +9,9 @@ type Predictor struct {
 	handle *handle[*C.ferrocast_predictor]
 }
 
-// NewPredictor readies a model. The changes may set the run section, how files are read, and the horizon where the
-// model allows it.
+// NewPredictor readies a model. The changes may set the run section, how files are read, and what needs no new fit:
+// the horizon where the model allows it, the dates of events, a distribution's quantiles, and the number and seed of
+// sample paths.
 func NewPredictor(model *Model, changes ...Config) (*Predictor, error) {
 	var args arguments
 	fitted, config := model.open().lend(&args), args.config(changes)

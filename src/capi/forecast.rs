@@ -27,6 +27,7 @@ pub extern "C" fn ferrocast_forecast_table(
 
 /// The forecast's rows, with `forecast` and then a column for each term of the model, which sum to it. `quantile` is
 /// NAN for the point forecast; a trained quantile gives its column, and the terms of its distance from the forecast.
+/// Of the deep models, DLinear and N-HiTS have terms, for the point forecast.
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrocast_forecast_components(
     forecast: Option<&ferrocast_forecast>,
@@ -34,6 +35,35 @@ pub extern "C" fn ferrocast_forecast_components(
     out: Option<&mut *mut ferrocast_table>,
 ) -> *mut ferrocast_error {
     give(out, || required(forecast, "forecast")?.0.components((!quantile.is_nan()).then_some(quantile)))
+}
+
+/// The forecast's rows, with the sample paths of DeepAR or Lag-Llama that it came from: `path_1`, `path_2` and so on.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_forecast_paths(
+    forecast: Option<&ferrocast_forecast>,
+    out: Option<&mut *mut ferrocast_table>,
+) -> *mut ferrocast_error {
+    give(out, || required(forecast, "forecast")?.0.paths())
+}
+
+/// How much a TFT relied on each input: the series columns, `role`, `variable`, `importance`. For each series, those of
+/// one role add up to 1.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_forecast_importances(
+    forecast: Option<&ferrocast_forecast>,
+    out: Option<&mut *mut ferrocast_table>,
+) -> *mut ferrocast_error {
+    give(out, || required(forecast, "forecast")?.0.importances())
+}
+
+/// Where a TFT looked: the series columns, `step`, `attended_step`, `attention`. Steps count from the last row of the
+/// history, which is 0. For each series and `step`, attention adds up to 1.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_forecast_attention(
+    forecast: Option<&ferrocast_forecast>,
+    out: Option<&mut *mut ferrocast_table>,
+) -> *mut ferrocast_error {
+    give(out, || required(forecast, "forecast")?.0.attention())
 }
 
 /// The warnings about the history and the forecast, as a JSON array of {code, message}.

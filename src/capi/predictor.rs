@@ -19,7 +19,8 @@ impl From<Predictor> for ferrocast_predictor {
     }
 }
 
-/// `changes` may set the `run` section, how files are read, and model.horizon where the model allows it.
+/// `changes` may set the `run` section, how files are read, and what needs no new fit: model.horizon where the model
+/// allows it, the dates of events, a distribution's model.quantiles, and model.samples and train.seed for sample paths.
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrocast_predictor_new(
     model: Option<&ferrocast_model>,

@@ -98,6 +98,12 @@ static inline ferrocast_column column_named(const ferrocast_table *table, const 
     return column;
 }
 
+static inline const double *floats(const ferrocast_table *table, const char *name) {
+    ferrocast_column column = column_named(table, name);
+    CHECK(column.type == FERROCAST_TYPE_FLOAT64);
+    return column.values;
+}
+
 // Frees the table.
 static inline size_t rows_with(ferrocast_table *table, const char *name) {
     size_t rows = column_named(table, name).rows;

@@ -150,6 +150,12 @@ static void a_required_pointer_is_named(void) {
     REFUSES(ferrocast_forecast_table(forecast, NULL), out);
     REFUSES(ferrocast_forecast_components(NULL, NAN, &out.table), forecast);
     REFUSES(ferrocast_forecast_components(forecast, NAN, NULL), out);
+    REFUSES(ferrocast_forecast_paths(NULL, &out.table), forecast);
+    REFUSES(ferrocast_forecast_paths(forecast, NULL), out);
+    REFUSES(ferrocast_forecast_importances(NULL, &out.table), forecast);
+    REFUSES(ferrocast_forecast_importances(forecast, NULL), out);
+    REFUSES(ferrocast_forecast_attention(NULL, &out.table), forecast);
+    REFUSES(ferrocast_forecast_attention(forecast, NULL), out);
     REFUSES(ferrocast_forecast_warnings(NULL, &out.text), forecast);
     REFUSES(ferrocast_forecast_warnings(forecast, NULL), out);
     REFUSES(ferrocast_forecast_status(NULL, &out.table), forecast);

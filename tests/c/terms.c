@@ -1,12 +1,6 @@
 // A model's terms: hindcasts, components, parameters and holidays.
 #include "check.h"
 
-static const double *floats(const ferrocast_table *table, const char *name) {
-    ferrocast_column column = column_named(table, name);
-    CHECK(column.type == FERROCAST_TYPE_FLOAT64);
-    return column.values;
-}
-
 static void a_hindcast_splits_into_the_planted_terms(void) {
     ferrocast_model *model = finish(new_trainer("{\"model\": {\"weekly_seasonality\": 1, \"changepoints\": 0}}"));
     ferrocast_table *history = new_table(), *table;

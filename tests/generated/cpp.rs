@@ -60,7 +60,7 @@ pub(crate) fn overloads(owner: &str, key: &Key, body: &str) -> String {
         let line = format!("{head} return {body}; }}\n");
         if line.len() <= 121 { line } else { format!("{head}\n        return {body};\n    }}\n") }
     };
-    let manual = wrap(&format!("{} Default: {}.", key.description, key.default), "    /// ", 120);
+    let manual = wrap(&key.manual(), "    /// ", 120);
     format!("\n{manual}{}", parameters(key).into_iter().map(setter).collect::<String>())
 }
 

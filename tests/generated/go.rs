@@ -39,9 +39,9 @@ pub(crate) fn signature(key: &Key) -> (&'static str, String, &'static str) {
 }
 
 fn option(section: &str, key: &Key) -> String {
-    let Key { name, description, default, .. } = key;
+    let name = &key.name;
     let (title, (generics, parameter, value)) = (pascal_case(name), signature(key));
-    let manual = wrap(&format!("With{title} sets {section}.{name}. {description} Default: {default}."), "// ", 120);
+    let manual = wrap(&format!("With{title} sets {section}.{name}. {}", key.manual()), "// ", 120);
     format!(
         "\n{manual}func With{title}{generics}({parameter}) Config {{\n\
          \treturn Config{{\"{section}\": {{\"{name}\": {value}}}}}\n}}\n"

@@ -1,25 +1,29 @@
 //! The options of loaders in each language. They are flat, and share names with a job's, so each section is a type.
 
-use crate::schema::{Item, Key, Section};
+use crate::schema::{self, Item, Key, Section};
 use crate::{cpp, go, pascal_case, python, wrap};
 
 fn type_name(section: &Section) -> String {
     pascal_case(&section.name) + "Options"
 }
 
-fn manual(key: &Key) -> String {
-    format!("{} Default: {}.", key.description, key.default)
+/// The words of a choice that needs a type of its own. One that a `job` has too shares the job's.
+fn own_choice<'a>(job: &[Section], key: &'a Key) -> Option<&'a [String]> {
+    let Item::Choice(words) = &key.item else { return None };
+    let shared = schema::choices(job).into_iter().find(|(name, _)| *name == key.name);
+    assert!(shared.is_none_or(|(_, known)| known == words), "two choices are called `{}`", key.name);
+    shared.is_none().then_some(words)
 }
 
-pub(crate) fn cpp(sections: &[Section]) -> String {
+pub(crate) fn cpp(job: &[Section], sections: &[Section]) -> String {
     let mut text = "// The options of loaders, as typed setters. Include ferrocast.hpp, not this file.\n\
         // Generated from src/config by `make options`.\n\
-        #pragma once\n\n#include \"ferrocast_settings.hpp\"\n\nnamespace ferrocast {\n"
+        #pragma once\n\n#include \"ferrocast_config.hpp\"\n\nnamespace ferrocast {\n"
         .to_owned();
     for section in sections {
         let (class, mut setters) = (type_name(section), String::new());
         for key @ Key { name, .. } in &section.keys {
-            if let Item::Choice(words) = &key.item {
+            if let Some(words) = own_choice(job, key) {
                 text += &cpp::enumeration(&pascal_case(name), words);
             }
             setters += &cpp::overloads(&class, key, &format!("with(\"{name}\", value)"));
@@ -30,7 +34,7 @@ pub(crate) fn cpp(sections: &[Section]) -> String {
     text + "\n} // namespace ferrocast\n"
 }
 
-pub(crate) fn go(sections: &[Section]) -> String {
+pub(crate) fn go(job: &[Section], sections: &[Section]) -> String {
     let mut text =
         "// Code generated from src/config by `make options`. DO NOT EDIT.\n\npackage ferrocast\n".to_owned();
     for section in sections {
@@ -41,10 +45,10 @@ pub(crate) fn go(sections: &[Section]) -> String {
         for key @ Key { name, .. } in &section.keys {
             let title = pascal_case(name);
             let (_, parameter, value) = go::signature(key);
-            text += &format!("\n{}", wrap(&format!("{title} sets {name}. {}", manual(key)), "// ", 120));
+            text += &format!("\n{}", wrap(&format!("{title} sets {name}. {}", key.manual()), "// ", 120));
             text += &format!("func (o {class}) {title}({parameter}) {class} {{\n");
             text += &format!("\treturn with(o, \"{name}\", {value})\n}}\n");
-            if let Item::Choice(words) = &key.item {
+            if let Some(words) = own_choice(job, key) {
                 text += &go::constants(name, words);
             }
         }
@@ -63,12 +67,8 @@ pub(crate) fn python(data: &Section, sections: &[Section]) -> String {
         text += &format!("\n\nclass {}(TypedDict, total=False):\n", type_name(section));
         text += &format!("    \"\"\"{}\"\"\"\n\n", section.description);
         for key in &section.keys {
-            let (name, annotation) = (&key.name, python::annotation(key));
-            text += &wrap(&manual(key), "    #: ", 120);
-            text += &match format!("    {name}: {annotation}\n") {
-                line if line.len() <= 121 => line,
-                _ => format!("    {name}: (\n{}    )  # fmt: skip\n", wrap(&annotation, "        ", 120)),
-            };
+            text += &wrap(&key.manual(), "    #: ", 120);
+            text += &python::field(key, "");
         }
     }
     text

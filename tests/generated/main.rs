@@ -24,8 +24,8 @@ fn the_committed_files_match_the_configuration() {
         ("bindings/cpp/include/ferrocast_config.hpp", cpp::emit(&sections)),
         ("bindings/go/options.go", go::emit(&sections)),
         ("bindings/python/ferrocast/_options.py", python::emit(&sections)),
-        ("bindings/cpp/include/ferrocast_loader_options.hpp", loading::cpp(&loading)),
-        ("bindings/go/loader_options.go", loading::go(&loading)),
+        ("bindings/cpp/include/ferrocast_loader_options.hpp", loading::cpp(&sections, &loading)),
+        ("bindings/go/loader_options.go", loading::go(&sections, &loading)),
         ("bindings/python/ferrocast/_loader_options.py", loading::python(&sections[0], &loading)),
     ];
 
@@ -55,11 +55,14 @@ fn wrap(text: &str, prefix: &str, width: usize) -> String {
     lines.join("\n") + "\n"
 }
 
-/// `one_cycle` as `OneCycle`, with initialisms in capitals.
+/// `one_cycle` as `OneCycle`, with initialisms and names as their authors spell them.
 fn pascal_case(name: &str) -> String {
     let part = |word: &str| match word {
-        "ar" | "mae" | "mse" | "sgd" => word.to_uppercase(),
+        "ar" | "bf16" | "mae" | "mse" | "sgd" | "tft" => word.to_uppercase(),
         "adamw" => "AdamW".to_owned(),
+        "deepar" => "DeepAR".to_owned(),
+        "dlinear" => "DLinear".to_owned(),
+        "nhits" => "NHiTS".to_owned(),
         _ => word[..1].to_uppercase() + &word[1..],
     };
     name.split('_').map(part).collect()

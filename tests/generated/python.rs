@@ -3,19 +3,21 @@
 use serde_json::Value;
 
 use crate::schema::{self, Item, Key, Record, Section};
-use crate::wrap;
+use crate::{pascal_case, wrap};
 
+/// The keys that every kind of model has make one dataclass, from which each kind's inherits.
 pub(crate) fn emit(sections: &[Section]) -> String {
-    let [mut homes, mut parameters, mut manual, mut attributes] = [const { String::new() }; 4];
-    for section in sections {
-        // The class says which kind of model it is.
-        for key in section.keys.iter().filter(|key| key.name != "kind") {
-            let name = &key.name;
-            homes += &format!("    \"{name}\": \"{}\",\n", section.name);
-            parameters += &format!("        {name}: {} = {},\n", annotation(key), literal(&key.default));
-            manual += &format!("        {name}\n{}", wrap(&key.description, "            ", 100));
-            attributes += &format!("        self.{name} = {name}\n");
-        }
+    // The class says which kind of model it is.
+    let keys = || sections.iter().flat_map(|section| section.keys.iter().map(move |key| (section, key)));
+    let keys = || keys().filter(|(_, key)| key.name != "kind");
+    let homes: String = keys().map(|(section, key)| format!("    \"{}\": \"{}\",\n", key.name, section.name)).collect();
+    let common: Vec<&Key> = keys().map(|(_, key)| key).filter(|key| key.kinds.is_empty()).collect();
+    let mut classes = dataclass("Options", "The settings of every forecaster, each kept as it was given.", &common);
+    for kind in schema::kinds(sections) {
+        let own: Vec<&Key> = keys().map(|(_, key)| key).filter(|key| key.kinds.contains(kind)).collect();
+        let title = pascal_case(kind);
+        classes += &dataclass(&format!("{title}Options(Options)"), &format!("The settings of `{title}`."), &own);
+        classes += &format!("\n    _kind = \"{kind}\"\n");
     }
     let records: String = schema::records(sections).map(|(_, record)| typed_dict(record)).collect();
     format!(
@@ -24,10 +26,10 @@ pub(crate) fn emit(sections: &[Section]) -> String {
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Literal, NoReturn, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
     from datetime import date
@@ -42,34 +44,44 @@ SECTIONS = {{
 
 class _Named(TypedDict):
     name: str
-{records}
-
-class Options(ABC):
-    """The settings of a forecaster, each kept as it was given."""
-
-    def __init__(
-        self,
-        *,
-{parameters}        **unknown: NoReturn,
-    ) -> None:
-        """Choose the settings. Nothing is trained until `fit`.
-
-        Parameters
-        ----------
-{manual}        """
-{attributes}        self._check(unknown)
-
-    @abstractmethod
-    def _check(self, names: Iterable[str]) -> None:
-        """Refuse the unknown `names`, and settings that cannot be used."""
-"#
+{records}{classes}"#
     )
 }
 
+fn entry(key: &Key) -> String {
+    format!("    {}\n{}", key.name, wrap(&key.description, "        ", 100))
+}
+
+fn dataclass(head: &str, summary: &str, keys: &[&Key]) -> String {
+    let manual: String = keys.iter().map(|key| entry(key)).collect();
+    let fields: String = keys.iter().map(|key| field(key, &format!(" = {}", literal(&key.default)))).collect();
+    format!(
+        r#"
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class {head}:
+    """{summary}
+
+    Parameters
+    ----------
+{manual}    """
+
+{fields}"#
+    )
+}
+
+/// The line of a class that declares `key`, followed by `assignment`.
+pub(crate) fn field(key: &Key, assignment: &str) -> String {
+    let (name, annotation) = (&key.name, annotation(key));
+    match format!("    {name}: {annotation}{assignment}\n") {
+        line if line.len() <= 121 => line,
+        _ => format!("    {name}: (\n{}    ){assignment}  # fmt: skip\n", wrap(&annotation, "        ", 120)),
+    }
+}
+
 fn typed_dict(Record { title, description, name, fields }: &Record) -> String {
-    let entry = |key: &Key| format!("    {}\n{}", key.name, wrap(&key.description, "        ", 100));
     let manual: String = [&**name].into_iter().chain(fields).map(entry).collect();
-    let fields: String = fields.iter().map(|key| format!("    {}: {}\n", key.name, annotation(key))).collect();
+    let fields: String = fields.iter().map(|key| field(key, "")).collect();
     format!(
         r#"
 
@@ -88,7 +100,7 @@ class {title}(_Named, total=False):
 const PATHS: [&str; 3] = ["checkpoint", "log", "tensorboard"];
 const TIMES: [&str; 2] = ["changepoint_times", "dates"];
 
-pub(crate) fn annotation(key: &Key) -> String {
+fn annotation(key: &Key) -> String {
     let item = match &key.item {
         _ if TIMES.contains(&key.name.as_str()) => return "Time | Collection[Time]".to_owned(),
         Item::Boolean => "bool".to_owned(),
@@ -97,11 +109,14 @@ pub(crate) fn annotation(key: &Key) -> String {
         Item::Number => "float".to_owned(),
         Item::Text if PATHS.contains(&key.name.as_str()) => "str | PathLike[str]".to_owned(),
         Item::Text => "str".to_owned(),
-        Item::Choice(words) => format!("Literal[\"{}\"]", words.join("\", \"")),
+        Item::Choice(words) => {
+            let auto = if key.auto && words[0] != "auto" { "\"auto\", " } else { "" };
+            format!("Literal[{auto}\"{}\"]", words.join("\", \""))
+        }
         Item::Record(record) => record.title.clone(),
     };
     let list = if key.list { format!(" | Sequence[{item}]") } else { String::new() };
-    let auto = if key.auto && key.item != Item::Text { " | Literal[\"auto\"]" } else { "" };
+    let auto = if key.auto && !matches!(key.item, Item::Text | Item::Choice(_)) { " | Literal[\"auto\"]" } else { "" };
     format!("{item}{list}{auto}{}", if key.optional { " | None" } else { "" })
 }
 

@@ -14,6 +14,12 @@ typed options in C++ and Go. Each has a default, and an unknown key is an error.
 its default. [config.schema.json](config.schema.json) is the JSON Schema, for editors and validators.
 ";
 const HEADER: &str = "| Key | Values | Default | Meaning |\n|---|---|---|---|\n";
+const HEADER_WITH_KINDS: &str = "\
+A key that is set for a kind which does not have it is an error.
+
+| Key | Kinds | Values | Default | Meaning |
+|---|---|---|---|---|
+";
 
 const LOADING: &str = "
 # Options of loaders
@@ -28,20 +34,27 @@ pub(crate) fn emit(sections: &[Section], loading: &[Section]) -> String {
 fn tables(sections: &[Section]) -> String {
     let mut page = String::new();
     for section in sections {
-        page += &format!("\n## {}\n\n{}\n\n{HEADER}", section.name, section.description);
-        page.extend(section.keys.iter().map(|key| row(key, &default(key))));
+        page += &format!("\n## {}\n\n{}\n\n", section.name, section.description);
+        let by_kind = section.keys.iter().any(|key| !key.kinds.is_empty());
+        page += if by_kind { HEADER_WITH_KINDS } else { HEADER };
+        page.extend(section.keys.iter().map(|key| row(key, &default(key), by_kind)));
         for (list, record) in schema::records(std::slice::from_ref(section)) {
             page +=
                 &format!("\n### {}\n\n{} In the bindings it is `{}`.\n\n", list.name, record.description, record.title);
-            page += &format!("{HEADER}{}", row(&record.name, "required"));
-            page.extend(record.fields.iter().map(|field| row(field, &default(field))));
+            page += &format!("{HEADER}{}", row(&record.name, "required", false));
+            page.extend(record.fields.iter().map(|field| row(field, &default(field), false)));
         }
     }
     page
 }
 
-fn row(key: &Key, default: &str) -> String {
-    format!("| `{}` | {} | {default} | {} |\n", key.name, values(key), key.description.replace('|', "\\|"))
+fn row(key: &Key, default: &str, by_kind: bool) -> String {
+    let kinds = match key.kinds.as_slice() {
+        _ if !by_kind => String::new(),
+        [] => " all |".to_owned(),
+        kinds => format!(" {} |", kinds.join(", ")),
+    };
+    format!("| `{}` |{kinds} {} | {default} | {} |\n", key.name, values(key), key.description.replace('|', "\\|"))
 }
 
 fn default(key: &Key) -> String {
@@ -62,5 +75,6 @@ fn values(key: &Key) -> String {
         Item::Choice(words) => format!("`{}`", words.join("`, `")),
         Item::Record(_) => format!("[entry](#{})", key.name),
     };
-    format!("{}{item}{}", if key.auto { "`auto`, " } else { "" }, if key.list { " list" } else { "" })
+    let auto = if key.auto && !item.starts_with("`auto`") { "`auto`, " } else { "" };
+    format!("{auto}{item}{}", if key.list { " list" } else { "" })
 }

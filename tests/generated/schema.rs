@@ -20,10 +20,20 @@ pub(crate) struct Key {
     pub(crate) item: Item,
     /// It takes a list of items, or one item alone.
     pub(crate) list: bool,
-    /// It also takes the word `auto`. A `Choice` lists `auto` itself, if it has it.
+    /// It also takes the word `auto`, in place of the item or the whole list. A `Choice` may have that word itself.
     pub(crate) auto: bool,
     /// It may be unset.
     pub(crate) optional: bool,
+    /// The kinds of model that have it. Empty if all do.
+    pub(crate) kinds: Vec<String>,
+}
+
+impl Key {
+    /// The description, the default and any limit to some kinds of model, as sentences.
+    pub(crate) fn manual(&self) -> String {
+        let kinds = if self.kinds.is_empty() { String::new() } else { format!(" For {}.", self.kinds.join(", ")) };
+        format!("{} Default: {}.{kinds}", self.description, self.default)
+    }
 }
 
 /// The type of a key's value, or of each value in its list.
@@ -71,11 +81,22 @@ pub(crate) fn choices(sections: &[Section]) -> Vec<(&str, &[String])> {
     choices
 }
 
+/// Every kind of model.
+pub(crate) fn kinds(sections: &[Section]) -> &[String] {
+    choices(sections).into_iter().find(|(name, _)| *name == "kind").expect("a job has a kind of model").1
+}
+
 pub(crate) fn sections(schema: &Value) -> Vec<Section> {
+    let every_kind = &schema["properties"]["model"]["properties"]["kind"]["x-kinds"];
+    let setting = |(name, schema): (&String, &Value)| {
+        let kinds = schema.get("x-kinds").filter(|&kinds| kinds != every_kind);
+        let kinds = kinds.map_or(Vec::new(), |kinds| serde_json::from_value(kinds.clone()).unwrap());
+        Key { kinds, ..key(name, schema) }
+    };
     let section = |(name, schema): (&String, &Value)| Section {
         name: name.clone(),
         description: description(name, schema),
-        keys: properties(schema).map(|(name, schema)| key(name, schema)).collect(),
+        keys: properties(schema).map(setting).collect(),
     };
     properties(schema).map(section).collect()
 }
@@ -116,17 +137,18 @@ fn key(name: &str, schema: &Value) -> Key {
     gather(schema, &mut types, &mut words);
     let (list, optional) = (types.contains(&"array"), types.contains(&"null"));
     types.retain(|name| !["array", "null"].contains(name));
-    let item = match (types.as_slice(), words.as_slice()) {
+    let auto = schema["anyOf"][0]["const"] == "auto";
+    let words = &words[usize::from(auto)..];
+    let item = match (types.as_slice(), words) {
         ([], [_, ..]) => Item::Choice(words.iter().map(|&word| word.to_owned()).collect()),
-        (["boolean"], [] | ["auto"]) => Item::Boolean,
-        (["integer"], [] | ["auto"]) => Item::Integer,
-        (["boolean", "integer"], [] | ["auto"]) => Item::BooleanOrInteger,
-        (["number"], [] | ["auto"]) => Item::Number,
-        (["string"], [] | ["auto"]) => Item::Text,
+        (["boolean"], []) => Item::Boolean,
+        (["integer"], []) => Item::Integer,
+        (["boolean", "integer"], []) => Item::BooleanOrInteger,
+        (["number"], []) => Item::Number,
+        (["string"], []) => Item::Text,
         (["object"], []) => Item::Record(record(name, &schema["anyOf"][1])),
         _ => panic!("`{name}` has a type that the emitters do not know: {schema}"),
     };
-    let auto = !types.is_empty() && !words.is_empty();
-    let default = schema["default"].clone();
-    Key { name: name.to_owned(), description: description(name, schema), default, item, list, auto, optional }
+    let (description, default) = (description(name, schema), schema["default"].clone());
+    Key { name: name.to_owned(), description, default, item, list, auto, optional, kinds: Vec::new() }
 }

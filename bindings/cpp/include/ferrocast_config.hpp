@@ -17,11 +17,16 @@ constexpr const char *to_string(Duplicates value) {
     return "";
 }
 
-enum class Kind { additive };
+enum class Kind { additive, dlinear, nhits, deepar, tft, lag_llama };
 
 constexpr const char *to_string(Kind value) {
     switch (value) {
     case Kind::additive: return "additive";
+    case Kind::dlinear: return "dlinear";
+    case Kind::nhits: return "nhits";
+    case Kind::deepar: return "deepar";
+    case Kind::tft: return "tft";
+    case Kind::lag_llama: return "lag_llama";
     }
     return "";
 }
@@ -36,7 +41,7 @@ constexpr const char *to_string(Intervals value) {
     return "";
 }
 
-enum class Normalization { auto_, soft, soft1, minmax, standardize, off };
+enum class Normalization { auto_, soft, soft1, minmax, standardize, absolute, off };
 
 constexpr const char *to_string(Normalization value) {
     switch (value) {
@@ -45,6 +50,7 @@ constexpr const char *to_string(Normalization value) {
     case Normalization::soft1: return "soft1";
     case Normalization::minmax: return "minmax";
     case Normalization::standardize: return "standardize";
+    case Normalization::absolute: return "absolute";
     case Normalization::off: return "off";
     }
     return "";
@@ -132,6 +138,59 @@ constexpr const char *to_string(FutureNetwork value) {
     case FutureNetwork::separate: return "separate";
     case FutureNetwork::shared: return "shared";
     case FutureNetwork::coefficients: return "coefficients";
+    }
+    return "";
+}
+
+enum class Scaling { none, standard, robust, mean, interquartile };
+
+constexpr const char *to_string(Scaling value) {
+    switch (value) {
+    case Scaling::none: return "none";
+    case Scaling::standard: return "standard";
+    case Scaling::robust: return "robust";
+    case Scaling::mean: return "mean";
+    case Scaling::interquartile: return "interquartile";
+    }
+    return "";
+}
+
+enum class Head { point, quantile, normal, student_t, negative_binomial };
+
+constexpr const char *to_string(Head value) {
+    switch (value) {
+    case Head::point: return "point";
+    case Head::quantile: return "quantile";
+    case Head::normal: return "normal";
+    case Head::student_t: return "student_t";
+    case Head::negative_binomial: return "negative_binomial";
+    }
+    return "";
+}
+
+enum class TimeFeatures { auto_, second_of_minute, minute_of_hour, hour_of_day, day_of_week, day_of_month, day_of_year, week_of_year, month_of_year };
+
+constexpr const char *to_string(TimeFeatures value) {
+    switch (value) {
+    case TimeFeatures::auto_: return "auto";
+    case TimeFeatures::second_of_minute: return "second_of_minute";
+    case TimeFeatures::minute_of_hour: return "minute_of_hour";
+    case TimeFeatures::hour_of_day: return "hour_of_day";
+    case TimeFeatures::day_of_week: return "day_of_week";
+    case TimeFeatures::day_of_month: return "day_of_month";
+    case TimeFeatures::day_of_year: return "day_of_year";
+    case TimeFeatures::week_of_year: return "week_of_year";
+    case TimeFeatures::month_of_year: return "month_of_year";
+    }
+    return "";
+}
+
+enum class Padding { level, zero };
+
+constexpr const char *to_string(Padding value) {
+    switch (value) {
+    case Padding::level: return "level";
+    case Padding::zero: return "zero";
     }
     return "";
 }
@@ -356,18 +415,21 @@ public:
     /// How many steps ahead to forecast. Default: 1.
     Config &horizon(std::int64_t value) { return with("model", "horizon", value); }
 
-    /// How many past steps the model looks at. With 0 the forecast comes from trend, seasons and future covariates
-    /// alone. Default: 0.
+    /// How many past steps the model looks at. `auto` is 0 for the additive model, whose forecast then comes from
+    /// trend, seasons and future covariates alone. The others choose from the horizon, the season and the series'
+    /// lengths. Default: "auto".
     Config &lags(std::int64_t value) { return with("model", "lags", value); }
+    Config &lags(Automatic value) { return with("model", "lags", value); }
 
     /// Quantiles to forecast beside the point forecast, each between 0 and 1. Default: [].
     Config &quantiles(const List<double> &value) { return with("model", "quantiles", value); }
 
     /// Where quantiles come from: `quantile` trains them with the pinball loss, and `conformal` takes them from the
-    /// errors on the validation steps. Default: "quantile".
+    /// errors on the validation steps. Default: "quantile". For additive, dlinear, nhits, tft.
     Config &intervals(Intervals value) { return with("model", "intervals", value); }
 
-    /// How the target is scaled. `auto` resists spikes. The others are NeuralProphet's. Default: "auto".
+    /// How the target is scaled. `auto` resists spikes, and `absolute` also keeps 0 where it is. The others are
+    /// NeuralProphet's. Default: "auto".
     Config &normalization(Normalization value) { return with("model", "normalization", value); }
 
     /// Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is `local` for the
@@ -375,105 +437,196 @@ public:
     Config &normalization_sharing(NormalizationSharing value) { return with("model", "normalization_sharing", value); }
 
     /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level.
-    /// Default: "linear".
+    /// Default: "linear". For additive.
     Config &growth(Growth value) { return with("model", "growth", value); }
 
-    /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories. Default: "auto".
+    /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories. Default: "auto". For
+    /// additive.
     Config &changepoints(std::int64_t value) { return with("model", "changepoints", value); }
     Config &changepoints(Automatic value) { return with("model", "changepoints", value); }
 
-    /// The share of the history, from its start, over which changepoints are spread. Default: 0.8.
+    /// The share of the history, from its start, over which changepoints are spread. Default: 0.8. For additive.
     Config &changepoints_range(double value) { return with("model", "changepoints_range", value); }
 
-    /// The times at which the trend may change, in place of evenly spread ones. Default: [].
+    /// The times at which the trend may change, in place of evenly spread ones. Default: []. For additive.
     Config &changepoint_times(const List<std::string> &value) { return with("model", "changepoint_times", value); }
 
-    /// The cost of the summed size of the trend's changes. It sets needless ones to zero. Default: 0.0.
+    /// The cost of the summed size of the trend's changes. It sets needless ones to zero. Default: 0.0. For additive.
     Config &trend_penalty(double value) { return with("model", "trend_penalty", value); }
 
-    /// The size up to which a change of the trend costs nothing. Default: 0.0.
+    /// The size up to which a change of the trend costs nothing. Default: 0.0. For additive.
     Config &trend_penalty_threshold(double value) { return with("model", "trend_penalty_threshold", value); }
 
     /// With many series, whether each has a trend of its own (`local`) or all share one (`global`). `auto` is `local`
-    /// without lags or with a sharing penalty, and otherwise `global`. Default: "auto".
+    /// without lags or with a sharing penalty, and otherwise `global`. Default: "auto". For additive.
     Config &trend_sharing(TrendSharing value) { return with("model", "trend_sharing", value); }
 
-    /// The cost of the mean squared departure of local trends from the shared one. Default: 0.0.
+    /// The cost of the mean squared departure of local trends from the shared one. Default: 0.0. For additive.
     Config &trend_sharing_penalty(double value) { return with("model", "trend_sharing_penalty", value); }
 
     /// Whether the trend's time spans the whole `panel`, or each `series`' own history. With `auto`, local trends line
-    /// up at their series' ends. Default: "auto".
+    /// up at their series' ends. Default: "auto". For additive.
     Config &time_axis(TimeAxis value) { return with("model", "time_axis", value); }
 
-    /// Harmonics of the yearly season. `true` is 6. `auto` is that, given two years of history. Default: "auto".
+    /// Harmonics of the yearly season. `true` is 6. `auto` is that, given two years of history. Default: "auto". For
+    /// additive.
     Config &yearly_seasonality(bool value) { return with("model", "yearly_seasonality", value); }
     Config &yearly_seasonality(int value) { return with("model", "yearly_seasonality", value); }
     Config &yearly_seasonality(Automatic value) { return with("model", "yearly_seasonality", value); }
 
     /// Harmonics of the weekly season. `true` is 3. `auto` is that, given two weeks of history in steps shorter than a
-    /// week. Default: "auto".
+    /// week. Default: "auto". For additive.
     Config &weekly_seasonality(bool value) { return with("model", "weekly_seasonality", value); }
     Config &weekly_seasonality(int value) { return with("model", "weekly_seasonality", value); }
     Config &weekly_seasonality(Automatic value) { return with("model", "weekly_seasonality", value); }
 
     /// Harmonics of the daily season. `true` is 6. `auto` is that, given two days of history in steps shorter than a
-    /// day. Default: "auto".
+    /// day. Default: "auto". For additive.
     Config &daily_seasonality(bool value) { return with("model", "daily_seasonality", value); }
     Config &daily_seasonality(int value) { return with("model", "daily_seasonality", value); }
     Config &daily_seasonality(Automatic value) { return with("model", "daily_seasonality", value); }
 
-    /// Seasons of other periods, and seasons that hold only under a condition. Default: [].
+    /// Seasons of other periods, and seasons that hold only under a condition. Default: []. For additive.
     Config &seasonalities(const List<Seasonality> &value) { return with("model", "seasonalities", value); }
 
-    /// Whether seasons are amounts, or shares of the trend. Default: "additive".
+    /// Whether seasons are amounts, or shares of the trend. Default: "additive". For additive.
     Config &seasonality_mode(SeasonalityMode value) { return with("model", "seasonality_mode", value); }
 
-    /// The cost of the mean size of each season's weights. Default: 0.0.
+    /// The cost of the mean size of each season's weights. Default: 0.0. For additive.
     Config &season_penalty(double value) { return with("model", "season_penalty", value); }
 
     /// With many series, whether each has seasons of its own (`local`) or all share them (`global`). `auto` chooses as
-    /// for the trend. Default: "auto".
+    /// for the trend. Default: "auto". For additive.
     Config &season_sharing(SeasonSharing value) { return with("model", "season_sharing", value); }
 
-    /// The cost of the mean squared departure of local seasons from the shared ones. Default: 0.0.
+    /// The cost of the mean squared departure of local seasons from the shared ones. Default: 0.0. For additive.
     Config &season_sharing_penalty(double value) { return with("model", "season_sharing_penalty", value); }
 
-    /// Events, each with an effect on the steps around it. Default: [].
+    /// Events, each with an effect on the steps around it. Default: []. For additive.
     Config &events(const List<Event> &value) { return with("model", "events", value); }
 
-    /// The countries or regions whose public holidays are events, such as `US` or `DE-BY`. Default: [].
+    /// The countries or regions whose public holidays are events, such as `US` or `DE-BY`. Default: []. For additive.
     Config &holidays(const List<std::string> &value) { return with("model", "holidays", value); }
 
-    /// How many days before each holiday have effects of their own. Steps, if those are longer. Default: 0.
+    /// How many days before each holiday have effects of their own. Steps, if those are longer. Default: 0. For
+    /// additive.
     Config &holiday_before(std::int64_t value) { return with("model", "holiday_before", value); }
 
-    /// How many days after each holiday have effects of their own. Steps, if those are longer. Default: 0.
+    /// How many days after each holiday have effects of their own. Steps, if those are longer. Default: 0. For
+    /// additive.
     Config &holiday_after(std::int64_t value) { return with("model", "holiday_after", value); }
 
-    /// Whether holidays' effects are amounts, or shares of the trend. Default: "additive".
+    /// Whether holidays' effects are amounts, or shares of the trend. Default: "additive". For additive.
     Config &holiday_mode(HolidayMode value) { return with("model", "holiday_mode", value); }
 
-    /// The cost of the summed size of the holidays' effects. Default: 0.0.
+    /// The cost of the summed size of the holidays' effects. Default: 0.0. For additive.
     Config &holiday_penalty(double value) { return with("model", "holiday_penalty", value); }
 
-    /// The widths of the auto-regression's hidden layers. With none it is linear. Default: [].
+    /// The widths of the auto-regression's hidden layers. With none it is linear. Default: []. For additive.
     Config &ar_layers(const List<std::int64_t> &value) { return with("model", "ar_layers", value); }
 
-    /// The cost of the auto-regression's weights. It sets those of needless lags to zero. Default: 0.0.
+    /// The cost of the auto-regression's weights. It sets those of needless lags to zero. Default: 0.0. For additive.
     Config &ar_penalty(double value) { return with("model", "ar_penalty", value); }
 
-    /// Settings for single covariates. Default: [].
+    /// Settings for single covariates. Default: []. For additive.
     Config &covariates(const List<Covariate> &value) { return with("model", "covariates", value); }
 
-    /// The widths of the hidden layers that read all past covariates. With none, each is linear. Default: [].
+    /// The widths of the hidden layers that read all past covariates. With none, each is linear. Default: []. For
+    /// additive.
     Config &past_layers(const List<std::int64_t> &value) { return with("model", "past_layers", value); }
 
-    /// The widths of the hidden layers that read numeric future covariates. With none, each is linear. Default: [].
+    /// The widths of the hidden layers that read numeric future covariates. With none, each is linear. Default: []. For
+    /// additive.
     Config &future_layers(const List<std::int64_t> &value) { return with("model", "future_layers", value); }
 
     /// Whether future covariates have `separate` networks, a `shared` one, or a shared one that gives their
-    /// `coefficients`. Default: "separate".
+    /// `coefficients`. Default: "separate". For additive.
     Config &future_network(FutureNetwork value) { return with("model", "future_network", value); }
+
+    /// How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts, `interquartile` for
+    /// Lag-Llama, and otherwise `standard`. Default: "auto". For dlinear, nhits, deepar, tft, lag_llama.
+    Config &scaling(Scaling value) { return with("model", "scaling", value); }
+    Config &scaling(Automatic value) { return with("model", "scaling", value); }
+
+    /// What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose median is the point
+    /// forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise `quantile` if there are quantiles to
+    /// train. Default: "auto". For dlinear, nhits, deepar, tft, lag_llama.
+    Config &head(Head value) { return with("model", "head", value); }
+    Config &head(Automatic value) { return with("model", "head", value); }
+
+    /// The fewest past steps that a training window has. The rest are masked. `auto` is a third of `lags`, and 1 for
+    /// DeepAR and Lag-Llama. Default: "auto". For dlinear, nhits, deepar, tft, lag_llama.
+    Config &min_lags(std::int64_t value) { return with("model", "min_lags", value); }
+    Config &min_lags(Automatic value) { return with("model", "min_lags", value); }
+
+    /// The width of the hidden layers. `auto` is 256 for N-HiTS, 40 for DeepAR, 16 for the TFT and 144 for Lag-Llama.
+    /// Default: "auto". For nhits, deepar, tft, lag_llama.
+    Config &hidden_size(std::int64_t value) { return with("model", "hidden_size", value); }
+    Config &hidden_size(Automatic value) { return with("model", "hidden_size", value); }
+
+    /// The hidden layers of an N-HiTS block (`auto` is 2), the LSTM layers of DeepAR (2) or the TFT (1), or Lag-Llama's
+    /// blocks (8). Default: "auto". For nhits, deepar, tft, lag_llama.
+    Config &layers(std::int64_t value) { return with("model", "layers", value); }
+    Config &layers(Automatic value) { return with("model", "layers", value); }
+
+    /// The share of hidden values that are dropped in training. `auto` is 0.1 for DeepAR and the TFT, and otherwise 0.
+    /// Default: "auto". For nhits, deepar, tft, lag_llama.
+    Config &dropout(double value) { return with("model", "dropout", value); }
+    Config &dropout(Automatic value) { return with("model", "dropout", value); }
+
+    /// Places in the calendar that are read as future covariates. `auto` is none for N-HiTS, the six from
+    /// `second_of_minute` to `day_of_year` for Lag-Llama, and otherwise `[auto]`: those that suit the frequency.
+    /// Default: "auto". For nhits, deepar, tft, lag_llama.
+    Config &time_features(const List<TimeFeatures> &value) { return with("model", "time_features", value); }
+    Config &time_features(Automatic value) { return with("model", "time_features", value); }
+
+    /// The width of each category's embedding, and in the TFT of each number's. `auto` grows with the number of
+    /// categories, and is 8 for numbers. Default: "auto". For nhits, deepar, tft.
+    Config &embedding_size(std::int64_t value) { return with("model", "embedding_size", value); }
+    Config &embedding_size(Automatic value) { return with("model", "embedding_size", value); }
+
+    /// Whether each series has an embedding of its own, as if its key were a static category. Default: false. For
+    /// nhits, deepar, tft.
+    Config &series_embedding(bool value) { return with("model", "series_embedding", value); }
+
+    /// The share of training windows in which a category counts as unknown. That trains the embedding which unseen ones
+    /// get. Default: 0.02. For nhits, deepar, tft.
+    Config &category_dropout(double value) { return with("model", "category_dropout", value); }
+
+    /// The steps over which DLinear averages to find the trend. It is odd. Default: 25. For dlinear.
+    Config &moving_average(std::int64_t value) { return with("model", "moving_average", value); }
+
+    /// For each stack of N-HiTS, how many past steps are pooled into one input. Default: [2,2,1]. For nhits.
+    Config &pooling(const List<std::int64_t> &value) { return with("model", "pooling", value); }
+
+    /// For each stack of N-HiTS, how many steps ahead are interpolated from one output. Default: [4,2,1]. For nhits.
+    Config &downsampling(const List<std::int64_t> &value) { return with("model", "downsampling", value); }
+
+    /// The blocks in each stack of N-HiTS. Default: 1. For nhits.
+    Config &blocks(std::int64_t value) { return with("model", "blocks", value); }
+
+    /// How far back the values lie that each step reads. `auto` is, for DeepAR, the last 7 and those around whole
+    /// seasons, and for Lag-Llama its published 84. Default: "auto". For deepar, lag_llama.
+    Config &lag_steps(const List<std::int64_t> &value) { return with("model", "lag_steps", value); }
+    Config &lag_steps(Automatic value) { return with("model", "lag_steps", value); }
+
+    /// The sample paths that a forecast draws. The point forecast and the quantiles come from them. Default: 100. For
+    /// deepar, lag_llama.
+    Config &samples(std::int64_t value) { return with("model", "samples", value); }
+
+    /// The heads of attention, which share `hidden_size` evenly. `auto` is 2 for the TFT, and for Lag-Llama one for
+    /// every 16. Default: "auto". For tft, lag_llama.
+    Config &attention_heads(std::int64_t value) { return with("model", "attention_heads", value); }
+    Config &attention_heads(Automatic value) { return with("model", "attention_heads", value); }
+
+    /// What Lag-Llama's positions are divided by. `auto` squeezes a longer context into the one that it was first
+    /// trained on. Default: "auto". For lag_llama.
+    Config &rotary_scaling(double value) { return with("model", "rotary_scaling", value); }
+    Config &rotary_scaling(Automatic value) { return with("model", "rotary_scaling", value); }
+
+    /// What Lag-Llama reads for a missing value: the window's `level`, or `zero`, as the published model did. Default:
+    /// "level". For lag_llama.
+    Config &padding(Padding value) { return with("model", "padding", value); }
 
     // The train section. How the model is fitted.
 
@@ -490,11 +643,17 @@ public:
     Config &steps(std::int64_t value) { return with("train", "steps", value); }
     Config &steps(std::nullopt_t value) { return with("train", "steps", value); }
 
+    /// The steps from one validation to the next, if an epoch is not to be one pass. `auto` is a pass for the additive
+    /// model or if `epochs` is given, and otherwise a fiftieth of the fit, from 10 to 100. Default: "auto".
+    Config &epoch_steps(std::int64_t value) { return with("train", "epoch_steps", value); }
+    Config &epoch_steps(Automatic value) { return with("train", "epoch_steps", value); }
+
     /// Stops the fit after this many seconds, wherever the schedule has got to. Default: null.
     Config &max_seconds(double value) { return with("train", "max_seconds", value); }
     Config &max_seconds(std::nullopt_t value) { return with("train", "max_seconds", value); }
 
-    /// Windows in a batch. `auto` grows with the data, from 8 to 2048. Default: "auto".
+    /// Windows in a batch. `auto` grows with the data for the additive model, from 8 to 2048. Each deep model has its
+    /// own. Default: "auto".
     Config &batch_size(std::int64_t value) { return with("train", "batch_size", value); }
     Config &batch_size(Automatic value) { return with("train", "batch_size", value); }
 
@@ -504,7 +663,8 @@ public:
     /// The rule that updates the weights. Default: "adamw".
     Config &optimizer(Optimizer value) { return with("train", "optimizer", value); }
 
-    /// The peak learning rate. `auto` finds it with a range test. Default: "auto".
+    /// The peak learning rate. `auto` finds it with a range test for the additive model. Each deep model has its own.
+    /// Default: "auto".
     Config &learning_rate(double value) { return with("train", "learning_rate", value); }
     Config &learning_rate(Automatic value) { return with("train", "learning_rate", value); }
 
@@ -532,7 +692,8 @@ public:
     /// The strength of weight decay. The direct solver takes it as a prior on the weights. Default: 0.001.
     Config &weight_decay(double value) { return with("train", "weight_decay", value); }
 
-    /// The largest norm of the gradient. A larger one is scaled down. Default: null.
+    /// The largest norm of the gradient. A larger one is scaled down. By default there is none for the additive model,
+    /// and it is 1 for the others. Default: null.
     Config &clip_norm(double value) { return with("train", "clip_norm", value); }
     Config &clip_norm(std::nullopt_t value) { return with("train", "clip_norm", value); }
 
@@ -548,15 +709,21 @@ public:
     /// The share of each series after which the weight starts to rise towards `recent_weight`. Default: 0.0.
     Config &recent_start(double value) { return with("train", "recent_start", value); }
 
-    /// Steps at the end of each series that are held out to validate on. `auto` is a fifth of the typical series if
-    /// `patience` or conformal intervals need them, and otherwise none. Set it to 0 to validate on a table of your own.
-    /// Default: "auto".
+    /// Steps at the end of each series that are held out to validate on. `auto` is a fifth of the typical series, or
+    /// for a deep model a tenth, if early stopping or conformal intervals need them, and otherwise none. Set it to 0 to
+    /// validate on a table of your own. Default: "auto".
     Config &validation(std::int64_t value) { return with("train", "validation", value); }
     Config &validation(Automatic value) { return with("train", "validation", value); }
 
-    /// Stops after this many epochs without a better validation loss, and restores the best weights. Default: null.
+    /// Stops after this many epochs without a better validation loss, and restores the best weights. A deep model does
+    /// so by default, unless `epochs` or `steps` is given or `validation` is 0. Default: null.
     Config &patience(std::int64_t value) { return with("train", "patience", value); }
     Config &patience(std::nullopt_t value) { return with("train", "patience", value); }
+
+    /// Above 0, the model is a running average of each epoch's weights, which keeps this share of itself. `auto` is 0.8
+    /// for a deep model that stops early, and otherwise 0. Default: "auto".
+    Config &averaging(double value) { return with("train", "averaging", value); }
+    Config &averaging(Automatic value) { return with("train", "averaging", value); }
 
     /// Whether the history also gets each epoch's MAE and RMSE on the training windows. Default: false.
     Config &metrics(bool value) { return with("train", "metrics", value); }

@@ -2,7 +2,7 @@
 // Generated from src/config by `make options`.
 #pragma once
 
-#include "ferrocast_settings.hpp"
+#include "ferrocast_config.hpp"
 
 namespace ferrocast {
 
@@ -12,35 +12,6 @@ constexpr const char *to_string(Part value) {
     switch (value) {
     case Part::train: return "train";
     case Part::holdout: return "holdout";
-    }
-    return "";
-}
-
-enum class Scaling { none, standard, robust, mean };
-
-constexpr const char *to_string(Scaling value) {
-    switch (value) {
-    case Scaling::none: return "none";
-    case Scaling::standard: return "standard";
-    case Scaling::robust: return "robust";
-    case Scaling::mean: return "mean";
-    }
-    return "";
-}
-
-enum class TimeFeatures { auto_, second_of_minute, minute_of_hour, hour_of_day, day_of_week, day_of_month, day_of_year, week_of_year, month_of_year };
-
-constexpr const char *to_string(TimeFeatures value) {
-    switch (value) {
-    case TimeFeatures::auto_: return "auto";
-    case TimeFeatures::second_of_minute: return "second_of_minute";
-    case TimeFeatures::minute_of_hour: return "minute_of_hour";
-    case TimeFeatures::hour_of_day: return "hour_of_day";
-    case TimeFeatures::day_of_week: return "day_of_week";
-    case TimeFeatures::day_of_month: return "day_of_month";
-    case TimeFeatures::day_of_year: return "day_of_year";
-    case TimeFeatures::week_of_year: return "week_of_year";
-    case TimeFeatures::month_of_year: return "month_of_year";
     }
     return "";
 }

@@ -19,6 +19,18 @@ public:
         return detail::receive_table(ferrocast_forecast_components, native_handle(), quantile.value_or(std::nan("")));
     }
 
+    /// The forecast's rows, with the sample paths of DeepAR or Lag-Llama that it came from: `path_1`, `path_2` and so
+    /// on.
+    Table paths() const { return detail::receive_table(ferrocast_forecast_paths, native_handle()); }
+
+    /// How much a TFT relied on each input: the series columns, `role`, `variable`, `importance`. For each series,
+    /// those of one role add up to 1.
+    Table importances() const { return detail::receive_table(ferrocast_forecast_importances, native_handle()); }
+
+    /// Where a TFT looked: the series columns, `step`, `attended_step`, `attention`. Steps count from the last row of
+    /// the history, which is 0. For each series and `step`, attention adds up to 1.
+    Table attention() const { return detail::receive_table(ferrocast_forecast_attention, native_handle()); }
+
     std::vector<Warning> warnings() const {
         return detail::warnings(detail::receive_text(ferrocast_forecast_warnings, native_handle()));
     }
@@ -95,7 +107,8 @@ class Predictor : public detail::Handle<ferrocast_predictor, ferrocast_predictor
 public:
     using Handle::Handle;
 
-    /// `changes` may set the run section, how files are read, and the horizon where the model allows it.
+    /// `changes` may set the run section, how files are read, and what needs no new fit: the horizon where the model
+    /// allows it, the dates of events, a distribution's quantiles, and the number and seed of sample paths.
     explicit Predictor(const Model &model, const Config &changes = {})
         : Handle(detail::receive<ferrocast_predictor>(ferrocast_predictor_new, model.native_handle(),
                                                       detail::c_text(changes.json().dump()))) {}

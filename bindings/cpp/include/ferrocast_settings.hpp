@@ -14,8 +14,10 @@ namespace ferrocast {
 
 /// Leaves a setting to ferrocast, as in `config.epochs(ferrocast::automatic)`.
 inline constexpr struct Automatic {
-    explicit constexpr Automatic() = default;
-} automatic;
+    // With no default constructor, `{}` can only mean an empty list.
+    enum class Tag { tag };
+    explicit constexpr Automatic(Tag) {}
+} automatic{Automatic::Tag::tag};
 
 /// The value of a setting that takes a braced list, a vector or one item alone.
 template <class T> struct List {

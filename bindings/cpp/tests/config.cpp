@@ -21,6 +21,14 @@ TEST(Config, EachKindOfValueReachesTheLibrary) {
     EXPECT_TRUE(train["patience"].is_null());
 }
 
+TEST(Config, AnEmptyListIsNotAutomatic) {
+    fc::Config config = fc::Config().kind(fc::Kind::deepar).scaling(fc::Scaling::robust).scaling(fc::automatic);
+    const fc::Json model = config.time_features({}).lag_steps({1}).head(fc::Head::student_t).resolved()["model"];
+    EXPECT_EQ(model["time_features"].dump() + model["lag_steps"].dump(), "[][1]");
+    EXPECT_EQ(model["scaling"].string() + " " + model["head"].string(), "auto student_t");
+    EXPECT_REFUSED(config.blocks(2).resolved(), fc::ConfigError, "model.blocks is a setting of nhits");
+}
+
 TEST(Config, RecordsReachTheLibrary) {
     fc::Config config;
     config.events({fc::Event("fair").dates({"2024-01-11", "2024-02-10"}).after(2), fc::Event("strike")});

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "refusal.hpp"
 
@@ -39,6 +40,28 @@ TEST(Terms, AValidationTableIsScoredAsEvaluateScoresIt) {
     const fc::Json scores = trainer.model().evaluate(visits(90, 120));
     EXPECT_EQ(scores["windows"].integer(), 30);
     EXPECT_NEAR(trainer.history().floats("validation_mae").back(), scores["mae"].number(), 1e-3);
+}
+
+static fc::Model tiny(fc::Kind kind) {
+    return fc::fit(visits(0, 90), fc::Config().kind(kind).lags(7).horizon(2).hidden_size(4).steps(3).batch_size(8));
+}
+
+static double sum(const std::vector<double> &values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+
+TEST(Terms, ALonePathIsTheForecast) {
+    fc::Predictor predictor(tiny(fc::Kind::deepar), fc::Config().samples(1).horizon(5));
+    const fc::Forecast forecast = predictor.predict(visits(0, 90));
+    EXPECT_NEAR(forecast.paths().floats("path_1").at(4), forecast.table().floats("forecast").at(4), 1e-3);
+    EXPECT_REFUSED(forecast.attention(), fc::ArgumentError, "only tft");
+}
+
+TEST(Terms, ImportancesAndAttentionAreShares) {
+    const fc::Forecast forecast = tiny(fc::Kind::tft).predict(visits(0, 90));
+    std::vector<std::string> roles = forecast.importances().text("role");
+    roles.erase(std::unique(roles.begin(), roles.end()), roles.end());
+    EXPECT_NEAR(sum(forecast.importances().floats("importance")), static_cast<double>(roles.size()), 1e-4);
+    EXPECT_NEAR(sum(forecast.attention().floats("attention")), 2, 1e-4);
+    EXPECT_EQ(forecast.attention().integers("attended_step").at(0), -6);
 }
 
 TEST(Terms, HolidaysAreListed) {

@@ -23,8 +23,9 @@ from ._errors import (
     NotFittedError,
     NotFoundError,
 )
-from ._forecaster import Additive, Forecaster, load
+from ._forecaster import Forecaster
 from ._holidays import holidays
+from ._kinds import TFT, Additive, DeepAR, DLinear, LagLlama, NHiTS, load
 from ._library import __version__ as __version__
 from ._library import devices
 from ._loader import Loader
@@ -37,6 +38,7 @@ from ._samples import SampleLoader
 from ._trainer import Trainer
 
 __all__ = [
+    "TFT",
     "Additive",
     "ArgumentError",
     "Backtest",
@@ -45,7 +47,9 @@ __all__ = [
     "Comparison",
     "ConfigError",
     "Covariate",
+    "DLinear",
     "DataError",
+    "DeepAR",
     "DeviceError",
     "DivergedError",
     "Event",
@@ -56,8 +60,10 @@ __all__ = [
     "FormatError",
     "InternalError",
     "IoError",
+    "LagLlama",
     "LimitError",
     "Loader",
+    "NHiTS",
     "NotFittedError",
     "NotFoundError",
     "Predictor",

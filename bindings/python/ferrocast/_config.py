@@ -6,6 +6,7 @@ import datetime as dt
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping, Set
+from dataclasses import fields
 from typing import Any
 
 from ._errors import ConfigError
@@ -14,7 +15,7 @@ from ._options import SECTIONS, Options
 
 Settings = dict[str, Any]
 
-DEFAULTS: Settings = Options.__init__.__kwdefaults__ or {}
+DEFAULTS: Settings = {field.name: field.default for kind in Options.__subclasses__() for field in fields(kind)}
 
 
 def check_names(names: Iterable[str], known: Collection[str] = SECTIONS) -> None:

@@ -1,18 +1,19 @@
-"""The forecasters: settings, and after a fit the model."""
+"""A forecaster: settings, and after a fit the model."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from . import _backtest
 from ._backtest import Backtest
 from ._config import changed, check_names, decode, encode, merge
-from ._errors import ArgumentError, FerrocastWarning, NotFittedError, warn
+from ._errors import ArgumentError, ConfigError, FerrocastWarning, NotFittedError, warn
 from ._frames import Data, Frame, Style, read
 from ._library import Path, c_path, call, get_object, lib
-from ._model import Model, Training, from_bytes
+from ._model import Model, Training
 from ._options import SECTIONS, Options
 from ._predictor import Forecast, Predictor
 from ._progress import Callback, listed
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Forecaster(Options):
-    """What every kind of model can do. Make one by its own class, such as `Additive`.
+    """What every kind of model can do. Make one by its own class, such as `Additive` or `NHiTS`.
 
     Any number of threads may forecast at once, even during a fit, whose weights arrive when it stops.
 
@@ -82,7 +83,16 @@ class Forecaster(Options):
         """Prepare a fit that you advance yourself. The arguments are those of `fit`."""
         return Trainer(self, data, validation=validation, warm_start=warm_start, resume=resume)
 
-    def predict(self, history: Data | None = None, *, future: Data | None = None, horizon: int | None = None) -> Frame:
+    def predict(
+        self,
+        history: Data | None = None,
+        *,
+        future: Data | None = None,
+        horizon: int | None = None,
+        quantiles: float | Sequence[float] | None = None,
+        samples: int | None = None,
+        seed: int | None = None,
+    ) -> Frame:
         """Forecast from one step after the last row of each series, with no training.
 
         Parameters
@@ -92,20 +102,35 @@ class Forecaster(Options):
         future
             The series columns, the time column and the covariates that are known ahead.
         horizon
-            Steps ahead, in place of the fitted horizon: any number without lags, and otherwise up to that one.
+            Steps ahead, in place of the fitted horizon: any number for `DeepAR`, `LagLlama` and an `Additive` without
+            lags, and otherwise up to that one.
+        quantiles
+            Quantiles in place of the fitted ones, for a model whose `head` is a distribution.
+        samples, seed
+            How many sample paths `DeepAR` or `LagLlama` draws, and their seed. By default those of the fit.
 
         Returns
         -------
         The series columns, the time column, `forecast`, then `q0.1` and so on, in the history's kind of table.
         """
-        return self.forecast(history, future=future, horizon=horizon).table
+        return self.forecast(
+            history, future=future, horizon=horizon, quantiles=quantiles, samples=samples, seed=seed
+        ).table
 
     def forecast(
-        self, history: Data | None = None, *, future: Data | None = None, horizon: int | None = None
+        self,
+        history: Data | None = None,
+        *,
+        future: Data | None = None,
+        horizon: int | None = None,
+        quantiles: float | Sequence[float] | None = None,
+        samples: int | None = None,
+        seed: int | None = None,
     ) -> Forecast:
         """Forecast as `predict` does, and keep the warnings and each series' status beside the table."""
         model, training = self._fitted()
-        predictor = self._predictor(model, {} if horizon is None else {"horizon": horizon})
+        changes = {"horizon": horizon, "quantiles": quantiles, "samples": samples, "seed": seed}
+        predictor = self._predictor(model, {name: value for name, value in changes.items() if value is not None})
         if history is not None:
             return predictor.forecast(history, future=future)
         training = _required(training, "predict")
@@ -123,6 +148,26 @@ class Forecaster(Options):
     ) -> Frame:
         """Forecast as `predict` does, and split the result into its terms as `Forecast.components` does."""
         return self.forecast(history, future=future, horizon=horizon).components(quantile)
+
+    def paths(
+        self,
+        history: Data | None = None,
+        *,
+        future: Data | None = None,
+        horizon: int | None = None,
+        samples: int | None = None,
+        seed: int | None = None,
+    ) -> Frame:
+        """Forecast as `predict` does, and give the sample paths as `Forecast.paths` does."""
+        return self.forecast(history, future=future, horizon=horizon, samples=samples, seed=seed).paths()
+
+    def importances(self, history: Data | None = None, *, future: Data | None = None) -> Frame:
+        """Forecast as `predict` does, and say which inputs a `TFT` relied on as `Forecast.importances` does."""
+        return self.forecast(history, future=future).importances()
+
+    def attention(self, history: Data | None = None, *, future: Data | None = None) -> Frame:
+        """Forecast as `predict` does, and say where a `TFT` looked as `Forecast.attention` does."""
+        return self.forecast(history, future=future).attention()
 
     def hindcast(self, history: Data | None = None) -> Forecast:
         """Forecast the history itself, from every origin whose lags and horizon lie inside it, with no training.
@@ -147,7 +192,7 @@ class Forecaster(Options):
         return scores
 
     def parameters(self) -> Frame:
-        """Give a row for each fitted number: output, component, series, feature, step, value and effect.
+        """List an `Additive`'s fitted numbers: output, component, series, feature, step, value and effect.
 
         `value` is in the model's scaled units, and `effect` in the data's.
         """
@@ -155,14 +200,14 @@ class Forecaster(Options):
         return _untyped(training).frame(model.parameters())
 
     def seasons(self) -> Frame:
-        """Give the curve of each season over one period: output, component, series, position, value and effect."""
+        """Give an `Additive`'s seasons over one period: output, component, series, position, value and effect."""
         model, training = self._fitted()
         return _untyped(training).frame(model.seasons())
 
     def plot_parameters(self, *, series: Any = None) -> Figure:
         """Draw the trend's changes, the seasons, the effects of events and covariates, and the weights of the lags.
 
-        It shows what all series share, or with `series` what holds for that one. It needs matplotlib.
+        It shows what all series of an `Additive` share, or with `series` what holds for that one. It needs matplotlib.
         """
         from . import _term_plots
 
@@ -172,7 +217,8 @@ class Forecaster(Options):
     def predictor(self, **changes: Any) -> Predictor:
         """Make a predictor, which saves the set-up of each `predict`.
 
-        `changes` may set `horizon`, `device`, `threads` and the options that say how files are read.
+        `changes` may set what `predict` may, `device`, `threads`, `precision`, the dates of `events`, a `LagLlama`'s
+        `lags` and `rotary_scaling`, and the options that say how files are read.
         """
         return self._predictor(self._fitted()[0], changes)
 
@@ -245,10 +291,11 @@ class Forecaster(Options):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Give every option as it was set. `deep` is for scikit-learn, and changes nothing."""
-        return {name: getattr(self, name) for name in SECTIONS}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def set_params(self, **options: Any) -> Self:
         """Change options for the next fit, and return this forecaster. After an error none has changed."""
+        self._check_names(options)
         call(lib.ferrocast_config_check, encode(self.get_params() | options, self._kind))
         for name, value in options.items():
             setattr(self, name, value)
@@ -272,11 +319,21 @@ class Forecaster(Options):
             state["_state"] = model, training and training.without_unused_columns(model)
         return state
 
-    def _check(self, names: Iterable[str]) -> None:
+    def __post_init__(self) -> None:
         if not hasattr(self, "_kind"):
             raise TypeError("Forecaster is the base of every kind of model; make one of those, such as Additive")
-        check_names(names)
         self._config()
+
+    @classmethod
+    def _check_names(cls, names: Collection[str]) -> None:
+        """Refuse a keyword that is no option of this kind, even at its default."""
+        own = [field.name for field in fields(cls)]
+        for name in names:
+            if name in SECTIONS and name not in own:
+                kinds = [kind for kind in Options.__subclasses__() if name in kind.__dataclass_fields__]
+                owners = ", ".join(kind.__name__.removesuffix("Options") for kind in kinds)
+                raise ConfigError(f"`{name}` is an option of {owners}, and not of {cls.__name__}")
+        check_names(names, own)
 
     def _config(self) -> bytes:
         return merge(b"", encode(self.get_params(), self._kind))
@@ -300,31 +357,3 @@ def _required(training: Training | None, method: str) -> Training:
 
 def _untyped(training: Training | None) -> Style:
     return training.style.untyped() if training else Style("", {}, {})
-
-
-class Additive(Forecaster):
-    """A sum of trend, seasons, auto-regression and covariate terms, as in NeuralProphet.
-
-    Examples
-    --------
-    >>> model = Additive(horizon=24, lags=72, quantiles=[0.1, 0.9]).fit(df)
-    >>> model.predict()
-    >>> model.predict(newer, future=prices)
-    """
-
-    _kind = "additive"
-
-
-_KINDS = {kind._kind: kind for kind in Forecaster.__subclasses__()}
-
-
-def load(source: Path | bytes | bytearray | memoryview) -> Forecaster:
-    """Read a model file, from its path or its contents. Any binding may have written it."""
-    if isinstance(source, bytes | bytearray | memoryview):
-        model = from_bytes(source)
-    else:
-        model = Model(lib.ferrocast_model_load, c_path(source))
-    options = decode(model.config)
-    forecaster = _KINDS[options.pop("kind")](**options)
-    forecaster._state = model, None
-    return forecaster

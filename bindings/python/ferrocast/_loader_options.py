@@ -67,7 +67,7 @@ class WindowOptions(TypedDict, total=False):
     #: `train` gives the windows that end before the holdout, `holdout` those whose origin lies in it. Default: "train".
     part: Literal["train", "holdout"]
     #: How each window's target is scaled by its own look-back. Default: "none".
-    scaling: Literal["none", "standard", "robust", "mean"]
+    scaling: Literal["none", "standard", "robust", "mean", "interquartile"]
     #: For each of these numbers, every step also gets the target of so many steps earlier. Default: [].
     lag_features: int | Sequence[int]
     #: The calendar features of every step. `auto` stands for those that suit the frequency. Default: [].

@@ -169,6 +169,16 @@ def _choose(groups: dict[Key, Any], series: Any, ax: Axes | None) -> list[Key]:
     return chosen
 
 
+def _choose_one(groups: dict[Key, Any], series: Any) -> Key:
+    if isinstance(series, list):
+        raise ArgumentError("this plot draws one series at a time; give `series` one key")
+    return _choose(groups, series, None)[0]
+
+
+def _naming(keys: Sequence[Column], key: Key) -> str:
+    return ", ".join(f"{column.name} = {value}" for column, value in zip(keys, key, strict=True))
+
+
 def _panels(ax: Axes | None, count: int, height: float = _HEIGHT) -> tuple[Figure, list[Axes]]:
     if ax is not None:
         return ax.figure.figure, [ax]
@@ -208,8 +218,7 @@ def _forecasts(
 
 
 def _label(panel: Axes, times: Column, keys: Sequence[Column], key: Key) -> None:
-    title = ", ".join(f"{column.name} = {value}" for column, value in zip(keys, key, strict=True))
-    panel.set_title(title, loc="left", fontsize="medium", parse_math=False)
+    panel.set_title(_naming(keys, key), loc="left", fontsize="medium", parse_math=False)
     if times.values.dtype.kind != "M":
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
         return

@@ -53,9 +53,29 @@ class Forecast:
     def components(self, quantile: float | None = None) -> Frame:
         """Give the rows of `table`, with `forecast` and then a column for each term of the model, which sum to it.
 
-        A trained `quantile` gives its own column instead, and the terms of its distance from the forecast.
+        After the `level` of the window, `DLinear` has its trend and remainder, and `NHiTS` its stacks. For `Additive`,
+        a trained `quantile` gives its own column instead, and the terms of its distance from the forecast.
         """
         return self._style.frame(self._components(quantile))
+
+    def paths(self) -> Frame:
+        """Give the rows of `table`, with the sample paths that `DeepAR` or `LagLlama` drew: `path_1` and so on."""
+        return self._style.frame(Table(lib.ferrocast_forecast_paths, self._handle.pointer))
+
+    def importances(self) -> Frame:
+        """Say how much a `TFT` relied on each input: the series columns, `role`, `variable` and `importance`.
+
+        For each series, those of one role add up to 1. A hindcast gives the mean over its origins.
+        """
+        return self._style.keyed().frame(self._importances())
+
+    def attention(self) -> Frame:
+        """Say where a `TFT` looked: the series columns, `step`, `attended_step` and `attention`.
+
+        Steps count from the last row of the history, which is 0. For each series and `step`, attention adds up to 1.
+        A hindcast gives the mean over its origins.
+        """
+        return self._style.keyed().frame(self._attention())
 
     def plot(self, *, series: Any = None, context: int | None = None, ax: Axes | None = None) -> Figure:
         """Draw the recent history, the forecast and its intervals, in a panel for each series.
@@ -89,6 +109,24 @@ class Forecast:
         from . import _term_plots
 
         return _term_plots.components(self._components(), self._is_hindcast, series, context)
+
+    def plot_importances(self, *, series: Any = None) -> Figure:
+        """Draw a `TFT`'s importances, in a panel for each role: the mean over all series, or those of `series`."""
+        from . import _explanation_plots
+
+        return _explanation_plots.importances(self._importances(), series)
+
+    def plot_attention(self, *, series: Any = None) -> Figure:
+        """Draw where a `TFT` looked, overall and for each step ahead: the mean over all series, or for `series`."""
+        from . import _explanation_plots
+
+        return _explanation_plots.attention(self._attention(), series)
+
+    def _importances(self) -> Table:
+        return Table(lib.ferrocast_forecast_importances, self._handle.pointer)
+
+    def _attention(self) -> Table:
+        return Table(lib.ferrocast_forecast_attention, self._handle.pointer)
 
     def _table(self) -> Table:
         return Table(lib.ferrocast_forecast_table, self._handle.pointer)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ._config import Settings
 from ._errors import ArgumentError
-from ._plots import _ACTUAL, _MODEL, _OTHER, _choose, _label, _latest, _line, _nearest, _panels, _rows
+from ._plots import _ACTUAL, _MODEL, _OTHER, _choose_one, _label, _latest, _line, _naming, _nearest, _panels, _rows
 from ._table import Table
 
 if TYPE_CHECKING:
@@ -39,9 +39,7 @@ def components(table: Table, is_hindcast: bool, series: Any, context: int | None
     at = max(index for index, column in enumerate(columns) if column.name.rstrip("_") == "forecast")
     keys, times = (columns[: at - 3], columns[at - 2]) if is_hindcast else (columns[: at - 1], columns[at - 1])
     groups = _rows(keys, len(times.values))
-    if isinstance(series, list):
-        raise ArgumentError("the components of one series are drawn at a time; give `series` one key")
-    key = _choose(groups, series, None)[0]
+    key = _choose_one(groups, series)
     rows = _latest(_nearest(groups[key], times, columns[at - 1]) if is_hindcast else groups[key], context)
 
     terms: Columns = {}
@@ -58,7 +56,7 @@ def components(table: Table, is_hindcast: bool, series: Any, context: int | None
         _label(panel, times, [], ())
         panel.set_title(name, loc="left", fontsize="medium", parse_math=False)
         panel.label_outer()
-    notes = [f"{column.name} = {value}" for column, value in zip(keys, key, strict=True)]
+    notes = [_naming(keys, key)] * bool(keys)
     notes += [f"the {len(widest)} largest of {len(terms)} terms"] * (len(widest) < len(terms))
     panels[0].set_title(", ".join(notes), loc="right", fontsize="medium", parse_math=False)
     return figure

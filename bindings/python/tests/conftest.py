@@ -13,6 +13,14 @@ ROOT = Path(__file__).parents[3]
 DATA = ROOT / "tests" / "data"
 DAYS = 140
 PRICE_EFFECT = -8.0
+KINDS = {
+    "additive": fc.Additive,
+    "dlinear": fc.DLinear,
+    "nhits": fc.NHiTS,
+    "deepar": fc.DeepAR,
+    "tft": fc.TFT,
+    "lag_llama": fc.LagLlama,
+}
 
 
 def truth(store, day, price):
@@ -39,6 +47,13 @@ def lone(sales):
 
 def quick(**options):
     return fc.Additive(**{"horizon": 3, "lags": 7, "epochs": 4, "learning_rate": 0.01} | options)
+
+
+def tiny(kind, **options):
+    """A deep model that fits in an instant."""
+    size = {fc.DLinear: {}, fc.LagLlama: {"hidden_size": 8, "layers": 1, "lag_steps": [1, 7], "samples": 9}}
+    usual = {"horizon": 3, "lags": 14, "steps": 6, "batch_size": 8} | size.get(kind, {"hidden_size": 4})
+    return kind(**usual | options)
 
 
 def python(program, *arguments, **options):

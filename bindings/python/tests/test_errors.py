@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from conftest import ROOT, python, quick
+from conftest import ROOT, python, quick, tiny
 
 import ferrocast as fc
 
@@ -26,6 +26,15 @@ def test_each_code_in_the_header_has_its_class():
     [
         (lambda data: fc.Additive(lagz=3), fc.ConfigError, "did you mean `lags`"),
         (lambda data: quick().set_params(epoch=3), fc.ConfigError, "did you mean `epochs`"),
+        (lambda data: fc.TFT(hiden_size=3), fc.ConfigError, "did you mean `hidden_size`"),
+        (lambda data: fc.TFT(growth="linear"), fc.ConfigError, "`growth` is an option of Additive, and not of TFT"),
+        (lambda data: quick().set_params(samples=9), fc.ConfigError, "of DeepAR, LagLlama, and not of Additive"),
+        (lambda data: quick().fit(data).predict(samples=9), fc.ConfigError, "samples is a setting of deepar"),
+        (lambda data: quick().fit(data).paths(), fc.ArgumentError, "only deepar and lag_llama"),
+        (lambda data: tiny(fc.NHiTS).fit(data).predict(quantiles=0.9), fc.ConfigError, "new fit"),
+        (lambda data: tiny(fc.NHiTS).fit(data).attention(), fc.ArgumentError, "only tft"),
+        (lambda data: tiny(fc.NHiTS).fit(data).plot_parameters(), fc.ArgumentError, "only the additive"),
+        (lambda data: tiny(fc.TFT).fit(data).components(), fc.ArgumentError, "no components"),
         (lambda data: fc.Additive(horizon="many"), fc.ConfigError, "model.horizon"),
         (lambda data: fc.Additive(learning_rate=np.nan), fc.ConfigError, "finite"),
         (lambda data: fc.Additive(lags=object()), TypeError, "`lags`"),

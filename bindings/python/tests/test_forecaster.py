@@ -12,7 +12,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn.base
-from conftest import DAYS, ROOT, quick, truth
+from conftest import DAYS, KINDS, ROOT, quick, truth
 from pandas.testing import assert_frame_equal
 from safetensors import safe_open
 
@@ -92,17 +92,19 @@ def test_scikit_learn_clones_the_options_and_not_the_fit(lone):
     assert len(clone.set_params(horizon=5).fit(lone).predict()) == 5
 
 
-def test_every_key_of_the_schema_is_a_documented_keyword_with_its_default():
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_key_that_a_kind_has_is_a_documented_keyword_with_its_default(kind):
     sections = json.loads((ROOT / "docs" / "config.schema.json").read_text())["properties"].values()
-    keys = {name: key["default"] for section in sections for name, key in section["properties"].items()}
-    del keys["kind"]
-    assert json.loads(json.dumps(fc.Additive().get_params())) == keys
-    assert set(keys) < set(inspect.signature(fc.Additive).parameters)
-    assert set(keys) < set(fc.Additive.__init__.__doc__.split())
+    every = {name: key for section in sections for name, key in section["properties"].items()}
+    assert list(KINDS) == every.pop("kind")["x-kinds"]
+    keys = {name: key["default"] for name, key in every.items() if kind in key.get("x-kinds", KINDS)}
+    assert json.loads(json.dumps(KINDS[kind]().get_params())) == keys
+    assert set(keys) == set(inspect.signature(KINDS[kind]).parameters)
+    assert set(keys) == set(KINDS[kind].__init__.__doc__.splitlines()) & set(every)
 
 
 def test_repr_shows_what_was_chosen():
-    assert repr(fc.Additive(lags=np.int64(0), past=[], horizon=24, target="kw")) == "Additive(target='kw', horizon=24)"
+    assert repr(fc.Additive(seed=np.int64(0), past=[], horizon=24, target="kw")) == "Additive(target='kw', horizon=24)"
 
 
 def test_a_refused_change_changes_nothing():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from conftest import DAYS, python, quick
+from conftest import DAYS, python, quick, tiny
 from matplotlib import pyplot
 
 import ferrocast as fc
@@ -102,3 +102,28 @@ def test_parameters_have_a_panel_for_each_kind_of_term(sales):
     assert [bar.get_height() for bar in panels["ar"].patches] == weights.value.tolist()
     with pytest.raises(fc.ArgumentError, match="no series 'east'"):
         model.plot_parameters(series="east")
+
+
+def test_each_stack_of_nhits_has_a_panel(sales):
+    forecast = tiny(fc.NHiTS).fit(sales).forecast()
+    lines = {
+        name: values for panel in drawn(forecast.plot_components(series="south")) for name, values in panel.items()
+    }
+    assert lines["stack_3"].tolist() == forecast.components().stack_3.tail(3).tolist()
+
+
+def test_importances_and_attention_are_averaged_or_of_one_series(sales):
+    forecast = tiny(fc.TFT, past="price").fit(sales).forecast()
+    importances, attention = forecast.importances().query("role == 'past'"), forecast.attention()
+    for series, note in [(None, "mean of 2 series"), ("south", "unique_id = south")]:
+        figure, keys = forecast.plot_importances(series=series), [series] if series else ["north", "south"]
+        drawn(figure)
+        [panel] = [panel for panel in figure.axes if panel.get_title("left") == f"past inputs, {note}"]
+        shares = importances[importances.unique_id.isin(keys)].groupby("variable").importance.mean().nlargest(12)
+        assert [label.get_text() for label in panel.get_yticklabels()] == shares.index.tolist()
+        assert [bar.get_width() for bar in panel.patches] == pytest.approx(shares.tolist())
+
+        figure = forecast.plot_attention(series=series)
+        grid = attention[attention.unique_id.isin(keys)].pivot_table("attention", "step", "attended_step")
+        np.testing.assert_allclose(drawn(figure)[0]["attention"], grid.mean())
+        np.testing.assert_allclose(figure.axes[1].images[0].get_array(), grid)

@@ -63,6 +63,10 @@ class Style(NamedTuple):
         """Give the style of tables without keys and times, whose own columns may bear the same names."""
         return Style(self.library, {}, {})
 
+    def keyed(self) -> Style:
+        """Give the style of tables with keys but no times, one of whose own columns may bear the time column's name."""
+        return Style(self.library, self.keys, {})
+
 
 class Source(NamedTuple):
     """Data that the library has read, with the library and the column types that it came in."""

@@ -12,7 +12,7 @@ import zipfile
 from typing import IO, Any, TypeAlias
 
 from .._errors import FormatError, NotFoundError
-from .._forecaster import load as load_forecaster
+from .._kinds import load as load_forecaster
 from . import _terms
 from ._network import Network
 from ._process import tell

@@ -11,8 +11,8 @@ import pandas as pd
 
 from .._config import Settings
 from .._errors import ArgumentError, DataError
-from .._forecaster import Additive
 from .._holidays import holidays
+from .._kinds import Additive
 from .._progress import Callback, Progress
 from . import _lightning, _options
 from ._network import Network

@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._errors import warn
-from .._forecaster import Forecaster, load
+from .._forecaster import Forecaster
+from .._kinds import load
 from .._table import Column, Table
 from ._panel import Mask, Panel, Rows
 

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._errors import ConfigError, DataError, LimitError
-from .._forecaster import Additive
+from .._kinds import Additive
 from ._process import tell
 
 # What NeuralProphet calls the series of a frame with no `ID`.

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from .._config import Settings
 from .._errors import ArgumentError, ConfigError
-from .._forecaster import Additive
 from .._holidays import holidays
+from .._kinds import Additive
 from . import _lightning, _options, _terms
 from ._process import tell
 from ._terms import (
