@@ -1,15 +1,45 @@
 //! Large allocations that fail with an error instead of aborting the host.
 
+use std::alloc::{Layout, alloc_zeroed};
+use std::ptr::NonNull;
+
 use crate::error::{Error, Result};
 
 /// An empty vector with room for `len` items. `what` names them in the error.
 pub(crate) fn reserved<T>(len: usize, what: &str) -> Result<Vec<T>> {
     let mut items = Vec::new();
-    items.try_reserve_exact(len).map_err(|_| {
-        let megabytes = len as f64 * size_of::<T>() as f64 / 1e6;
-        Error::limit(format!("out of memory: cannot reserve {megabytes:.0} MB for {what}"))
-    })?;
+    items.try_reserve_exact(len).map_err(|_| refusal::<T>(len, what))?;
     Ok(items)
+}
+
+fn refusal<T>(len: usize, what: &str) -> Error {
+    let megabytes = len as f64 * size_of::<T>() as f64 / 1e6;
+    Error::limit(format!("out of memory: cannot reserve {megabytes:.0} MB for {what}"))
+}
+
+/// `len` zeros. The system supplies a large vector's pages only when they are first written.
+pub(crate) fn zeroed(len: usize, what: &str) -> Result<Vec<f32>> {
+    let layout = Layout::array::<f32>(len.max(1)).map_err(|_| refusal::<f32>(len, what))?;
+    // SAFETY: the layout is not empty, and is that of a vector of this capacity. Zero bytes are the float 0.
+    unsafe {
+        let start = NonNull::new(alloc_zeroed(layout)).ok_or_else(|| refusal::<f32>(len, what))?;
+        Ok(Vec::from_raw_parts(start.as_ptr().cast(), len, len.max(1)))
+    }
+}
+
+/// Asks Linux for huge pages wherever whole ones fit within `values`. The rows of a wide matrix
+/// otherwise lie on a page each, more than the CPU can remember.
+pub(crate) fn prefer_huge_pages(values: &mut [f32]) {
+    const HUGE_PAGE: usize = (2 << 20) / size_of::<f32>();
+    let skipped = values.as_ptr().align_offset(HUGE_PAGE * size_of::<f32>());
+    let pages = values.get_mut(skipped..).unwrap_or_default().as_chunks_mut::<HUGE_PAGE>().0;
+    if !pages.is_empty() {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the pages are ours, and the advice changes no value. A refusal does no harm.
+        unsafe {
+            libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages), libc::MADV_HUGEPAGE);
+        }
+    }
 }
 
 /// A vector of `len` copies of `value`.
@@ -64,5 +94,6 @@ mod tests {
     fn an_impossible_size_is_an_error() {
         let error = filled(usize::MAX / 16, 0f64, "the test").unwrap_err();
         assert!(error.message().contains("for the test"), "{error}");
+        assert_eq!(zeroed(usize::MAX / 16, "the test").unwrap_err().kind(), error.kind());
     }
 }

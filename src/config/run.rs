@@ -16,7 +16,8 @@ pub(crate) struct RunConfig {
     pub(crate) device: String,
     /// The most CPU threads to use. `auto` allows one for each core. Small models use one, which is quicker.
     pub(crate) threads: Auto<usize>,
-    /// The precision of the arithmetic.
+    /// The precision of large matrix products in training. `bf16` rounds their factors, and keeps sums, weights and
+    /// forecasts in f32. It needs a CPU with AVX512-BF16, or with Arm's BF16.
     pub(crate) precision: Precision,
 }
 
@@ -30,6 +31,7 @@ impl Default for RunConfig {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Precision {
     F32,
+    Bf16,
 }
 
 impl RunConfig {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::config::RunConfig;
+use crate::config::{Precision, RunConfig};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Program;
 use crate::loader::Frame;
@@ -87,8 +87,13 @@ pub(crate) trait Plan: Send {
 }
 
 pub(crate) trait Device: Send + Sync {
-    /// A plan for batches of about `batch_size` windows. Larger ones run in parts.
+    /// A plan for batches of about `batch_size` windows. Larger ones run in parts. Only a program
+    /// that trains runs in a lower precision.
     fn compile(&self, program: &Program, batch_size: usize) -> Result<Box<dyn Plan>>;
+
+    /// The memory that such a plan would take. Asking allocates nothing large.
+    #[allow(dead_code)]
+    fn bytes(&self, program: &Program, batch_size: usize) -> u64;
 
     fn describe(&self) -> Description;
 }
@@ -104,12 +109,17 @@ pub(crate) struct Description {
 /// The device that `run` asks for.
 pub(crate) fn open(run: &RunConfig) -> Result<Box<dyn Device>> {
     match run.device.as_str() {
-        "auto" | "cpu" => Ok(Box::new(cpu::Cpu::open(Threads::new(run))?)),
+        "auto" | "cpu" => Ok(Box::new(cpu::Cpu::open(Threads::new(run), run.precision)?)),
         name if name == "cuda" || name.starts_with("cuda:") => {
             Err(Error::new(ErrorKind::Device, format!("run.device: `{name}` is not supported; use `cpu` or `auto`")))
         }
         name => Err(Error::config(format!("run.device: unknown device `{name}`; use `cpu` or `auto`"))),
     }
+}
+
+/// The same for forecasts. They are always f32, so a model that was trained in bf16 runs anywhere.
+pub(crate) fn open_to_forecast(run: &RunConfig) -> Result<Box<dyn Device>> {
+    open(&RunConfig { precision: Precision::F32, ..run.clone() })
 }
 
 /// The devices that can be used here, as a JSON array. It is empty if `FERROCAST_ISA` forces an

@@ -57,7 +57,7 @@ pub(super) struct Runner {
 impl Runner {
     pub(super) fn new(model: &Model, config: &Config, forecaster: Forecaster, results: &[Tensor]) -> Result<Self> {
         let Forecaster { graph, recipe, reach, .. } = forecaster;
-        let mut plan = device::open(&config.run)?.compile(&graph.forward(results), BATCH_SIZE)?;
+        let mut plan = device::open_to_forecast(&config.run)?.compile(&graph.forward(results), BATCH_SIZE)?;
         plan.write(State::Weights, &model.0.weights);
         let width = results.iter().map(|&result| graph.shape(result).len(1)).sum();
         Ok(Self { model: model.clone(), recipe, plan, reach, width })

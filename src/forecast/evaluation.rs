@@ -18,7 +18,8 @@ impl Model {
         let (Fitted { blueprint, weights, .. }, config) = (&*self.0, self.config());
         let dataset = Dataset::conform(table, None, &blueprint.schema, &config.data, Threads::new(&config.run))?;
         let ((windows, warnings), network) = (Windows::of(&dataset, blueprint)?, blueprint.network());
-        let mut score = json!(Scorer::new(&*device::open(&config.run)?, &network)?.score(weights, &windows)?);
+        let mut score =
+            json!(Scorer::new(&*device::open_to_forecast(&config.run)?, &network)?.score(weights, &windows)?);
         score["penalty"] = json!(network.graph.penalty(weights));
         score["windows"] = json!(windows.len());
         score["warnings"] = json!(warnings);

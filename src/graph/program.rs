@@ -8,7 +8,7 @@ pub(crate) const MAX_INPUTS: usize = 5;
 pub(crate) const MAX_SIDES: usize = 2;
 
 /// An offset, in floats, into one of a plan's flat buffers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Place {
     Weights(usize),
     /// Laid out like the weights. Kernels only ever add to it, so batches accumulate.
@@ -87,6 +87,10 @@ impl Program {
     pub(crate) fn section(&self, section: Section) -> Range<usize> {
         let steps = &self.instructions;
         steps.partition_point(|step| step.section < section)..steps.partition_point(|step| step.section <= section)
+    }
+
+    pub(crate) fn trains(&self) -> bool {
+        self.instructions.iter().any(|step| step.stage == Stage::Backward)
     }
 
     pub(crate) fn flops(&self, windows: usize) -> u64 {

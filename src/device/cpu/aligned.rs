@@ -6,14 +6,23 @@ use crate::error::Result;
 use crate::graph::ALIGNMENT;
 use crate::memory;
 
+#[derive(Default)]
 pub(super) struct Aligned {
     storage: Vec<f32>,
     used: Range<usize>,
 }
 
 impl Aligned {
+    /// For a buffer that is used from end to end.
     pub(super) fn zeros(len: usize, what: &str) -> Result<Self> {
-        let storage = memory::filled(len.saturating_add(ALIGNMENT), 0f32, what)?;
+        let mut buffer = Self::sparse(len, what)?;
+        memory::prefer_huge_pages(&mut buffer);
+        Ok(buffer)
+    }
+
+    /// Zeros too, of which only the pages that are written take memory.
+    pub(super) fn sparse(len: usize, what: &str) -> Result<Self> {
+        let storage = memory::zeroed(len.saturating_add(ALIGNMENT), what)?;
         let start = storage.as_ptr().align_offset(ALIGNMENT * size_of::<f32>()).min(ALIGNMENT);
         Ok(Self { storage, used: start..start + len })
     }

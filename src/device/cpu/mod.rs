@@ -1,36 +1,53 @@
 //! The CPU device.
 
 mod aligned;
+mod blueprint;
 #[cfg(test)]
 mod cases;
+mod collector;
+mod division;
+mod fork;
 mod isa;
 mod kernels;
 mod optimiser;
 mod plan;
+mod rewrite;
 mod samples;
 mod simd;
 mod worker;
 
 use super::{Description, Device, Plan};
+use crate::config::Precision;
 use crate::error::Result;
 use crate::graph::{Program, Reuse};
 use crate::threads::Threads;
+use blueprint::Blueprint;
 use isa::Isa;
+use kernels::product::Bf16;
 
 pub(super) struct Cpu {
     isa: Isa,
+    bf16: Option<Bf16>,
     threads: Threads,
 }
 
 impl Cpu {
-    pub(super) fn open(threads: Threads) -> Result<Self> {
-        Ok(Self { isa: Isa::chosen()?, threads })
+    pub(super) fn open(threads: Threads, precision: Precision) -> Result<Self> {
+        let isa = Isa::chosen()?;
+        let bf16 = (precision == Precision::Bf16).then(|| Bf16::detect(isa)).transpose()?;
+        Ok(Self { isa, bf16, threads })
     }
 }
 
 impl Device for Cpu {
     fn compile(&self, program: &Program, batch_size: usize) -> Result<Box<dyn Plan>> {
-        Ok(Box::new(plan::CpuPlan::new(self.isa, self.threads, program, batch_size, Reuse::On)?))
+        let mut plan = plan::CpuPlan::new(self.isa, self.threads, program, batch_size, Reuse::On)?;
+        plan.bf16 = self.bf16.filter(|_| program.trains());
+        Ok(Box::new(plan))
+    }
+
+    fn bytes(&self, program: &Program, batch_size: usize) -> u64 {
+        Blueprint::new(program, batch_size, self.threads.count(), Reuse::On).bytes()
     }
 
     fn describe(&self) -> Description {

@@ -1,4 +1,4 @@
-//! The update of the weights. It also clears the gradient for the next step.
+//! The update of the weights.
 
 use super::simd::{Routine, Simd, each_vector};
 use crate::device::{Optimiser, Rule, Step};
@@ -13,7 +13,7 @@ const TINY: f32 = 1e-30;
 
 pub(super) struct Buffers<'a> {
     pub(super) weights: &'a mut [f32],
-    pub(super) gradient: &'a mut [f32],
+    pub(super) gradient: &'a [f32],
     pub(super) first: &'a mut [f32],
     pub(super) second: &'a mut [f32],
     /// Empty if all are 1.
@@ -30,7 +30,7 @@ pub(super) struct Buffers<'a> {
 /// ```
 pub(super) struct Update {
     adaptive: bool,
-    clip_norm: Option<f32>,
+    clip: f32,
     penalty: f32,
     momentum: f32,
     intake: f32,
@@ -40,13 +40,14 @@ pub(super) struct Update {
 }
 
 impl Update {
-    pub(super) fn new(optimiser: &Optimiser, step: &Step) -> Self {
+    /// `squares` is the square of the whole gradient's norm, which only clipping needs.
+    pub(super) fn new(optimiser: &Optimiser, step: &Step, squares: f64) -> Self {
         let adaptive = optimiser.rule != Rule::Sgd;
         let decoupled = optimiser.rule == Rule::Adam { decoupled: true };
         let warmed = |beta: f64| 1.0 - beta.powi(step.number.min(i32::MAX as u64) as i32);
         Self {
             adaptive,
-            clip_norm: optimiser.clip_norm.map(|norm| norm as f32),
+            clip: optimiser.clip_norm.map_or(1.0, |limit| (limit / (squares.sqrt() + 1e-6)).min(1.0) as f32),
             penalty: if decoupled { 0.0 } else { optimiser.weight_decay as f32 },
             momentum: step.momentum as f32,
             intake: if adaptive { (1.0 - step.momentum) as f32 } else { 1.0 },
@@ -57,16 +58,37 @@ impl Update {
     }
 }
 
-fn clipping(limit: f32, squared_norm: f32) -> f32 {
-    (limit / (squared_norm.sqrt() + 1e-6)).min(1.0)
+/// Adds the squares of some values to a total.
+pub(super) struct Squares;
+
+impl Routine<(&[f32], &mut f64)> for Squares {
+    fn reference(&self, (values, total): (&[f32], &mut f64)) {
+        *total += values.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>();
+    }
+
+    #[inline(always)]
+    fn fast<S: Simd>(&self, simd: S, (values, total): (&[f32], &mut f64)) {
+        // Four sums, so that none waits for the one before.
+        let (mut sums, mut rest) = ([simd.zero(); 4], values);
+        while let Some(block) = rest.split_off(..4 * S::LANES) {
+            for (index, sum) in sums.iter_mut().enumerate() {
+                let value = simd.load(&block[index * S::LANES..][..S::LANES]);
+                *sum = simd.mul_add(value, value, *sum);
+            }
+        }
+        each_vector!(S, at in rest.len(), {
+            let value = simd.load(&rest[at()]);
+            sums[0] = simd.mul_add(value, value, sums[0]);
+        });
+        *total += f64::from(simd.total(simd.add(simd.add(sums[0], sums[1]), simd.add(sums[2], sums[3]))));
+    }
 }
 
 impl Routine<Buffers<'_>> for Update {
     fn reference(&self, Buffers { weights, gradient, first, second, paces }: Buffers) {
-        let clip = self.clip_norm.map_or(1.0, |limit| clipping(limit, gradient.iter().map(|g| g * g).sum()));
         let flush = |moment: f32| if moment.abs() < TINY { 0.0 } else { moment };
         for at in 0..weights.len() {
-            let g = clip * std::mem::take(&mut gradient[at]) + self.penalty * weights[at];
+            let g = self.clip * gradient[at] + self.penalty * weights[at];
             first[at] = flush(self.momentum * first[at] + self.intake * g);
             let mut change = first[at];
             if self.adaptive {
@@ -80,20 +102,10 @@ impl Routine<Buffers<'_>> for Update {
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, Buffers { weights, gradient, first, second, paces }: Buffers) {
         let len = weights.len();
-        let (gradient, first, second) = (&mut gradient[..len], &mut first[..len], &mut second[..len]);
-        let mut clip = 1.0;
-        if let Some(limit) = self.clip_norm {
-            let mut squares = simd.zero();
-            each_vector!(S, at in len, {
-                let g = simd.load(&gradient[at()]);
-                squares = simd.mul_add(g, g, squares);
-            });
-            clip = clipping(limit, simd.total(squares));
-        }
+        let (gradient, first, second) = (&gradient[..len], &mut first[..len], &mut second[..len]);
         each_vector!(S, at in len, {
             let w = simd.load(&weights[at()]);
-            let g = simd.mul_add(simd.splat(self.penalty), w, simd.mul(simd.splat(clip), simd.load(&gradient[at()])));
-            simd.store(&mut gradient[at()], simd.zero());
+            let g = simd.mul_add(simd.splat(self.penalty), w, simd.mul(simd.splat(self.clip), simd.load(&gradient[at()])));
             let mut change = blend(simd, &mut first[at()], self.momentum, self.intake, g);
             if self.adaptive {
                 let v = blend(simd, &mut second[at()], BETA_2 as f32, (1.0 - BETA_2) as f32, simd.mul(g, g));

@@ -1,112 +1,149 @@
-//! A program laid out for the CPU, and shared between threads by size.
+//! A program made ready for the CPU.
 //!
-//! A small step stays on the caller's thread. A larger one gives each worker a fixed part of the
-//! batch, with one fork and join, and adds the workers' gradients in order. So the result depends
-//! on the number of threads, but never on their timing.
+//! A small step stays on the caller's thread. A larger one forks up to three times: workers each
+//! take a fixed part of the batch, collectors make one gradient of theirs, and the optimiser
+//! updates the weights in parts. So the result depends on the number of threads, but never on
+//! their timing.
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::aligned::Aligned;
+use super::blueprint::Blueprint;
+use super::collector::{Collector, Harvest};
+use super::fork::fork;
 use super::isa::Isa;
+use super::kernels::product::{Bf16, SpareThreads};
 use super::optimiser::{Buffers, Shrink, Update};
 use super::samples::Samples;
 use super::worker::{Shared, Worker};
 use crate::device::{Optimiser, Plan, Shares, State, Step};
 use crate::error::Result;
-use crate::graph::{Program, Reuse, Stage};
+use crate::graph::{ALIGNMENT, Program, Reuse};
 use crate::loader::Frame;
 use crate::threads::Threads;
 
-/// The arithmetic that repays a worker for a fork, a join and summing its gradient.
-const FLOPS_PER_WORKER: u64 = 2_000_000;
-/// Floats of activations in a shard, so that a step works within the second-level cache.
-const SHARD_FLOATS: usize = 96 * 1024;
-/// Smaller shards would leave the matrix tiles half empty.
-const MIN_SHARD: usize = 32;
-
 pub(super) struct CpuPlan {
-    isa: Isa,
+    pub(super) isa: Isa,
+    pub(super) bf16: Option<Bf16>,
     threads: Threads,
-    pub(super) program: Program,
-    shard: usize,
+    pub(super) blueprint: Blueprint,
     frame: Arc<Frame>,
     /// Indexed by [`State`].
     state: [Aligned; 3],
     pub(super) workers: Vec<Worker>,
+    collectors: Vec<Collector>,
+    spare: SpareThreads,
+    /// Whether the collectors find the gradient's norm.
+    clips: bool,
     samples: Samples,
 }
 
 impl CpuPlan {
     pub(super) fn new(isa: Isa, threads: Threads, program: &Program, batch_size: usize, reuse: Reuse) -> Result<Self> {
-        let worthwhile = (program.flops(batch_size) / FLOPS_PER_WORKER).min((batch_size / MIN_SHARD) as u64);
-        let workers = (worthwhile as usize).clamp(1, threads.count());
-        let part = batch_size.div_ceil(workers);
-        let floats_per_window = (program.clone().lay_out(2 * MIN_SHARD, reuse) / (2 * MIN_SHARD)).max(1);
-        let shard = part.div_ceil(part.div_ceil((SHARD_FLOATS / floats_per_window).max(MIN_SHARD)));
-
-        let mut program = program.clone();
-        let arena_len = program.lay_out(shard, reuse);
-        let trains = program.instructions.iter().any(|step| step.stage == Stage::Backward);
-        let trained_len = if trains { program.weights_len } else { 0 };
-        let moment = || Aligned::zeros(trained_len, "the optimiser's state");
+        let blueprint = Blueprint::new(program, batch_size, threads.count(), reuse);
+        let moment = || Aligned::zeros(blueprint.trained_len, "the optimiser's state");
+        let collector = |run: &Vec<_>| Collector::new(run.clone(), blueprint.collector_scratch_len);
         Ok(Self {
             isa,
-            // One pool serves every size of plan.
-            threads: if workers > 1 { threads } else { Threads::ONE },
-            shard,
+            bf16: None,
+            threads,
             frame: Arc::default(),
             state: [Aligned::zeros(program.weights_len, "the parameters")?, moment()?, moment()?],
-            workers: (0..workers)
-                .map(|_| Worker::new(&program, arena_len, shard, trained_len))
-                .collect::<Result<_>>()?,
-            samples: Samples::new(program.instructions.len()),
-            program,
+            workers: (0..blueprint.division.workers).map(|at| Worker::new(&blueprint, at)).collect::<Result<_>>()?,
+            collectors: blueprint.runs.iter().map(collector).collect::<Result<_>>()?,
+            spare: SpareThreads::new(threads.count() - 1, blueprint.spare_scratch_len())?,
+            clips: false,
+            samples: if program.trains() {
+                Samples::new(program.instructions.len(), program.flops(batch_size))
+            } else {
+                Samples::new(0, 0)
+            },
+            blueprint,
         })
     }
 
     pub(super) fn split(&mut self, batch_size: usize, noise: u64, timed: bool) -> (Shared<'_>, &mut [Worker]) {
-        let (program, frame, weights) = (&self.program, &*self.frame, &*self.state[State::Weights as usize]);
-        (
-            Shared { isa: self.isa, program, frame, weights, shard: self.shard, batch_size, noise, timed },
-            &mut self.workers,
-        )
+        let (shared, workers, _) = self.teams(batch_size, noise, timed);
+        (shared, workers)
+    }
+
+    #[inline]
+    fn teams(&mut self, batch_size: usize, noise: u64, timed: bool) -> (Shared<'_>, &mut [Worker], &mut [Collector]) {
+        let threads = self.threads(batch_size).count();
+        let Self { isa, bf16, ref spare, ref blueprint, ref frame, .. } = *self;
+        let (program, weights) = (&blueprint.program, &*self.state[State::Weights as usize]);
+        let shared = Shared { isa, bf16, spare, threads, blueprint, program, frame, weights, batch_size, noise, timed };
+        (shared, &mut self.workers, &mut self.collectors)
     }
 
     /// The loss of a batch. Its gradient is left with the first worker.
     pub(super) fn differentiate(&mut self, origins: &[u32], noise: u64, timed: bool) -> f32 {
-        let (shared, workers) = self.split(origins.len(), noise, timed);
-        accumulate(workers, shared, origins)
+        let clips = self.clips;
+        let (shared, workers, collectors) = self.teams(origins.len(), noise, timed);
+        let Blueprint { division, deferred, runs, .. } = shared.blueprint;
+        // Deferred products need their rows in the arenas, so a batch that overflows them takes rounds.
+        let round = if deferred.is_empty() { usize::MAX } else { division.workers * division.shard };
+        let (mut loss, mut adds) = (0.0, false);
+        for origins in origins.chunks(round) {
+            let parts = division.parts(origins.len());
+            let workers = &mut workers[..parts.count];
+            shared.fork(
+                workers,
+                [],
+                |_| 0,
+                |index, worker, []| {
+                    worker.accumulate(&shared, &origins[parts.of(index)], adds && index == 0);
+                },
+            );
+            loss += workers.iter().map(|worker| worker.loss).sum::<f32>();
+            if division.workers > 1 || clips {
+                let mut gradient = std::mem::take(&mut workers[0].gradient);
+                let harvest = Harvest { shared: &shared, workers, parts, adds, measures: clips };
+                shared.fork(
+                    collectors,
+                    [&mut gradient],
+                    |index| runs[index][0].range.start,
+                    |_, collector, [run]| {
+                        collector.collect(harvest, run);
+                    },
+                );
+                workers[0].gradient = gradient;
+            }
+            adds = true;
+        }
+        loss
     }
-}
 
-/// Halves the workers, and the batch with them, until one is left.
-fn accumulate(workers: &mut [Worker], shared: Shared, origins: &[u32]) -> f32 {
-    if let [worker] = workers {
-        worker.accumulate(shared, origins);
-        return worker.loss;
+    fn update(&mut self, optimiser: &Optimiser, step: &Step) {
+        let squares = self.collectors.iter().map(|collector| collector.squares).sum();
+        let (isa, update) = (self.isa, Update::new(optimiser, step, squares));
+        let Blueprint { program, updaters, .. } = &self.blueprint;
+        let ([weights, first, second], gradient) = (&mut self.state, &*self.workers[0].gradient);
+        let start =
+            |index: usize| if index == 0 { 0 } else { gradient.len() / ALIGNMENT * index / updaters * ALIGNMENT };
+        fork(&mut vec![(); *updaters], [weights, first, second], start, |index, (), [weights, first, second]| {
+            let (gradient, paces) = (&gradient[start(index)..], program.paces.get(start(index)..).unwrap_or_default());
+            isa.run(&update, Buffers { weights, gradient, first, second, paces });
+        });
+        for penalty in program.penalties.iter().filter(|_| step.penalty > 0.0) {
+            let shrink = Shrink::new(&update, step, penalty);
+            for run in penalty.runs() {
+                let paces = program.paces.get(run.clone()).unwrap_or_default();
+                isa.run(&shrink, (&mut weights[run.clone()], &second[run], paces));
+            }
+        }
     }
-    let (half, count) = (workers.len() / 2, workers.len());
-    let ((left, right), (first, second)) = (workers.split_at_mut(half), origins.split_at(origins.len() * half / count));
-    let losses = rayon::join(|| accumulate(left, shared, first), || accumulate(right, shared, second));
-    for (sum, part) in left[0].gradient.iter_mut().zip(right[0].gradient.iter_mut()) {
-        *sum += std::mem::take(part);
-    }
-    losses.0 + losses.1
-}
 
-fn forward(workers: &mut [Worker], shared: Shared, origins: &[u32], out: &mut [f32], width: usize) -> f32 {
-    if workers.len() == 1 || origins.len() < 2 * MIN_SHARD {
-        return workers[0].forward(shared, origins, out, width);
+    /// Notes where a timed step's seconds went. Adding up the workers' gradients counts as the optimiser's.
+    fn record(&mut self, updating: f64) {
+        let (seconds, count) = (&mut self.workers[0].seconds, self.collectors.len() as f64);
+        for (number, taken) in self.collectors.iter().flat_map(Collector::times) {
+            seconds[number] += taken / count;
+        }
+        let summing = self.collectors.iter().map(Collector::summing_time).sum::<f64>() / count;
+        self.samples.record(self.blueprint.numbers.iter().copied().zip(seconds.iter().copied()), summing + updating);
     }
-    let half = workers.len() / 2;
-    let middle = origins.len() * half / workers.len();
-    let ((left, right), (first, second)) = (workers.split_at_mut(half), out.split_at_mut(middle * width));
-    let losses = rayon::join(
-        || forward(left, shared, &origins[..middle], first, width),
-        || forward(right, shared, &origins[middle..], second, width),
-    );
-    losses.0 + losses.1
 }
 
 impl Plan for CpuPlan {
@@ -116,6 +153,7 @@ impl Plan for CpuPlan {
 
     fn write(&mut self, state: State, values: &[f32]) {
         self.state[state as usize].copy_from_slice(values);
+        self.workers.iter_mut().for_each(|worker| worker.is_prepared = false);
     }
 
     fn read(&self, state: State, values: &mut [f32]) {
@@ -123,42 +161,46 @@ impl Plan for CpuPlan {
     }
 
     fn train(&mut self, optimiser: &Optimiser, steps: &[Step], mut origins: &[u32], losses: &mut [f32]) -> usize {
+        self.clips = optimiser.clip_norm.is_some();
         for (index, step) in steps.iter().enumerate() {
             let batch;
             (batch, origins) = origins.split_at(step.windows);
             let timed = self.samples.is_due();
             losses[index] = self.differentiate(batch, step.noise, timed);
-            let gradient = &mut *self.workers[0].gradient;
             if !losses[index].is_finite() {
-                gradient.fill(0.0);
                 return index;
             }
             let clock = timed.then(Instant::now);
-            let [weights, first, second] = &mut self.state;
-            let (update, paces) = (Update::new(optimiser, step), &self.program.paces[..]);
-            self.isa.run(&update, Buffers { weights, gradient, first, second, paces });
-            for penalty in self.program.penalties.iter().filter(|_| step.penalty > 0.0) {
-                let shrink = Shrink::new(&update, step, penalty);
-                for run in penalty.runs() {
-                    let paces = paces.get(run.clone()).unwrap_or_default();
-                    self.isa.run(&shrink, (&mut weights[run.clone()], &second[run], paces));
-                }
-            }
+            self.update(optimiser, step);
             if let Some(clock) = clock {
-                self.samples.record(&self.workers[0].seconds, clock.elapsed().as_secs_f64());
+                self.record(clock.elapsed().as_secs_f64());
             }
         }
         steps.len()
     }
 
     fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> f32 {
-        let width = self.program.results.iter().map(|result| result.shape.len(1)).sum();
         let (shared, workers) = self.split(origins.len(), 0, false);
-        forward(workers, shared, origins, out, width)
+        let width: usize = shared.program.results.iter().map(|result| result.shape.len(1)).sum();
+        let parts = shared.blueprint.division.parts(origins.len());
+        let workers = &mut workers[..parts.count];
+        shared.fork(
+            workers,
+            [out],
+            |index| parts.of(index).start * width,
+            |index, worker, [out]| {
+                worker.forward(&shared, &origins[parts.of(index)], out, width);
+            },
+        );
+        workers.iter().map(|worker| worker.loss).sum()
     }
 
     fn threads(&self, windows: usize) -> Threads {
-        if windows < 2 * MIN_SHARD { Threads::ONE } else { self.threads }
+        let Blueprint { division, runs, updaters, trained_len, .. } = &self.blueprint;
+        // A step of training may be larger than the batch that it was asked about.
+        let workers = if *trained_len > 0 { division.workers } else { division.parts(windows).count };
+        // One pool serves every size of plan.
+        if workers.max(runs.len()).max(*updaters) > 1 { self.threads } else { Threads::ONE }
     }
 
     fn shares(&self) -> Shares {

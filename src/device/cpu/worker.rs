@@ -3,7 +3,10 @@
 use std::time::Instant;
 
 use super::aligned::Aligned;
+use super::blueprint::Blueprint;
+use super::fork::fork;
 use super::isa::Isa;
+use super::kernels::product::{Bf16, SpareThreads};
 use super::kernels::{self, Call, Matrix};
 use crate::error::Result;
 use crate::graph::{Instruction, MAX_INPUTS, MAX_SIDES, Operand, Place, Program, Section};
@@ -13,14 +16,38 @@ use crate::loader::Frame;
 #[derive(Clone, Copy)]
 pub(super) struct Shared<'a> {
     pub(super) isa: Isa,
+    pub(super) bf16: Option<Bf16>,
+    pub(super) spare: &'a SpareThreads,
+    /// The threads of the pool that the step runs in, or 1 if it is in none.
+    pub(super) threads: usize,
+    pub(super) blueprint: &'a Blueprint,
     pub(super) program: &'a Program,
     pub(super) frame: &'a Frame,
     pub(super) weights: &'a [f32],
-    /// The most windows that an arena holds.
-    pub(super) shard: usize,
     pub(super) batch_size: usize,
     pub(super) noise: u64,
     pub(super) timed: bool,
+}
+
+impl Shared<'_> {
+    /// A [`fork`] in which threads that are not at work help with the others' products.
+    #[inline]
+    pub(super) fn fork<Member: Send, const N: usize>(
+        &self,
+        members: &mut [Member],
+        buffers: [&mut [f32]; N],
+        start: impl Fn(usize) -> usize + Sync,
+        work: impl Fn(usize, &mut Member, [&mut [f32]; N]) + Sync,
+    ) {
+        let count = members.len();
+        self.spare.reset(self.threads.saturating_sub(count));
+        fork(members, buffers, start, |number, member, parts| {
+            work(number, member, parts);
+            if count > 1 {
+                self.spare.enlist();
+            }
+        });
+    }
 }
 
 // Apart in memory, so that workers do not write to one cache line.
@@ -29,43 +56,59 @@ pub(super) struct Worker {
     pub(super) arena: Aligned,
     scratch: Aligned,
     pub(super) gradient: Aligned,
+    /// Whether the gradient holds part of this step's, so that every kernel must add to it.
+    has_gradient: bool,
+    /// Whether the arena holds what follows from the present weights alone.
+    pub(super) is_prepared: bool,
+    /// Its windows' share of the loss.
     pub(super) loss: f32,
     /// Seconds spent on each instruction in the latest timed step.
     pub(super) seconds: Vec<f64>,
 }
 
 impl Worker {
-    pub(super) fn new(program: &Program, arena_len: usize, shard: usize, gradient_len: usize) -> Result<Self> {
-        let scratch_len = program.instructions.iter().map(|step| kernels::scratch_len(step, shard)).max();
+    pub(super) fn new(blueprint: &Blueprint, number: usize) -> Result<Self> {
+        // Only the first worker's gradient receives the deferred products.
+        let zeros = if number == 0 || blueprint.deferred.is_empty() { Aligned::zeros } else { Aligned::sparse };
         Ok(Self {
-            arena: Aligned::zeros(arena_len, "the activations")?,
-            scratch: Aligned::zeros(scratch_len.unwrap_or(0), "the activations")?,
-            gradient: Aligned::zeros(gradient_len, "the gradient")?,
+            arena: Aligned::zeros(blueprint.arena_len, "the activations")?,
+            scratch: Aligned::zeros(blueprint.worker_scratch_len, "the activations")?,
+            gradient: zeros(blueprint.trained_len, "the gradient")?,
+            has_gradient: false,
+            is_prepared: false,
             loss: 0.0,
-            seconds: vec![0.0; program.instructions.len()],
+            seconds: vec![0.0; if blueprint.trained_len > 0 { blueprint.numbers.len() } else { 0 }],
         })
     }
 
-    /// Adds the gradient of `origins` to this worker's, and notes their part of the loss.
-    pub(super) fn accumulate(&mut self, shared: Shared, origins: &[u32]) {
-        self.loss = 0.0;
-        if shared.timed {
-            self.seconds.fill(0.0);
+    /// Makes the gradient of `origins` this worker's, or `adds` it, and notes their part of the loss.
+    pub(super) fn accumulate(&mut self, shared: &Shared, origins: &[u32], adds: bool) {
+        (self.loss, self.has_gradient, self.is_prepared) = (0.0, adds, false);
+        if !adds {
+            shared.blueprint.accumulated.iter().for_each(|run| self.gradient[run.clone()].fill(0.0));
+            if shared.timed {
+                self.seconds.fill(0.0);
+            }
         }
         self.run(shared, Section::Before, &[]);
-        for origins in origins.chunks(shared.shard) {
+        for origins in origins.chunks(shared.blueprint.division.shard) {
             self.run(shared, Section::Each, origins);
-            self.loss += self.part_of_loss(shared);
+            (self.loss, self.has_gradient) = (self.loss + self.part_of_loss(shared), true);
         }
+        self.has_gradient = adds;
         self.run(shared, Section::After, &[]);
     }
 
-    pub(super) fn forward(&mut self, shared: Shared, origins: &[u32], out: &mut [f32], width: usize) -> f32 {
-        let mut loss = 0.0;
-        self.run(shared, Section::Before, &[]);
-        for (origins, out) in origins.chunks(shared.shard).zip(out.chunks_mut(shared.shard * width)) {
+    /// Writes each window's results to its `width` of `out`.
+    pub(super) fn forward(&mut self, shared: &Shared, origins: &[u32], mut out: &mut [f32], width: usize) {
+        self.loss = 0.0;
+        if !std::mem::replace(&mut self.is_prepared, true) {
+            self.run(shared, Section::Before, &[]);
+        }
+        for origins in origins.chunks(shared.blueprint.division.shard) {
             self.run(shared, Section::Each, origins);
-            loss += self.part_of_loss(shared);
+            self.loss += self.part_of_loss(shared);
+            let out = out.split_off_mut(..origins.len() * width).expect("there is a row for each window");
             let mut col = 0;
             for result in &shared.program.results {
                 let cols = result.shape.len(1);
@@ -75,22 +118,21 @@ impl Worker {
                 col += cols;
             }
         }
-        loss
     }
 
-    fn part_of_loss(&self, shared: Shared) -> f32 {
+    fn part_of_loss(&self, shared: &Shared) -> f32 {
         shared.program.loss.map_or(0.0, |loss| self.result(&loss, 0)[0])
     }
 
-    fn result(&self, result: &Operand, windows: usize) -> &[f32] {
+    pub(super) fn result(&self, result: &Operand, windows: usize) -> &[f32] {
         let Place::Arena(offset) = result.place else { unreachable!("results are computed") };
         &self.arena[offset..offset + result.shape.len(windows)]
     }
 
-    fn run(&mut self, shared: Shared, section: Section, origins: &[u32]) {
+    fn run(&mut self, shared: &Shared, section: Section, origins: &[u32]) {
         let mut clock = shared.timed.then(Instant::now);
-        for index in shared.program.section(section) {
-            self.execute(&shared, &shared.program.instructions[index], origins);
+        for index in shared.blueprint.sections[section as usize].clone() {
+            self.execute(shared, &shared.program.instructions[index], origins);
             if let Some(clock) = &mut clock {
                 let started = std::mem::replace(clock, Instant::now());
                 self.seconds[index] += (*clock - started).as_secs_f64();
@@ -129,9 +171,10 @@ impl Worker {
         if kernel.rewrites_input() && instruction.inputs[0].place != output.place {
             out.copy_from_slice(inputs[0].values);
         }
-        let (cols, adds, scratch) = (output.shape.cols, instruction.adds, &mut *self.scratch);
-        let &Shared { frame, batch_size, noise, .. } = shared;
-        let mut call = Call { frame, origins, batch_size, noise, bf16: None, inputs, out, cols, adds, sides, scratch };
+        let adds = instruction.adds || (self.has_gradient && matches!(output.place, Place::Gradient(_)));
+        let (cols, scratch) = (output.shape.cols, &mut *self.scratch);
+        let &Shared { frame, batch_size, noise, bf16, spare, .. } = shared;
+        let mut call = Call { frame, origins, batch_size, noise, bf16, spare, inputs, out, cols, adds, sides, scratch };
         kernels::run(shared.isa, kernel, &mut call);
     }
 }

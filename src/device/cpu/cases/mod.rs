@@ -9,8 +9,8 @@ mod extremes;
 mod given;
 mod layer;
 mod optimiser;
+mod plans;
 mod sequences;
-mod threads;
 mod window;
 
 use std::sync::Arc;

@@ -1,7 +1,7 @@
 //! The optimisers and the penalties, on every instruction set.
 
 use crate::device::cpu::isa::Isa;
-use crate::device::cpu::optimiser::{Buffers, Shrink, Update};
+use crate::device::cpu::optimiser::{Buffers, Shrink, Squares, Update};
 use crate::device::{Optimiser, Rule, Step};
 use crate::graph::{Graph, Shrinkage};
 use crate::random::Random;
@@ -14,17 +14,20 @@ fn every_optimiser_agrees_with_its_reference() {
             let [mut weights, mut gradient, mut first, mut second] = [[0f32; 37]; 4];
             let paces: [f32; 37] = std::array::from_fn(|at| (1 + at % 3) as f32);
             for number in 1..=20 {
-                gradient.iter_mut().for_each(|gradient| *gradient += random.normal() as f32);
+                gradient.fill_with(|| random.normal() as f32);
+                let mut squares = 0.0;
+                isa.run(&Squares, (&gradient[..], &mut squares));
                 let optimiser = Optimiser { rule, weight_decay: 0.1, clip_norm: Some(6.0) };
                 let update = Update::new(
                     &optimiser,
                     &Step { number, windows: 1, rate: 0.05, momentum: 0.8, penalty: 0.0, noise: 0 },
+                    squares,
                 );
                 isa.run(
                     &update,
                     Buffers {
                         weights: &mut weights,
-                        gradient: &mut gradient,
+                        gradient: &gradient,
                         first: &mut first,
                         second: &mut second,
                         paces: &paces,
@@ -67,10 +70,10 @@ fn penalties_lead_every_optimiser_to_their_minimum() {
             for number in 1..=3000 {
                 (0..11).for_each(|at| gradient[at] = weights[at] - centres[at]);
                 let step = Step { number, windows: 1, rate: 0.01, momentum: 0.8, penalty: 1.0, noise: 0 };
-                let update = Update::new(&Optimiser { rule, weight_decay: 0.0, clip_norm: None }, &step);
+                let update = Update::new(&Optimiser { rule, weight_decay: 0.0, clip_norm: None }, &step, 0.0);
                 let buffers = Buffers {
                     weights: &mut weights,
-                    gradient: &mut gradient,
+                    gradient: &gradient,
                     first: &mut first,
                     second: &mut second,
                     paces: &paces,

@@ -73,6 +73,7 @@ pub(super) struct Call<'a> {
     pub(super) noise: u64,
     /// With this, large products round their factors to bf16.
     pub(super) bf16: Option<product::Bf16>,
+    pub(super) spare: &'a product::SpareThreads,
     /// Those that the instruction lacks are empty, and so are such sides.
     pub(super) inputs: [Matrix<'a>; MAX_INPUTS],
     /// For a kernel that rewrites its first input, this holds that input on entry.

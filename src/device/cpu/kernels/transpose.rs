@@ -24,21 +24,37 @@ impl Routine<&mut Call<'_>> for Transpose {
 
 #[inline(always)]
 pub(super) fn transpose<S: Simd>(simd: S, input: Matrix, out: &mut [f32]) {
-    if input.rows.min(input.cols) < S::BLOCK {
-        for row in 0..input.rows {
-            for col in 0..input.cols {
-                out[col * input.rows + row] = input.row(row)[col];
+    transpose_strided(simd, (input.values, input.cols), (input.rows, input.cols), (out, input.rows));
+}
+
+/// Writes the transpose of `rows` by `cols` values. Each matrix comes with its stride.
+#[inline(always)]
+pub(super) fn transpose_strided<S: Simd>(
+    simd: S,
+    from: (&[f32], usize),
+    (rows, cols): (usize, usize),
+    to: (&mut [f32], usize),
+) {
+    let ((from, from_stride), (to, to_stride)) = (from, to);
+    if rows < S::BLOCK || cols < S::BLOCK {
+        for row in 0..rows {
+            for col in 0..cols {
+                to[col * to_stride + row] = from[row * from_stride + col];
             }
         }
         return;
     }
-    // The last block of each side overlaps the one before it.
-    for row in (0..input.rows).step_by(S::BLOCK) {
-        let row = row.min(input.rows - S::BLOCK);
-        for col in (0..input.cols).step_by(S::BLOCK) {
-            let col = col.min(input.cols - S::BLOCK);
-            let (from, to) = (&input.values[row * input.cols + col..], &mut out[col * input.rows + row..]);
-            simd.transpose_block(from, input.cols, to, input.rows);
+    // The last square of each side overlaps the one before it.
+    for row in 0..rows.div_ceil(S::BLOCK) {
+        let row = (row * S::BLOCK).min(rows - S::BLOCK);
+        for col in 0..cols.div_ceil(S::BLOCK) {
+            let col = (col * S::BLOCK).min(cols - S::BLOCK);
+            simd.transpose_block(
+                &from[row * from_stride + col..],
+                from_stride,
+                &mut to[col * to_stride + row..],
+                to_stride,
+            );
         }
     }
 }

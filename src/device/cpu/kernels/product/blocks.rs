@@ -1,19 +1,18 @@
 //! Cuts a product into blocks that fit the caches.
 //!
 //! A block of the right factor stays in the second-level cache while strips of the left one pass
-//! it. Depths are counted in *words*: one step of f32, or two of bf16.
-
-use std::ops::Range;
+//! it. Depths are counted in words, as in `sources`.
 
 use super::cuts::{Cuts, equal_share};
-use super::lookahead::Lookahead;
+use super::lookahead::{INTERVAL, Lookahead};
 use super::pack::{Order, Pack};
+use super::sources::{Side, Sources};
 use super::tiles::{Panel, STRIP, panel_width, panels};
 use super::{Epilogue, Factor, Multiplication, Term};
 use crate::device::cpu::simd::Simd;
 use crate::graph::ALIGNMENT;
 
-/// The deepest block. A transposed left factor gets half, since it must be packed beside it.
+/// The words of the deepest block.
 const DEPTH: usize = 512;
 /// The floats of the largest block: half of a small second-level cache.
 const BLOCK: usize = 64 * 1024;
@@ -52,9 +51,16 @@ impl Multiplication<'_> {
         }
     }
 
+    /// The most words in a block. It must not depend on the rows, since it decides how sums are rounded.
     #[inline(always)]
-    fn deepest(&self) -> usize {
-        if self.terms[0].left.transposed { DEPTH / 2 } else { DEPTH }
+    fn deepest(&self, packing: Packing) -> usize {
+        // Each step of a transposed left factor lies on a cache line of its own. Packing it is
+        // repeated for each block, which had therefore better be wide than deep.
+        match (self.terms[0].left.transposed, packing.left) {
+            (false, _) => DEPTH,
+            (true, false) => DEPTH / 2,
+            (true, true) => DEPTH / 4,
+        }
     }
 
     /// Not inlined, and so compiled without the vector instructions. That keeps each shape of tile
@@ -65,7 +71,7 @@ impl Multiplication<'_> {
         if const { super::bf16::is_built::<S>() } && self.bf16.is_some() {
             return self.in_blocks::<S, true>(simd, packing, out, scratch);
         }
-        if packing.left || packing.right || term.depth > self.deepest() {
+        if packing.left || packing.right || term.depth > self.deepest(packing) {
             return self.in_blocks::<S, false>(simd, packing, out, scratch);
         }
         let (row_stride, depth_stride) = term.left.strides();
@@ -89,8 +95,8 @@ impl Multiplication<'_> {
     #[inline(never)]
     fn in_blocks<S: Simd, const BF16: bool>(&self, simd: S, packing: Packing, out: &mut [f32], scratch: &mut [f32]) {
         let Term { left, right, .. } = self.terms[0];
-        let depth = self.terms.iter().map(words::<BF16>).sum();
-        let run = equal_share(depth, self.deepest());
+        let depth = self.terms.iter().map(|term| term.words(BF16)).sum();
+        let run = equal_share(depth, self.deepest(packing));
         // A left factor is packed again for each block. Otherwise small blocks leave room to fetch the next.
         let floats = if packing.left { BLOCK } else { BLOCK / 4 * (S::REGISTERS / 16) };
         let (all, width) = (panels::<S>(self.cols), panel_width::<S>());
@@ -98,39 +104,45 @@ impl Multiplication<'_> {
         let blocks = Cuts { first: all.first + block - width, width: block, len: self.cols };
         let (rights, lefts) = scratch.split_at_mut((run * block.min(self.cols)).next_multiple_of(ALIGNMENT));
         let left_order = if BF16 && !left.transposed { Order::ByLine } else { Order::ByStep };
+        // A factor that is read where it lies has no sources.
+        let sources = |side, words, lines| {
+            let is_packed = if matches!(side, Side::Left) { packing.left } else { packing.right };
+            Sources::new(if is_packed { self.terms } else { &[] }, side, words, lines, BF16)
+        };
 
-        for steps in Cuts::even(run, depth).runs() {
-            let (height, epilogue) = (steps.len(), self.epilogue.part(steps.start == 0, steps.end == depth));
+        for words in Cuts::even(run, depth).runs() {
+            let (height, epilogue) = (words.len(), self.epilogue.part(words.start == 0, words.end == depth));
+            let pack = |side, lines, panels, order, packed: &mut [f32]| {
+                for source in sources(side, words.clone(), lines) {
+                    simd.enter(&Pack::<BF16> { source, panels, order, height }, &mut *packed);
+                }
+            };
             for cols in blocks.runs() {
                 let panels = Cuts { first: if cols.start == 0 { all.first } else { width }, width, len: cols.len() };
-                let mut ahead = Lookahead::default();
-                if packing.right {
-                    self.pack::<S, BF16>(simd, Side::Right, &steps, cols.start, panels, Order::ByStep, rights);
-                    let (word, col) = if cols.end < self.cols { (steps.start, cols.end) } else { (steps.end, 0) };
-                    if word < depth && self.terms.len() == 1 {
-                        let tile_steps = self.rows / 6 * (cols.len() / width) * height;
-                        let next = if BF16 { 2 * word..2 * (word + run) } else { word..word + run };
-                        ahead = self.lookahead(next, col..col + block, tile_steps);
-                    }
-                }
+                pack(Side::Right, cols.clone(), panels, Order::ByStep, rights);
+                let (word, col) = if cols.end < self.cols { (words.start, cols.end) } else { (words.end, 0) };
+                let next_block = sources(Side::Right, word..word + run, col..self.cols.min(col + block));
+                // The tiles' steps for each row. Where both factors are packed, each has half of them.
+                let steps = (cols.len() / width * height / 6) >> usize::from(packing.left);
+                let mut next_block = Lookahead::new(next_block, self.rows * steps);
                 for band in Cuts::even(BAND, self.rows).runs() {
                     let strips = Cuts::even(if packing.left { STRIP } else { BAND }, band.len());
-                    if packing.left {
-                        self.pack::<S, BF16>(simd, Side::Left, &steps, band.start, strips, left_order, lefts);
-                    }
+                    pack(Side::Left, band.clone(), strips, left_order, lefts);
+                    let next_band = sources(Side::Left, words.clone(), band.end..self.rows.min(band.end + BAND));
+                    let mut next_band = Lookahead::new(next_band, BAND * steps);
                     for strip in strips.runs() {
                         let row = band.start + strip.start;
                         let (left, (row_stride, depth_stride)) = match (packing.left, left_order) {
                             (true, Order::ByStep) => (&lefts[strip.start * height..], (1, strip.len())),
                             (true, Order::ByLine) => (&lefts[strip.start * height..], (height, 1)),
-                            (false, _) => (left.from(row, steps.start), left.strides()),
+                            (false, _) => (left.from(row, words.start), left.strides()),
                         };
                         for panel in panels.runs() {
                             let col = cols.start + panel.start;
                             let (right, right_stride) = if packing.right {
                                 (&rights[panel.start * height..panel.end * height], panel.len())
                             } else {
-                                (right.from(steps.start, col), right.stride)
+                                (right.from(words.start, col), right.stride)
                             };
                             let at = row * self.stride + col;
                             let panel = Panel {
@@ -145,60 +157,15 @@ impl Multiplication<'_> {
                                 cols: panel.len(),
                                 epilogue: epilogue.from(col, at),
                             };
-                            panel.multiply::<S, BF16>(simd, &mut out[at..], (height >= 64).then_some(&mut ahead));
+                            let ahead = if next_band.refill() { &mut next_band } else { &mut next_block };
+                            ahead.refill();
+                            panel.multiply::<S, BF16>(simd, &mut out[at..], (height >= INTERVAL).then_some(ahead));
                         }
                     }
                 }
             }
         }
     }
-
-    /// Fetches a block of the right factor, as far as that reaches, over so many steps of tiles.
-    fn lookahead(&self, steps: Range<usize>, cols: Range<usize>, tile_steps: usize) -> Lookahead<'_> {
-        let Term { right, depth, .. } = self.terms[0];
-        let (high, wide) = (steps.end.min(depth) - steps.start, cols.end.min(self.cols) - cols.start);
-        let (rows, len) = if right.transposed { (wide, high) } else { (high, wide) };
-        Lookahead::new(right.from(steps.start, cols.start), right.stride, rows, len, tile_steps)
-    }
-
-    /// Packs some words of the terms, laid end to end, for the lines from `first` on.
-    #[allow(clippy::too_many_arguments, reason = "they are a block's coordinates")]
-    fn pack<S: Simd, const BF16: bool>(
-        &self,
-        simd: S,
-        side: Side,
-        block: &Range<usize>,
-        first: usize,
-        panels: Cuts,
-        order: Order,
-        packed: &mut [f32],
-    ) {
-        let (mut start, per_word) = (0, if BF16 { 2 } else { 1 });
-        for term in self.terms {
-            let shared = block.start.max(start)..block.end.min(start + words::<BF16>(term));
-            if !shared.is_empty() {
-                let step = (shared.start - start) * per_word;
-                let (from, stride, by_line) = match side {
-                    Side::Left => (term.left.from(first, step), term.left.stride, !term.left.transposed),
-                    Side::Right => (term.right.from(step, first), term.right.stride, term.right.transposed),
-                };
-                let depth = (shared.len() * per_word).min(term.depth - step);
-                let (height, top) = (block.len(), shared.start - block.start);
-                simd.enter(&Pack::<BF16> { from, stride, by_line, depth, panels, order, height, top }, &mut *packed);
-            }
-            start += words::<BF16>(term);
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Side {
-    Left,
-    Right,
-}
-
-fn words<const BF16: bool>(term: &Term) -> usize {
-    if BF16 { term.depth.div_ceil(2) } else { term.depth }
 }
 
 impl Epilogue<'_> {
@@ -215,7 +182,7 @@ impl Epilogue<'_> {
 
     /// For the part of the output that starts in column `col`, at offset `at`.
     #[inline(always)]
-    fn from(self, col: usize, at: usize) -> Self {
+    pub(super) fn from(self, col: usize, at: usize) -> Self {
         Self { bias: self.bias.get(col..).unwrap_or_default(), mask: self.mask.get(at..).unwrap_or_default(), ..self }
     }
 }

@@ -9,6 +9,8 @@ mod blocks;
 mod cuts;
 mod lookahead;
 mod pack;
+mod sources;
+mod spare;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -17,7 +19,10 @@ use super::{Call, Matrix, put};
 use crate::device::cpu::isa::Isa;
 use crate::device::cpu::simd::{Routine, Simd};
 use crate::graph::{Instruction, Product};
-pub(in crate::device::cpu) use {bf16::Bf16, blocks::scratch_len};
+pub(in crate::device::cpu) use {bf16::Bf16, blocks::scratch_len, spare::SpareThreads};
+
+/// The most terms of a [`Multiplication`].
+pub(in crate::device::cpu) const MOST_TERMS: usize = 64;
 
 /// A matrix whose rows start `stride` apart, or the transpose of one.
 #[derive(Clone, Copy, Default)]
@@ -128,5 +133,6 @@ pub(super) fn run(isa: Isa, op: Product, call: &mut Call) {
         &[Term { left: Factor::of(*left, op.left_transposed), right: Factor::of(*right, op.right_transposed), depth }];
     let epilogue = Epilogue { bias: bias.values, adds: call.adds, relu: op.relu, mask: mask.values };
     let bf16 = call.bf16.filter(|_| gains_from_bf16(left.cols, cols));
-    isa.run(&Multiplication { terms, rows, cols, stride: cols, epilogue, bf16 }, (&mut *call.out, &mut *call.scratch));
+    let product = Multiplication { terms, rows, cols, stride: cols, epilogue, bf16 };
+    call.spare.multiply(isa, &product, call.out, call.scratch);
 }

@@ -1,11 +1,10 @@
 //! Copies a block of a factor into panels, each of which a tile reads from start to end.
-//!
-//! A factor's *lines* are the rows of a left one, or the columns of a right one. Its *steps* run
-//! along the depth.
 
 use super::bf16::{pair_neighbours, pair_rows};
 use super::cuts::Cuts;
+use super::sources::Source;
 use super::tiles::{STRIP, panel_width};
+use crate::device::cpu::kernels::transpose::transpose_strided;
 use crate::device::cpu::simd::{Routine, Simd, put_each};
 
 /// The most lines of bf16 that wait to be transposed, and the most words of each.
@@ -20,17 +19,12 @@ pub(super) enum Order {
     ByLine,
 }
 
-/// Packs `depth` steps, as words `top..` of panels that are `height` words deep.
+/// Packs a source into panels that are `height` words deep.
 pub(super) struct Pack<'a, const BF16: bool> {
-    pub(super) from: &'a [f32],
-    pub(super) stride: usize,
-    /// Whether the rows of `from` are lines. Otherwise they are steps.
-    pub(super) by_line: bool,
-    pub(super) depth: usize,
+    pub(super) source: Source<'a>,
     pub(super) panels: Cuts,
     pub(super) order: Order,
     pub(super) height: usize,
-    pub(super) top: usize,
 }
 
 impl<const BF16: bool> Routine<&mut [f32]> for Pack<'_, BF16> {
@@ -40,12 +34,12 @@ impl<const BF16: bool> Routine<&mut [f32]> for Pack<'_, BF16> {
 
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, packed: &mut [f32]) {
-        if !self.by_line {
+        if !self.source.by_line {
             self.copy_steps(simd, packed);
         } else if BF16 && self.order == Order::ByLine {
             for line in 0..self.panels.len {
-                let from = &self.from[line * self.stride..][..self.depth];
-                pair_neighbours(from, &mut packed[line * self.height + self.top..]);
+                let from = &self.source.values[line * self.source.stride..][..self.source.steps];
+                pair_neighbours(from, &mut packed[line * self.height + self.source.top..]);
             }
         } else {
             self.transpose_lines(simd, packed);
@@ -57,20 +51,20 @@ impl<const BF16: bool> Pack<'_, BF16> {
     #[inline(always)]
     fn copy_steps<S: Simd>(&self, simd: S, packed: &mut [f32]) {
         // A few rows at a time, so that the source is read nearly in order.
-        for words in Cuts::even(8, if BF16 { self.depth.div_ceil(2) } else { self.depth }).runs() {
+        for words in Cuts::even(8, if BF16 { self.source.steps.div_ceil(2) } else { self.source.steps }).runs() {
             for lines in self.panels.runs() {
-                let from = &self.from[lines.start..];
-                let panel = &mut packed[lines.start * self.height + self.top * lines.len()..];
+                let from = &self.source.values[lines.start..];
+                let panel = &mut packed[lines.start * self.height + self.source.top * lines.len()..];
                 // The usual widths are constants, and their rows a few moves.
                 macro_rules! copy {
                     ($width:expr) => {
                         for word in words.clone() {
                             let to = &mut panel[word * $width..][..$width];
                             if BF16 {
-                                let from = &from[2 * word * self.stride..];
-                                pair_rows(from, (2 * word + 1 < self.depth).then(|| &from[self.stride..]), to);
+                                let from = &from[2 * word * self.source.stride..];
+                                pair_rows(from, (2 * word + 1 < self.source.steps).then(|| &from[self.source.stride..]), to);
                             } else {
-                                let from = &from[word * self.stride..][..$width];
+                                let from = &from[word * self.source.stride..][..$width];
                                 put_each!(S, simd, to, false, at => simd.load(&from[at()]));
                             }
                         }
@@ -89,19 +83,22 @@ impl<const BF16: bool> Pack<'_, BF16> {
     fn transpose_lines<S: Simd>(&self, simd: S, packed: &mut [f32]) {
         let mut stage = if BF16 { Some([[0.0; STAGE.1]; STAGE.0]) } else { None };
         for lines in self.panels.runs() {
-            let (from, width) = (&self.from[lines.start * self.stride..], lines.len());
-            let panel = &mut packed[lines.start * self.height + self.top * width..];
+            let (from, width) = (&self.source.values[lines.start * self.source.stride..], lines.len());
+            let panel = &mut packed[lines.start * self.height + self.source.top * width..];
             let Some(stage) = &mut stage else {
-                transpose(simd, (from, self.stride), (width, self.depth), (panel, width));
+                transpose_strided(simd, (from, self.source.stride), (width, self.source.steps), (panel, width));
                 continue;
             };
             for lines in Cuts::even(STAGE.0, width).runs() {
-                for steps in Cuts::even(2 * STAGE.1, self.depth).runs() {
+                for steps in Cuts::even(2 * STAGE.1, self.source.steps).runs() {
                     for line in lines.clone() {
-                        pair_neighbours(&from[line * self.stride..][steps.clone()], &mut stage[line - lines.start]);
+                        pair_neighbours(
+                            &from[line * self.source.stride..][steps.clone()],
+                            &mut stage[line - lines.start],
+                        );
                     }
                     let to = &mut panel[steps.start / 2 * width + lines.start..];
-                    transpose(
+                    transpose_strided(
                         simd,
                         (stage.as_flattened(), STAGE.1),
                         (lines.len(), steps.len().div_ceil(2)),
@@ -109,33 +106,6 @@ impl<const BF16: bool> Pack<'_, BF16> {
                     );
                 }
             }
-        }
-    }
-}
-
-/// Writes the transpose of `rows` by `cols` values. Each matrix comes with its stride.
-#[inline(always)]
-fn transpose<S: Simd>(simd: S, from: (&[f32], usize), (rows, cols): (usize, usize), to: (&mut [f32], usize)) {
-    let ((from, from_stride), (to, to_stride)) = (from, to);
-    if rows < S::BLOCK || cols < S::BLOCK {
-        for row in 0..rows {
-            for col in 0..cols {
-                to[col * to_stride + row] = from[row * from_stride + col];
-            }
-        }
-        return;
-    }
-    // The last square of each side overlaps the one before it.
-    for row in 0..rows.div_ceil(S::BLOCK) {
-        let row = (row * S::BLOCK).min(rows - S::BLOCK);
-        for col in 0..cols.div_ceil(S::BLOCK) {
-            let col = (col * S::BLOCK).min(cols - S::BLOCK);
-            simd.transpose_block(
-                &from[row * from_stride + col..],
-                from_stride,
-                &mut to[col * to_stride + row..],
-                to_stride,
-            );
         }
     }
 }

@@ -4,6 +4,7 @@
 use super::*;
 use crate::device::cpu::simd::Wide;
 use crate::random::Random;
+use crate::threads::Threads;
 
 /// Rows, the depth of each term, and columns. They straddle the tiles, panels, strips and blocks.
 const SIZES: [(usize, &[usize], usize); 18] = [
@@ -129,6 +130,28 @@ fn bf16_products_match_sums_of_rounded_factors() {
 fn the_shapes_of_avx512_work_on_any_cpu() {
     for bf16 in [None, Some(Bf16::in_software(Wide))] {
         check("wide", bf16, |product, buffers| Wide.enter(product, buffers));
+    }
+}
+
+#[test]
+fn spare_threads_change_no_bit() {
+    let (random, isa) = (&mut Random::new(4, 0), Isa::available().next().unwrap());
+    let (rows, depth, cols) = (203, 300, 150);
+    for transposed in [false, true] {
+        let (left, right) =
+            (Operand::factor(random, rows, depth, transposed), Operand::factor(random, depth, cols, false));
+        let terms = &[Term { left: left.read(transposed), right: right.read(false), depth }];
+        let [bias, mask, old] = [1, rows, rows].map(|rows| Operand::new(random, rows, cols, cols).values);
+        let epilogue = Epilogue { bias: &bias, adds: true, relu: false, mask: &mask };
+        let product = Multiplication { terms, rows, cols, stride: cols, epilogue, bf16: None };
+        let [alone, shared] = [0, 3].map(|idle| {
+            let (mut out, mut scratch) = (old.clone(), vec![0.0; scratch_len(rows, depth, cols)]);
+            let spare = SpareThreads::new(idle, scratch.len()).unwrap();
+            spare.reset(idle);
+            Threads::exactly(idle + 1).run(|| spare.multiply(isa, &product, &mut out, &mut scratch)).unwrap();
+            out
+        });
+        assert!(alone == shared);
     }
 }
 
