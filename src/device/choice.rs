@@ -33,7 +33,7 @@ pub(crate) struct Choice {
     gpu: Option<Arc<dyn Device>>,
     precision: Precision,
     cores: usize,
-    is_auto: bool,
+    falls_back: bool,
     /// None while `auto` has met only small work.
     reason: Option<String>,
     /// Why `auto` has given up on the GPU. Any of its plans may set it.
@@ -43,17 +43,32 @@ pub(crate) struct Choice {
 impl Choice {
     pub(crate) fn new(run: &RunConfig) -> Result<Self> {
         let (request, precision) = (Request::parse("run.device", &run.device)?, run.precision);
-        let (cpu, gpu) = match request {
-            Request::Auto | Request::Cpu => (open_cpu(run)?, None),
-            Request::Cuda(index) => {
-                let gpu =
-                    open_cuda(index, precision).map_err(|error| error.at(format!("run.device is {}", run.device)));
-                (open_cpu(&RunConfig { precision: Precision::F32, ..run.clone() })?, Some(gpu?))
-            }
+        let on = |cpu, gpu, reason: Option<&str>| Self {
+            cpu,
+            gpu,
+            precision,
+            cores: Threads::new(run).count(),
+            falls_back: reason.is_none(),
+            reason: reason.map(str::to_owned),
+            failure: Arc::default(),
         };
-        let is_auto = request == Request::Auto;
-        let reason = (!is_auto).then(|| "run.device names it".to_owned());
-        Ok(Self { cpu, gpu, precision, cores: Threads::new(run).count(), is_auto, reason, failure: Arc::default() })
+        let (host, named) = (|| open_cpu(&in_f32(run)), Some("run.device names it"));
+        match (request, open_cpu(run)) {
+            (Request::Cpu, cpu) => Ok(on(cpu?, None, named)),
+            (Request::Cuda(index), _) => {
+                let at_key = |error: Error| error.at(format_args!("run.device is {}", run.device));
+                Ok(on(host()?, Some(open_cuda(index, precision).map_err(at_key)?), named))
+            }
+            (Request::Auto, Ok(cpu)) => Ok(on(cpu, None, None)),
+            (Request::Auto, Err(lack)) => {
+                Ok(on(host()?, Some(open_cuda(0, precision).or(Err(lack))?), Some("this CPU has no bf16")))
+            }
+        }
+    }
+
+    /// Forecasts are always f32, so a model that was trained in bf16 runs anywhere.
+    pub(crate) fn to_forecast(run: &RunConfig) -> Result<Self> {
+        Self::new(&in_f32(run))
     }
 
     /// Whether a GPU might repay its start on so many batches.
@@ -69,6 +84,10 @@ impl Choice {
 
     pub(crate) fn is_gpu(&self) -> bool {
         self.gpu.is_some() && self.failure.get().is_none()
+    }
+
+    fn in_use(&self) -> &dyn Device {
+        self.gpu.as_deref().filter(|_| self.is_gpu()).unwrap_or(&*self.cpu)
     }
 
     /// Settles an open choice on the CPU.
@@ -140,16 +159,24 @@ impl Choice {
     }
 }
 
+fn in_f32(run: &RunConfig) -> RunConfig {
+    RunConfig { precision: Precision::F32, ..run.clone() }
+}
+
 impl Device for Choice {
     fn compile(&self, program: &Program, batch_size: usize) -> Result<Box<dyn Plan>> {
-        match self.gpu.as_deref().filter(|_| self.is_gpu()) {
-            None => self.cpu.compile(program, batch_size),
-            Some(gpu) if self.is_auto => Fallback::compile(gpu, &self.cpu, &self.failure, program, batch_size),
-            Some(gpu) => gpu.compile(program, batch_size),
+        if self.is_gpu() && self.falls_back {
+            Fallback::compile(self.in_use(), &self.cpu, &self.failure, program, batch_size)
+        } else {
+            self.in_use().compile(program, batch_size)
         }
     }
 
+    fn bytes(&self, program: &Program, batch_size: usize) -> u64 {
+        self.in_use().bytes(program, batch_size)
+    }
+
     fn describe(&self) -> Description {
-        self.gpu.as_ref().filter(|_| self.is_gpu()).unwrap_or(&self.cpu).describe()
+        self.in_use().describe()
     }
 }

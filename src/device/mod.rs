@@ -112,8 +112,13 @@ pub(crate) trait Plan: Send {
 }
 
 pub(crate) trait Device: Send + Sync {
-    /// A plan for batches of about `batch_size` windows. Larger ones run in parts.
+    /// A plan for batches of about `batch_size` windows. Larger ones run in parts. Only a program
+    /// that trains runs in a lower precision.
     fn compile(&self, program: &Program, batch_size: usize) -> Result<Box<dyn Plan>>;
+
+    /// The memory that such a plan would take. Asking allocates nothing large.
+    #[allow(dead_code)]
+    fn bytes(&self, program: &Program, batch_size: usize) -> u64;
 
     fn describe(&self) -> Description;
 }
@@ -153,7 +158,7 @@ impl Request {
 }
 
 fn open_cpu(run: &RunConfig) -> Result<Arc<dyn Device>> {
-    Ok(Arc::new(cpu::Cpu::open(Threads::new(run))?))
+    Ok(Arc::new(cpu::Cpu::open(Threads::new(run), run.precision)?))
 }
 
 fn open_cuda(_index: usize, _precision: Precision) -> Result<Arc<dyn Device>> {

@@ -64,7 +64,7 @@ pub(super) struct Runner {
 impl Runner {
     pub(super) fn new(model: &Model, config: &Config, forecaster: Forecaster, results: &[Tensor]) -> Result<Self> {
         let Forecaster { graph, recipe, reach, .. } = forecaster;
-        let (device, program) = (Choice::new(&config.run)?, graph.forward(results));
+        let (device, program) = (Choice::to_forecast(&config.run)?, graph.forward(results));
         let mut plan = device.compile(&program, BATCH_SIZE)?;
         plan.write(State::Weights, &model.0.weights)?;
         let width = results.iter().map(|&result| graph.shape(result).len(1)).sum();

@@ -103,7 +103,7 @@ impl Running {
         let mut copy: [Vec<f32>; 3] = Default::default();
         for (state, values) in STATES.into_iter().zip(&mut copy) {
             *values = memory::filled(len, 0.0, "the copy of the GPU's state")?;
-            self.attempt(0, |plan| plan.read(state, values))?;
+            self.attempt(1, |plan| plan.read(state, values))?;
         }
         if let Some(retreat) = &mut self.retreat {
             (retreat.copy, retreat.until_copy) = (copy, started.elapsed() * STEPS_PER_COPY);
@@ -132,7 +132,7 @@ impl Plan for Fallback {
     fn bind(&mut self, frame: Arc<Frame>) -> Result<()> {
         let running = self.0.get_mut();
         running.catch_up()?;
-        running.attempt(0, |plan| plan.bind(frame.clone()))?;
+        running.attempt(1, |plan| plan.bind(frame.clone()))?;
         if let Some(retreat) = &mut running.retreat {
             retreat.frame = Some(frame);
         }
@@ -142,7 +142,7 @@ impl Plan for Fallback {
     fn write(&mut self, state: State, values: &[f32]) -> Result<()> {
         let running = self.0.get_mut();
         running.catch_up()?;
-        running.attempt(0, |plan| plan.write(state, values))?;
+        running.attempt(1, |plan| plan.write(state, values))?;
         if let Some(retreat) = &mut running.retreat {
             retreat.copy[state as usize] = memory::copied(values, "the copy of the GPU's state")?;
         }
@@ -150,7 +150,7 @@ impl Plan for Fallback {
     }
 
     fn read(&self, state: State, values: &mut [f32]) -> Result<()> {
-        self.0.borrow_mut().attempt(0, |plan| plan.read(state, values))
+        self.0.borrow_mut().attempt(1, |plan| plan.read(state, values))
     }
 
     fn train(&mut self, optimiser: &Optimiser, steps: &[Step], origins: &[u32], losses: &mut [f32]) -> Result<usize> {
@@ -189,3 +189,6 @@ impl Plan for Fallback {
         if running.retreat.is_some() { running.plan.transfers() } else { running.transfers }
     }
 }
+
+#[cfg(test)]
+mod tests;
