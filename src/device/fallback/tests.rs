@@ -96,7 +96,8 @@ fn fit(mut plan: Box<dyn Plan>, weights: &[f32]) -> Result<Vec<f32>> {
 #[test]
 fn whichever_call_fails_the_cpu_goes_on_to_the_same_bits() {
     let mut graph = Graph::default();
-    let (lags, matrix) = (graph.gather(Column(0), Span::past(4), Read::Value), graph.random_parameter("w", 4, 2, 0.5));
+    let (lags, matrix) =
+        (graph.gather(Column(0), Span::past(4), Read::Value), graph.random_parameter("w".into(), 4, 2, 0.5));
     let forecast = graph.linear(lags, matrix);
     let [target, weight] = [0, 1].map(|column| graph.gather(Column(column), Span::future(2), Read::Value));
     let loss = graph.loss(Loss::Squared, forecast, target, weight);
