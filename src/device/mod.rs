@@ -3,6 +3,7 @@
 
 mod choice;
 mod cpu;
+mod cuda;
 mod fallback;
 mod trial;
 
@@ -13,7 +14,7 @@ use serde::Serialize;
 pub(crate) use trial::Work;
 
 use crate::config::{Precision, RunConfig};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::graph::Program;
 use crate::loader::Frame;
 use crate::threads::Threads;
@@ -161,12 +162,12 @@ fn open_cpu(run: &RunConfig) -> Result<Arc<dyn Device>> {
     Ok(Arc::new(cpu::Cpu::open(Threads::new(run), run.precision)?))
 }
 
-fn open_cuda(_index: usize, _precision: Precision) -> Result<Arc<dyn Device>> {
-    Err(Error::new(ErrorKind::Device, "CUDA is not supported"))
+fn open_cuda(index: usize, precision: Precision) -> Result<Arc<dyn Device>> {
+    Ok(Arc::new(cuda::Cuda::open(index, precision)?))
 }
 
 fn cuda_devices() -> Result<Vec<Description>> {
-    Ok(Vec::new())
+    cuda::devices()
 }
 
 /// The devices that can be used here, as a JSON array. Each one's `auto` says when `run.device: auto` takes it. The

@@ -8,7 +8,6 @@ use super::{ALIGNMENT, Operand, Place, Program, Section};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reuse {
     On,
-    #[cfg(test)]
     Off,
 }
 

@@ -1,0 +1,161 @@
+//! A run of steps on the device. The host queues every step's constants and origins at once, and each
+//! launch of the step's graph takes the next, so the host has nothing to send or wait for between them.
+
+use super::api::Buffer;
+use super::script::Queue;
+use super::source::Source;
+use super::task::{Owner, Tasks, arguments};
+use super::view::View;
+use crate::device::{MAX_RUN, Optimiser, Rule, Step};
+use crate::error::Result;
+use crate::graph::{Penalty, Shrinkage};
+
+const BETA_2: f64 = 0.999;
+
+/// The words of step.cu's `Step`.
+const STEP_LEN: usize = 12;
+
+/// One step's constants. Every rule is a case of
+///
+/// ```text
+/// g = clipped gradient + decay × w
+/// m = momentum × m + intake × g
+/// v = β₂ × v + (1 − β₂) × g²
+/// w = shrink × w − rate × m × pace / (√v × unbias + ε)    (SGD takes m alone)
+/// ```
+///
+/// `pull` is the rate at which penalties then move the weights.
+fn constants(optimiser: &Optimiser, step: &Step, first_origin: usize) -> [u32; STEP_LEN] {
+    let warmed = |beta: f64| 1.0 - beta.powi(step.number.min(i32::MAX as u64) as i32);
+    let (decay, shrink) = match optimiser.rule {
+        Rule::Adam { decoupled: true } => (0.0, 1.0 - step.rate * optimiser.weight_decay),
+        _ => (optimiser.weight_decay, 1.0),
+    };
+    let (intake, rate, pull) = match optimiser.rule {
+        // SGD's momentum adds gradients up, where Adam's averages them.
+        Rule::Sgd => (1.0, step.rate, step.rate / (1.0 - step.momentum).max(1e-3)),
+        Rule::Adam { .. } => (1.0 - step.momentum, step.rate / warmed(step.momentum), step.rate),
+    };
+    let (clip_norm, unbias) = (optimiser.clip_norm.unwrap_or(0.0), warmed(BETA_2).sqrt().recip());
+    let numbers = [clip_norm, decay, step.momentum, intake, shrink, rate, unbias, pull * step.penalty];
+    let mut words = [0; STEP_LEN];
+    words[..4].copy_from_slice(bytemuck::cast_slice(&[step.noise, first_origin as u64]));
+    words[4..].copy_from_slice(&numbers.map(|number| (number as f32).to_bits()));
+    words
+}
+
+/// What decides the launches of an update. All else is among a step's constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Update {
+    adaptive: bool,
+    clips: bool,
+}
+
+impl Update {
+    pub(super) fn new(optimiser: &Optimiser) -> Self {
+        Self { adaptive: optimiser.rule != Rule::Sgd, clips: optimiser.clip_norm.is_some() }
+    }
+}
+
+/// The flat buffers that an update works on.
+pub(super) struct Trained {
+    pub(super) weights: View,
+    pub(super) gradient: View,
+    pub(super) moments: [View; 2],
+    pub(super) paces: Option<View>,
+}
+
+/// Where things lie in a run's state.
+const BEGUN: usize = STEP_LEN;
+const HALTED: usize = BEGUN + 1;
+const CLIP: usize = HALTED + 1;
+
+pub(super) struct Run {
+    /// The step in hand, how many have begun, whether a loss was not finite, and the gradient's factor.
+    state: Buffer,
+    steps: Buffer,
+    queued: Buffer,
+    losses: Buffer,
+    /// Those of the batch in hand.
+    pub(super) origins: Buffer,
+}
+
+impl Run {
+    /// For batches of up to `windows`, and runs of up to `queued` in all.
+    pub(super) fn new(queue: &Queue, windows: usize, queued: usize) -> Result<Self> {
+        let buffer = |len: usize| queue.zeros(len, "the batches");
+        let (state, steps, losses) = (buffer(CLIP + 1)?, buffer(MAX_RUN * STEP_LEN)?, buffer(MAX_RUN)?);
+        Ok(Self { state, steps, losses, queued: buffer(queued)?, origins: buffer(windows)? })
+    }
+
+    pub(super) fn holds(&self, windows: usize, queued: usize) -> bool {
+        windows <= self.origins.len() && queued <= self.queued.len()
+    }
+
+    fn word(&self, number: usize) -> View {
+        View::of(&self.state).words(number..number + 1)
+    }
+
+    /// The constants of the step in hand. They start with its noise.
+    pub(super) fn step(&self) -> View {
+        View::of(&self.state).words(0..STEP_LEN)
+    }
+
+    /// There are at most [`MAX_RUN`] steps.
+    pub(super) fn send(&self, queue: &Queue, optimiser: &Optimiser, steps: &[Step], origins: &[u32]) -> Result<()> {
+        let firsts = steps.iter().scan(0, |next, step| Some(std::mem::replace(next, *next + step.windows)));
+        let words: Vec<_> = steps.iter().zip(firsts).map(|(step, first)| constants(optimiser, step, first)).collect();
+        queue.stream.upload(&words, &self.steps, 0)?;
+        queue.stream.upload(origins, &self.queued, 0)?;
+        queue.stream.fill(&self.state, 0)
+    }
+
+    /// Until the next run is sent, updates change nothing.
+    pub(super) fn halt(&self, queue: &Queue) -> Result<()> {
+        queue.stream.fill(&self.state, 1)
+    }
+
+    /// Waits for the run.
+    pub(super) fn read_losses(&self, queue: &Queue, losses: &mut [f32]) -> Result<()> {
+        queue.stream.download(&self.losses, 0, losses)
+    }
+
+    pub(super) fn begin_step(&self, tasks: &mut Tasks, windows: usize) {
+        let [steps, queued, origins, losses] = [&self.steps, &self.queued, &self.origins, &self.losses].map(View::of);
+        let written = [self.word(BEGUN), self.step(), origins, losses].map(|view| view.written().into());
+        tasks.begin(Owner::Plan);
+        tasks.each(Source::Step, c"begin_step", 1, arguments![steps, queued, ..written, windows]);
+    }
+
+    pub(super) fn add_loss(&self, tasks: &mut Tasks, loss: View) {
+        let (losses, halted) = (View::of(&self.losses).written(), self.word(HALTED).written());
+        tasks.begin(Owner::Plan);
+        tasks.each(Source::Step, c"add_loss", 1, arguments![loss, self.word(BEGUN), losses, halted]);
+    }
+
+    pub(super) fn update(&self, tasks: &mut Tasks, update: Update, trained: &Trained, penalties: &[Penalty]) {
+        let &Trained { weights, gradient, moments: [firsts, seconds], paces } = trained;
+        let (step, halted, len) = (self.step(), self.word(HALTED), weights.len());
+        let (seconds, clip) = (update.adaptive.then_some(seconds), update.clips.then(|| self.word(CLIP)));
+        tasks.begin(Owner::Optimiser);
+        if let Some(clip) = clip {
+            tasks.sums(Source::Step, c"clipping", [len, 1], arguments![gradient, len, step, clip.written()]);
+        }
+        let written = [Some(weights), Some(gradient), Some(firsts), seconds].map(|view| view.map(View::written).into());
+        tasks.each(Source::Step, c"update", len, arguments![..written, paces, len, step, clip, halted]);
+
+        for penalty in penalties {
+            let (Some(first), Some(last)) = (penalty.runs().next(), penalty.runs().last()) else { continue };
+            let (cols, stride) = (first.len(), penalty.runs().nth(1).map_or(0, |second| second.start - first.start));
+            let (len, own) = (penalty.runs().count() * cols, |view: View| view.words(first.start..last.end));
+            let (kind, shape) = match penalty.kind {
+                Shrinkage::Absolute { free } => (0u32, free),
+                Shrinkage::Logarithmic { knee } => (1, knee),
+                Shrinkage::Squared => (2, 0.0),
+            };
+            let buffers = arguments![own(weights).written(), seconds.map(own), paces.map(own)];
+            let all = arguments![..buffers, len, cols, stride, step, halted, penalty.strength as f32, kind, shape];
+            tasks.each(Source::Step, c"shrink", len, all);
+        }
+    }
+}
