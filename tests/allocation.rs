@@ -34,21 +34,31 @@ fn steps_epochs_and_validation_allocate_nothing() {
     let table =
         Table::new(vec![hours, Column::floats("y", (0..2000).map(|hour| f64::from(hour * hour % 97)).collect())])
             .unwrap();
-    let deep = json!({"lags": 96, "horizon": 12, "ar_layers": [64], "quantiles": [0.9]});
-    for (model, threads) in [(json!({}), 1), (json!({"lags": 72, "horizon": 24}), 1), (deep, 2)] {
-        let train = json!({"steps": 1000, "batch_size": 128, "learning_rate": 0.01, "validation": 100, "clip_norm": 1});
+    let layered = json!({"lags": 96, "horizon": 12, "ar_layers": [64], "quantiles": [0.9]});
+    let small =
+        |kind: &str| json!({"kind": kind, "lags": 12, "horizon": 4, "hidden_size": 16, "layers": 1, "dropout": 0.1});
+    let additive = [(json!({}), 1), (json!({"lags": 72, "horizon": 24}), 1), (layered, 2)]
+        .map(|(model, threads)| (model, threads, 200));
+    let wide = json!({"kind": "nhits", "lags": 64, "horizon": 4, "scaling": "robust"});
+    let deep = [wide, small("deepar"), small("tft"), small("lag_llama")].map(|model| (model, 2, 4));
+    for (model, threads, run) in additive.into_iter().chain(deep).chain([(json!({"kind": "dlinear"}), 1, 4)]) {
+        let mut train =
+            json!({"steps": 1000, "batch_size": 128, "learning_rate": 0.01, "validation": 100, "clip_norm": 1});
+        if run < 100 {
+            (train["epoch_steps"], train["averaging"], train["patience"]) = (json!(2), json!(0.5), json!(99));
+        }
         let config =
             Config::from_json(&json!({"model": model, "train": train, "run": {"threads": threads}}).to_string())
                 .unwrap();
         let start = ALLOCATIONS.load(Ordering::Relaxed);
         let mut trainer = Trainer::new(&Dataset::new(&table, &config).unwrap(), &config).unwrap();
-        trainer.advance(100, 0).unwrap();
+        trainer.advance(run, 0).unwrap();
         assert!(ALLOCATIONS.load(Ordering::Relaxed) > start, "the allocator does not count");
         // The pool's and the harness's threads allocate when they start, which may be late. What a
-        // step or an epoch allocated would show in every one of these runs of a dozen epochs.
-        let counts = [300, 500, 700].map(|end| {
+        // step or an epoch allocated would show in every one of these runs of several epochs.
+        let counts = [2, 3, 4].map(|runs| {
             let before = ALLOCATIONS.load(Ordering::Relaxed);
-            assert_eq!(trainer.advance(200, 0).unwrap().step, end);
+            assert_eq!(trainer.advance(run, 0).unwrap().step, runs * run);
             ALLOCATIONS.load(Ordering::Relaxed) - before
         });
         assert!(counts.contains(&0), "{counts:?} allocations with {model}");

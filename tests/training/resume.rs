@@ -71,7 +71,11 @@ fn a_warm_start_begins_at_the_models_forecast_and_learns_new_series() {
     assert_near(&forecast(&warm.model().unwrap())[7..], &old[400..], 3.0);
 
     let other = model.config().with_json(r#"{"model": {"lags": 3}}"#).unwrap();
-    assert_refused(Trainer::warm(&dataset, &other, &model), ErrorKind::Config, "`model.lags` was 0 and is now 3");
+    assert_refused(
+        Trainer::warm(&dataset, &other, &model),
+        ErrorKind::Config,
+        "`model.lags` was \"auto\" and is now 3",
+    );
 }
 
 #[test]
