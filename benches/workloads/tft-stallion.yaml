@@ -17,6 +17,7 @@ model:
   attention_heads: 2
   dropout: 0.1
   time_features: []
+  lag_steps: []
   quantiles: [0.02, 0.1, 0.25, 0.75, 0.9, 0.98]
 train:
   steps: 500

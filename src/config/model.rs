@@ -118,7 +118,7 @@ pub(crate) struct ModelConfig {
     pub(crate) downsampling: List<usize>,
     /// The blocks in each stack of N-HiTS.
     pub(crate) blocks: usize,
-    /// How far back the values lie that each step reads. `auto` is, for DeepAR, the last 7 and those around whole seasons, and for Lag-Llama its published 84.
+    /// How far back the values lie that each step reads. `auto` is, for DeepAR, the last 7 and those around whole seasons, for the TFT one season, and for Lag-Llama its published 84.
     pub(crate) lag_steps: Auto<List<usize>>,
     /// The sample paths that a forecast draws. The point forecast and the quantiles come from them.
     pub(crate) samples: usize,

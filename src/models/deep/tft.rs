@@ -12,15 +12,18 @@
 //!
 //! Each sum ends in a layer norm. Steps before a series' start are passed over by the LSTM and by attention.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
+use super::autoregression::check_lag_steps;
 use super::inputs::Window;
 use super::layers::{Builder, ZEROS};
 use super::{Body, Direct, Habits, Lengths, Projection, Size};
 use crate::config::{ModelConfig, TimeFeature, WindowScaling};
 use crate::dataset::Role;
 use crate::error::{Error, Result};
-use crate::graph::{Activation, Attention, Gate, Read, Tensor};
+use crate::graph::{Activation, Attention, Gate, Read, Shape, Tensor};
 use crate::loader::{Source, Span};
 use crate::models::Regimen;
 
@@ -34,6 +37,7 @@ pub(super) struct Tft {
     #[serde(flatten)]
     size: Size,
     attention_heads: usize,
+    lag_steps: Vec<usize>,
 }
 
 /// What the model paid heed to.
@@ -66,7 +70,13 @@ pub(super) fn choose(config: &ModelConfig, lengths: &Lengths) -> (Body, Habits) 
     let attention_heads = config.attention_heads.given().unwrap_or(2 - size.hidden_size % 2);
     let habits =
         Habits { lags: lengths.look_back(2, 2), scaling: WindowScaling::Standard, time_features: &[TimeFeature::Auto] };
-    (Body::Tft(Tft { size, attention_heads }), habits)
+    let has_season = (2..=config.lags.given().unwrap_or(habits.lags)).contains(&lengths.season);
+    let lag_steps = config
+        .lag_steps
+        .clone()
+        .given()
+        .map_or(has_season.then_some(lengths.season).into_iter().collect(), |steps| steps.0);
+    (Body::Tft(Tft { size, attention_heads, lag_steps }), habits)
 }
 
 impl Direct for Tft {
@@ -109,6 +119,9 @@ impl Direct for Tft {
 impl Tft {
     pub(super) fn check(&self) -> Result<()> {
         self.size.check()?;
+        if !self.lag_steps.is_empty() {
+            check_lag_steps(&self.lag_steps)?;
+        }
         let (heads, width) = (self.attention_heads, self.size.hidden_size);
         (heads > 0 && width.is_multiple_of(heads)).then_some(()).ok_or_else(|| {
             Error::config(format!("model.attention_heads ({heads}) must divide model.hidden_size ({width})"))
@@ -116,7 +129,7 @@ impl Tft {
     }
 
     /// The static, the past and the future inputs. To the covariates it adds the window's size and length, the
-    /// target, and each step's position.
+    /// target and its lags, and each step's position.
     fn inputs(&self, model: &mut Builder, window: &Window, history: Tensor) -> [Vec<Input>; 3] {
         let (lags, horizon) = (model.lags, model.config.horizon);
         let magnitude = model.magnitude(window, true);
@@ -138,6 +151,12 @@ impl Tft {
             };
             own.iter().map(input).collect::<Vec<_>>()
         });
+        for &lag in &self.lag_steps {
+            for (group, steps) in [(1, 0..lags), (2, lags..lags + horizon)] {
+                let (name, values) = (format!("lag_{lag}"), lagged(model, window, steps, lag));
+                inputs[group].push(embedded(model, &name, name.clone(), values, false));
+            }
+        }
         for (number, variable) in model.variables(self.size.hidden_size).iter().enumerate() {
             let places: &[(usize, Span)] = match variable.role {
                 Role::Static => &[(0, Span::future(1))],
@@ -211,6 +230,19 @@ impl Tft {
         let output = model.graph.linear(attended, weights);
         (model.dropout(output, DROPOUT), model.graph.attention_shares(attention, [queries, keys], Some(present)))
     }
+}
+
+/// For each of `steps`, the newest value of the window that lies a multiple of `lag` before it, or else 0. Attention
+/// takes thousands of steps to find a season by itself.
+fn lagged(model: &mut Builder, window: &Window, steps: Range<usize>, lag: usize) -> Tensor {
+    let (lags, zero) = (model.lags, model.graph.zeros(Shape::batch(1)));
+    let source = |step: usize| step.checked_sub((step + 1).saturating_sub(lags).max(1).next_multiple_of(lag));
+    let (values, places) = (
+        model.graph.concat(&[window.values, zero]),
+        model.graph.indices(steps.map(|step| source(step).unwrap_or(lags))),
+    );
+    let picked = model.graph.pick(values, places, 0);
+    model.graph.reshape(picked, 1)
 }
 
 /// A number becomes a vector by a layer of its own. A category already is one.

@@ -37,7 +37,7 @@ fn a_tft_tells_which_covariate_mattered() {
             .map(|(name, values)| Column::floats(name, values[rows.clone()].to_vec()));
         Table::new([vec![days(rows)], columns.into()].concat()).unwrap()
     };
-    let model = json!({"lags": 3, "scaling": "none", "time_features": []});
+    let model = json!({"lags": 3, "scaling": "none", "time_features": [], "lag_steps": []});
     let (model, _) =
         fit(&rows(0..400), &config(small("tft", 300, json!({"data": {"future": ["price", "other"]}, "model": model}))))
             .unwrap();
