@@ -121,10 +121,10 @@ class Bench:
             self._peer_runs[key] = self.peer(peer, script, *arguments)
         return self._peer_runs[key]
 
-    def compile(self, source: str) -> Path:
-        """Builds a C program of benches/ against the installed library."""
+    def compile(self, source: str, flags: list[str] | None = None) -> Path:
+        """Builds a C program of benches/, against the installed library unless it has `flags` of its own."""
         compiler = shlex.split(os.environ.get("CC", "cc"))
-        flags = shlex.split(self.run("pkg-config", "--cflags", "--libs", "ferrocast").output)
+        flags = flags or shlex.split(self.run("pkg-config", "--cflags", "--libs", "ferrocast").output)
         program = self.scratch / Path(source).stem
         self.run(*compiler, "-O2", ROOT / "benches" / source, *flags, "-o", program)
         return program

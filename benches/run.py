@@ -12,7 +12,20 @@ from pathlib import Path
 import report
 from environments import ROOT
 from harness import Bench, BenchmarkError
-from suites import dataloader, defaults, drop_in, fitting, hosts, loading, long_series, samples, training
+from suites import (
+    dataloader,
+    deep,
+    deep_defaults,
+    defaults,
+    drop_in,
+    fitting,
+    hosts,
+    lag_llama,
+    loading,
+    long_series,
+    samples,
+    training,
+)
 
 # To add a workload, write a function that yields its rows and name it here. Those that share a peer's
 # run stand together, so that both sides meet the machine in the same state.
@@ -38,6 +51,16 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[report.Row]]] = {
     "first-batch": dataloader.first_batch,
     "tft": dataloader.tft,
     "defaults": defaults.defaults,
+    "dlinear-ett": deep.dlinear_ett,
+    "nhits-ett": deep.nhits_ett,
+    "nhits-m3": deep.nhits_m3,
+    "deepar-m3": deep.deepar_m3,
+    "tft-stallion": deep.tft_stallion,
+    "threads": deep.threads,
+    "lag-llama": lag_llama.lag_llama,
+    "defaults-m3": deep_defaults.m3,
+    "defaults-tourism": deep_defaults.tourism,
+    "defaults-ett": deep_defaults.ett,
 }
 
 

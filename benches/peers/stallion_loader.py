@@ -8,56 +8,15 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import torch
-from pytorch_forecasting import GroupNormalizer, TimeSeriesDataSet
+from pytorch_forecasting import TimeSeriesDataSet
 
+import stallion
 from ferrocast.torch import to_dataloader
 
 Make = Callable[..., Any]
 PEER: Make = TimeSeriesDataSet.to_dataloader
-BATCH_SIZE, HORIZON = 128, 6
-
-
-def stallion(path: str) -> TimeSeriesDataSet:
-    """The settings of pytorch-forecasting's tutorial on demand forecasting."""
-    rows = pd.read_parquet(path)
-    holidays = list(rows.loc[:, "easter_day":"music_fest"])
-    rows[holidays] = np.where(rows[holidays] > 0, holidays, "-")
-    rows["time_idx"] = rows.date.rank(method="dense").astype(int) - 1
-    rows["month"] = rows.date.dt.month.astype(str)
-    rows["log_volume"] = np.log(rows.volume + 1e-8)
-    series, averages = ["agency", "sku"], ["avg_volume_by_agency", "avg_volume_by_sku"]
-    for key, name in zip(series, averages, strict=True):
-        rows[name] = rows.groupby(["time_idx", key], observed=True).volume.transform("mean")
-    return TimeSeriesDataSet(
-        rows[rows.time_idx <= rows.time_idx.max() - HORIZON],
-        "time_idx",
-        "volume",
-        series,
-        min_encoder_length=12,
-        max_encoder_length=24,
-        min_prediction_length=1,
-        max_prediction_length=HORIZON,
-        static_categoricals=series,
-        static_reals=["avg_population_2017", "avg_yearly_household_income_2017"],
-        time_varying_known_categoricals=["special_days", "month"],
-        variable_groups={"special_days": holidays},
-        time_varying_known_reals=["time_idx", "price_regular", "discount_in_percent"],
-        time_varying_unknown_reals=[
-            "volume",
-            "log_volume",
-            "industry_volume",
-            "soda_volume",
-            "avg_max_temp",
-            *averages,
-        ],
-        target_normalizer=GroupNormalizer(groups=series, transformation="softplus"),
-        add_relative_time_idx=True,
-        add_target_scales=True,
-        add_encoder_length=True,
-    )
+BATCH_SIZE = 128
 
 
 def batch_seconds(loader: Any) -> float:
@@ -108,4 +67,4 @@ def first_batch(dataset: TimeSeriesDataSet) -> dict[str, Any]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     workload = {"epochs": epochs, "first-batch": first_batch}[sys.argv[2]]
-    print(json.dumps(workload(stallion(sys.argv[1]))))
+    print(json.dumps(workload(stallion.training_set(stallion.table(sys.argv[1])))))
