@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod commands;
+mod deep;
 mod errors;
 #[cfg(target_os = "linux")]
 mod hardship;

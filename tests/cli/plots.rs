@@ -12,7 +12,7 @@ fn words(svg: &str) -> Vec<&str> {
 }
 
 #[track_caller]
-fn assert_has(svg: &str, expected: &[&str]) {
+pub(crate) fn assert_has(svg: &str, expected: &[&str]) {
     assert!(expected.iter().all(|word| words(svg).contains(word)), "{:?}", words(svg));
 }
 

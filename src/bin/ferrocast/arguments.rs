@@ -9,6 +9,7 @@ use ferrocast::Refit;
 const EXAMPLES: &str = "\
 Examples:
   ferrocast forecast sales.csv --horizon 28 --plot sales.png
+  ferrocast forecast sales.csv --horizon 28 --set model.kind=tft --importances inputs.png
   ferrocast fit load.csv --output load.ferrocast --horizon 24 --set model.lags=72
   ferrocast predict load.ferrocast today.csv
   ferrocast backtest load.csv --config load.yaml --holdout 720
@@ -141,13 +142,13 @@ pub(crate) struct Backtest {
 pub(crate) struct Inspect {
     /// A table, a model or a profile, or - for a table on standard input
     pub(crate) file: PathBuf,
-    /// Print a model's fitted parameters as CSV
+    /// Print an additive model's fitted parameters as CSV
     #[arg(long, conflicts_with = "seasons")]
     pub(crate) parameters: bool,
-    /// Print the curves of a model's seasons as CSV
+    /// Print the curves of an additive model's seasons as CSV
     #[arg(long)]
     pub(crate) seasons: bool,
-    /// Draw a model's parameters and seasons (.svg or .png)
+    /// Draw an additive model's parameters and seasons (.svg or .png)
     #[arg(long, value_name = "FILE")]
     pub(crate) plot: Option<PathBuf>,
     /// Print JSON
@@ -194,6 +195,15 @@ pub(crate) struct Forecasting {
     /// Write and draw the terms that sum to the forecast, or to a quantile's distance from it
     #[arg(long, value_name = "QUANTILE", require_equals = true)]
     pub(crate) components: Option<Option<f64>>,
+    /// Also write the sample paths of deepar or lag_llama: a table, or a plot if FILE ends in .svg or .png
+    #[arg(long, value_name = "FILE")]
+    pub(crate) paths: Option<PathBuf>,
+    /// Also write how much a tft relied on each input: a table or a plot
+    #[arg(long, value_name = "FILE")]
+    pub(crate) importances: Option<PathBuf>,
+    /// Also write which steps a tft attended to: a table or a plot
+    #[arg(long, value_name = "FILE")]
+    pub(crate) attention: Option<PathBuf>,
     /// Write the forecast here (.csv, .parquet or .arrow), not as CSV on standard output
     #[arg(long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,

@@ -74,8 +74,8 @@ impl Claims {
     }
 
     /// Claims a file for a table, whose name must also give a format that can be written.
-    pub(crate) fn table(&mut self, path: Option<&Path>) -> Result<()> {
-        self.claim("--output", path, |draft| Table::new(vec![Column::floats("forecast", Vec::new())])?.write(draft))
+    pub(crate) fn table(&mut self, role: &'static str, path: Option<&Path>) -> Result<()> {
+        self.claim(role, path, |draft| Table::new(vec![Column::floats("forecast", Vec::new())])?.write(draft))
     }
 
     pub(crate) fn plot(&mut self, path: Option<&Path>) -> Result<()> {

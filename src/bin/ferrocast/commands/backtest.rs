@@ -18,7 +18,7 @@ pub(crate) fn backtest(arguments: &arguments::Backtest, console: &mut Console) -
     let arguments::Backtest { data, output, plot, profiling, settings, .. } = arguments;
     let mut claims = Claims::reading(&[("DATA", Some(data)), ("--config", settings.config.as_deref())])?;
     let config = Changes::gather(settings)?.over_defaults()?;
-    claims.table(output.as_deref())?;
+    claims.table("--output", output.as_deref())?;
     claims.plot(plot.as_deref())?;
     claims.training(&config, &profiling.profile)?;
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use ferrocast::{Config, Dataset, Forecast, Model, Predictor, Result, Table, Trainer};
 
+use super::detail::Detail;
 use super::fit::train;
 use super::report_profile;
 use crate::arguments::{self, Forecasting};
@@ -28,12 +29,15 @@ pub(crate) fn forecast(arguments: &arguments::Forecast, console: &mut Console) -
     let model = {
         let mut trainer = Trainer::new(&Dataset::new(&history, &config)?, &config)?;
         let needs_future = !forecasting.hindcast && setting(&config, "data", "future")[0].is_string();
-        if forecasting.future.is_some() || needs_future {
-            // The untrained model knows which covariates are labels, and finds a fault in the future table before the
-            // fit, not after it.
+        let takes_apart = forecasting.components.is_some() || Detail::wanted(forecasting).next().is_some();
+        if forecasting.future.is_some() || needs_future || takes_apart {
+            // The untrained model knows which covariates are labels. It finds a fault in the future table, or a flag
+            // that its kind cannot serve, before the fit and not after it.
             let untrained = trainer.model()?;
             future = forecasting.read_future(untrained.config())?;
-            untrained.predict(&history, future.as_ref())?;
+            let rehearsal = forecasting.run(&mut Predictor::new(&untrained, "")?, &history, future.as_ref())?;
+            forecasting.components.map(|quantile| rehearsal.components(quantile)).transpose()?;
+            Detail::wanted(forecasting).try_for_each(|(detail, _)| detail.of(&rehearsal).map(drop))?;
         }
         train(&mut trainer, console)?;
         report_profile(profiling, || trainer.profile(), console)?;
@@ -65,7 +69,8 @@ impl Forecasting {
     }
 
     fn claim(&self, claims: &mut Claims) -> Result<()> {
-        claims.table(self.output_file())?;
+        claims.table("--output", self.output_file())?;
+        Detail::wanted(self).try_for_each(|(detail, path)| detail.claim(path, claims))?;
         claims.plot(self.plot.as_deref())
     }
 
@@ -80,6 +85,7 @@ impl Forecasting {
     fn deliver(&self, forecast: &Forecast, data: &Path, console: &mut Console) -> Result<()> {
         console.warn(forecast.warnings());
         let components = self.components.map(|quantile| forecast.components(quantile)).transpose()?;
+        Detail::wanted(self).try_for_each(|(detail, path)| detail.write(forecast, data, self.hindcast, path))?;
         let table = components.as_ref().unwrap_or(forecast.table());
         if let Some(path) = self.output_file() {
             table.write(path)?;

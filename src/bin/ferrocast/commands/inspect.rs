@@ -43,14 +43,35 @@ pub(crate) fn inspect(arguments: &Inspect, console: &mut Console) -> Result<()> 
 }
 
 fn show_model(model: &Model, arguments: &Inspect, console: &Console) -> Result<()> {
+    if let Some(path) = &arguments.plot {
+        plot::parameters(&arguments.file, &model.parameters()?, &model.seasons()?, model.config()).save(path)?;
+    }
     match *arguments {
         Inspect { parameters: true, json, .. } => console.print_table(&model.parameters()?, json),
         Inspect { seasons: true, json, .. } => console.print_table(&model.seasons()?, json),
         Inspect { json: true, .. } => console.print_json(model.describe()),
-        _ => console.print(layout::fields(&model.describe())),
-    }?;
-    let Some(path) = &arguments.plot else { return Ok(()) };
-    plot::parameters(&arguments.file, &model.parameters()?, &model.seasons()?, model.config()).save(path)
+        _ => console.print(model_for_people(model.describe())),
+    }
+}
+
+/// Leaves out the settings of other kinds of model, and lists a deep model's choices under one heading.
+fn model_for_people(mut report: Value) -> String {
+    let schema: Value = serde_json::from_str(&Config::json_schema()).unwrap_or_default();
+    let (kind, keys) = (report["kind"].clone(), &schema["properties"]["model"]["properties"]);
+    if let Some(settings) = report["config"]["model"].as_object_mut() {
+        settings.retain(|key, _| keys[key]["x-kinds"].as_array().is_some_and(|kinds| kinds.contains(&kind)));
+    }
+    if let Some(choices) = report["architecture"].get("deep") {
+        report["architecture"] = leaves(choices).into_iter().collect();
+    }
+    layout::fields(&report)
+}
+
+/// The fields of an object, with those of the objects within it in their place.
+fn leaves(object: &Value) -> Vec<(String, Value)> {
+    let fields = object.as_object().into_iter().flatten();
+    let own = |(key, value): (&String, &Value)| vec![(key.clone(), value.clone())];
+    fields.flat_map(|field| if field.1.is_object() { leaves(field.1) } else { own(field) }).collect()
 }
 
 /// Takes the table as far towards a fit as it will go, and reports each stage that it passes.

@@ -2,6 +2,7 @@
 
 mod backtest;
 mod compare;
+mod detail;
 mod fit;
 mod forecast;
 mod inspect;

@@ -15,6 +15,7 @@ use crate::layout::number;
 const MAX_SERIES: usize = 12;
 const MAX_TERMS: usize = 11;
 const MAX_BANDS: usize = 4;
+const MAX_PATHS: usize = 30;
 /// The steps of a backtest that can be told apart across the figure.
 const MAX_BACKTEST_STEPS: usize = 1000;
 
@@ -25,23 +26,59 @@ pub(super) const ORANGE: RGBAColor = RGBAColor(0xe0, 0x7b, 0x14, 1.0);
 
 /// Each series' forecast and intervals, after its recent history.
 pub(crate) fn forecast(data: &Path, history: &Table, forecast: &Table) -> Figure {
-    // The columns are the keys, the time, then `actual` in the history and the forecasts in the forecast.
-    let time = history.columns().len() - 2;
-    let (past, ahead) = (history.columns(), forecast.columns());
-    let (series, count) = first_series(&ahead[..time], forecast.rows());
-    let (known, _) = first_series(&past[..time], history.rows());
-    let (scale, x_ahead) = time_axis(&ahead[time], None);
-    let (_, x_past) = time_axis(&past[time], Some(&scale));
+    let (panels, count) = after_history(history, forecast, false, |outputs, rows, x| {
+        let mut layers = intervals(&outputs[1..], rows, x);
+        layers.push(line("forecast", BLUE, 3, points(rows, x, &outputs[0])));
+        layers
+    });
+    Figure::new(title("Forecast", data, count), panels)
+}
+
+/// Each series' first sample paths, after its recent history. Those of a hindcast start at its last origin.
+pub(crate) fn paths(data: &Path, history: &Table, paths: &Table, is_hindcast: bool) -> Figure {
+    let (panels, count) = after_history(history, paths, is_hindcast, |paths, rows, x| {
+        let name = format!("{} of {} sample paths", paths.len().min(MAX_PATHS), paths.len());
+        let faint = RGBAColor(BLUE.0, BLUE.1, BLUE.2, 0.3);
+        paths.iter().take(MAX_PATHS).map(|path| line(&name, faint, 1, points(rows, x, path))).collect()
+    });
+    Figure::new(title("Sample paths", data, count), panels)
+}
+
+/// A panel for each series that there is room for, and how many there are in all. Each has the recent history, and
+/// what `draw` makes of the outputs in `ahead`, given the rows from the series' last origin and each row's x.
+fn after_history(
+    history: &Table,
+    ahead: &Table,
+    is_hindcast: bool,
+    draw: impl Fn(&[Column], &[usize], &dyn Fn(usize) -> f64) -> Vec<Layer>,
+) -> (Vec<Panel>, usize) {
+    let [past_keys @ .., past_time, actual] = history.columns() else { unreachable!("a history has times and values") };
+    let (keys, columns) = ahead.columns().split_at(past_keys.len());
+    let (time, step, outputs) = time_and_values(columns, is_hindcast);
+    let (series, count) = first_series(keys, ahead.rows());
+    let (known, _) = first_series(past_keys, history.rows());
+    let (scale, x_ahead) = time_axis(time, None);
+    let (_, x_past) = time_axis(past_time, Some(&scale));
 
     let panel = |Series { label, rows }: Series| {
+        let last_origin = step.and_then(|step| rows.iter().rposition(|&row| value(step, row) == 1.0));
+        let rows = &rows[last_origin.unwrap_or(0)..];
         let known = known.iter().find(|series| series.label == label).map_or(&[][..], |series| &series.rows);
         let recent = &known[known.len().saturating_sub((3 * rows.len()).max(60))..];
-        let mut layers = intervals(&ahead[time + 2..], &rows, &x_ahead);
-        layers.push(line("history", DARK, 2, points(recent, &x_past, &past[time + 1])));
-        layers.push(line("forecast", BLUE, 3, points(&rows, &x_ahead, &ahead[time + 1])));
+        let mut layers = vec![line("history", DARK, 2, points(recent, &x_past, actual))];
+        layers.extend(draw(outputs, rows, &x_ahead));
         Panel { title: label, x: scale.clone(), y: Scale::Linear, layers }
     };
-    Figure::new(title("Forecast", data, count), series.into_iter().map(panel).collect())
+    (series.into_iter().map(panel).collect(), count)
+}
+
+/// The columns that follow a forecast's keys: the time, a hindcast's step, and the values.
+fn time_and_values(columns: &[Column], is_hindcast: bool) -> (&Column, Option<&Column>, &[Column]) {
+    match columns {
+        [_, time, step, values @ ..] if is_hindcast => (time, Some(step), values),
+        [time, values @ ..] => (time, None, values),
+        [] => unreachable!("a forecast has a time"),
+    }
 }
 
 /// Each series' values, under their forecasts from the nearest origin.
@@ -64,10 +101,8 @@ pub(crate) fn hindcast(data: &Path, hindcast: &Table, keys: usize) -> Figure {
 /// The first series' forecast and each of its terms, with all events as one and all holidays as another.
 pub(crate) fn components(data: &Path, components: &Table, keys: usize, is_hindcast: bool) -> Figure {
     let (keys, columns) = components.columns().split_at(keys);
-    let (time, step, total, terms) = match columns {
-        [_, time, step, total, terms @ ..] if is_hindcast => (time, Some(step), total, terms),
-        [time, total, terms @ ..] => (time, None, total, terms),
-        _ => unreachable!("components have a time and their sum"),
+    let (time, step, [total, terms @ ..]) = time_and_values(columns, is_hindcast) else {
+        unreachable!("components have their sum")
     };
     let (scale, x) = time_axis(time, None);
     let (series, count) = first_series(keys, components.rows());
@@ -266,13 +301,13 @@ fn time_axis<'a>(column: &'a Column, like: Option<&Scale>) -> (Scale, Box<dyn Fn
 }
 
 #[derive(Default)]
-struct Series {
+pub(super) struct Series {
     label: String,
     rows: Vec<usize>,
 }
 
 /// The series that a figure has room for, in order of appearance, and how many there are in all.
-fn first_series(keys: &[Column], rows: usize) -> (Vec<Series>, usize) {
+pub(super) fn first_series(keys: &[Column], rows: usize) -> (Vec<Series>, usize) {
     let mut cells: Vec<_> = keys.iter().map(cells).collect();
     let mut numbers: HashMap<Vec<String>, usize> = HashMap::new();
     let mut series = Vec::new();

@@ -1,8 +1,9 @@
-//! Plots as SVG and PNG: `figures` and `parameters` say what to show, `draw` where, and `raster` turns that into
-//! pixels.
+//! Plots as SVG and PNG: `figures`, `parameters` and `explanation` say what to show, `draw` where, and `raster` turns
+//! that into pixels.
 
 mod axis;
 mod draw;
+mod explanation;
 mod figures;
 mod parameters;
 mod raster;
@@ -14,7 +15,8 @@ use ferrocast::{Error, ErrorKind, Result};
 use plotters::prelude::{IntoDrawingArea, RGBAColor, SVGBackend};
 
 use axis::Scale;
-pub(crate) use figures::{backtest, components, forecast, hindcast, training};
+pub(crate) use explanation::{attention, importances};
+pub(crate) use figures::{backtest, components, forecast, hindcast, paths, training};
 pub(crate) use parameters::parameters;
 use raster::Raster;
 

@@ -176,7 +176,7 @@ fn network(term: &Term) -> Panel {
     bars(format!("{}: mean size of weights", term.name), weights.chunk_by(|a, b| a.0 == b.0).map(mean).collect())
 }
 
-fn bars(mut title: String, mut named: Vec<(String, f64)>) -> Panel {
+pub(super) fn bars(mut title: String, mut named: Vec<(String, f64)>) -> Panel {
     if named.len() > MAX_BARS {
         title += &format!(" ({MAX_BARS} of {})", named.len());
         keep_largest(&mut named, MAX_BARS, |(_, amount)| amount.abs());

@@ -1,0 +1,57 @@
+//! What lies behind a deep model's forecast, written beside it as a table or a plot.
+
+use std::path::Path;
+
+use ferrocast::{Forecast, Result, Table};
+
+use crate::arguments::Forecasting;
+use crate::files::Claims;
+use crate::plot;
+
+#[derive(Clone, Copy)]
+pub(super) enum Detail {
+    Paths,
+    Importances,
+    Attention,
+}
+
+impl Detail {
+    /// Those that the flags ask for, each with its file.
+    pub(super) fn wanted(flags: &Forecasting) -> impl Iterator<Item = (Self, &Path)> {
+        [(Self::Paths, &flags.paths), (Self::Importances, &flags.importances), (Self::Attention, &flags.attention)]
+            .into_iter()
+            .filter_map(|(detail, path)| Some((detail, path.as_deref()?)))
+    }
+
+    pub(super) fn claim(self, path: &Path, claims: &mut Claims) -> Result<()> {
+        let flag = match self {
+            Self::Paths => "--paths",
+            Self::Importances => "--importances",
+            Self::Attention => "--attention",
+        };
+        if is_plot(path) { claims.output(flag, Some(path)) } else { claims.table(flag, Some(path)) }
+    }
+
+    pub(super) fn of(self, forecast: &Forecast) -> Result<Table> {
+        match self {
+            Self::Paths => forecast.paths(),
+            Self::Importances => forecast.importances(),
+            Self::Attention => forecast.attention(),
+        }
+    }
+
+    pub(super) fn write(self, forecast: &Forecast, data: &Path, is_hindcast: bool, path: &Path) -> Result<()> {
+        let table = self.of(forecast)?;
+        match self {
+            _ if !is_plot(path) => return table.write(path),
+            Self::Paths => plot::paths(data, &forecast.history()?, &table, is_hindcast),
+            Self::Importances => plot::importances(data, &table),
+            Self::Attention => plot::attention(data, &table),
+        }
+        .save(path)
+    }
+}
+
+fn is_plot(path: &Path) -> bool {
+    plot::Format::of(path).is_ok()
+}
