@@ -5,6 +5,11 @@ use serde_json::Value;
 use crate::schema::{self, Item, Key, Record, Section};
 use crate::{pascal_case, wrap};
 
+const HOOK: &str = r#"
+    def __post_init__(self) -> None:
+        """Check the settings. A dataclass calls an override of this only if it has the method itself."""
+"#;
+
 /// The keys that every kind of model has make one dataclass, from which each kind's inherits.
 pub(crate) fn emit(sections: &[Section]) -> String {
     // The class says which kind of model it is.
@@ -13,6 +18,7 @@ pub(crate) fn emit(sections: &[Section]) -> String {
     let homes: String = keys().map(|(section, key)| format!("    \"{}\": \"{}\",\n", key.name, section.name)).collect();
     let common: Vec<&Key> = keys().map(|(_, key)| key).filter(|key| key.kinds.is_empty()).collect();
     let mut classes = dataclass("Options", "The settings of every forecaster, each kept as it was given.", &common);
+    classes += HOOK;
     for kind in schema::kinds(sections) {
         let own: Vec<&Key> = keys().map(|(_, key)| key).filter(|key| key.kinds.contains(kind)).collect();
         let title = pascal_case(kind);

@@ -397,6 +397,9 @@ class Options:
     threads: int | Literal["auto"] = "auto"
     precision: Literal["f32"] = "f32"
 
+    def __post_init__(self) -> None:
+        """Check the settings. A dataclass calls an override of this only if it has the method itself."""
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class AdditiveOptions(Options):

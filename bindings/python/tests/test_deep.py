@@ -52,11 +52,12 @@ def test_a_backtest_reports_the_coverage_of_its_interval(sales, kind):
 
 @each_sampler
 def test_the_forecast_and_any_quantile_come_from_the_paths(sales, kind):
-    model, asked = tiny(kind).fit(sales), {"horizon": 5, "samples": 11, "seed": 4}
+    model, asked = tiny(kind).fit(sales), {"horizon": 5, "samples": 19, "seed": 4}
     forecast, paths = model.predict(quantiles=0.8, **asked), model.paths(**asked)
-    assert list(paths) == ["unique_id", "ds", *(f"path_{number}" for number in range(1, 12))]
+    assert list(paths) == ["unique_id", "ds", *(f"path_{number}" for number in range(1, 20))]
     assert_frame_equal(paths.iloc[:, :2], forecast.iloc[:, :2])
-    np.testing.assert_allclose(forecast.iloc[:, 2:].T, np.quantile(paths.iloc[:, 2:], [0.5, 0.8], axis=1), rtol=1e-5)
+    expected = np.quantile(paths.iloc[:, 2:], [0.5, 0.8], axis=1, method="weibull")
+    np.testing.assert_allclose(forecast.iloc[:, 2:].T, expected, rtol=1e-5)
     assert not paths.equals(model.paths(**asked | {"seed": 5}))
 
 
