@@ -92,7 +92,6 @@ pub(crate) trait Device: Send + Sync {
     fn compile(&self, program: &Program, batch_size: usize) -> Result<Box<dyn Plan>>;
 
     /// The memory that such a plan would take. Asking allocates nothing large.
-    #[allow(dead_code)]
     fn bytes(&self, program: &Program, batch_size: usize) -> u64;
 
     fn describe(&self) -> Description;

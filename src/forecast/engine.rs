@@ -57,7 +57,10 @@ pub(super) struct Runner {
 impl Runner {
     pub(super) fn new(model: &Model, config: &Config, forecaster: Forecaster, results: &[Tensor]) -> Result<Self> {
         let Forecaster { graph, recipe, reach, .. } = forecaster;
-        let mut plan = device::open_to_forecast(&config.run)?.compile(&graph.forward(results), BATCH_SIZE)?;
+        let (device, program) = (device::open_to_forecast(&config.run)?, graph.forward(results));
+        let advice = "lower model.samples, model.horizon or run.threads";
+        memory::check_room(device.bytes(&program, BATCH_SIZE) as f64, "this forecast", advice)?;
+        let mut plan = device.compile(&program, BATCH_SIZE)?;
         plan.write(State::Weights, &model.0.weights);
         let width = results.iter().map(|&result| graph.shape(result).len(1)).sum();
         Ok(Self { model: model.clone(), recipe, plan, reach, width })

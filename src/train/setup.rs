@@ -63,7 +63,8 @@ impl Trainer {
         }
 
         let program = network.graph.forward_and_backward(network.objective.total);
-        check_room(&network.graph, 0.0)?;
+        network.graph.check_size()?;
+        check_room(&network.graph, device.bytes(&program, course.batch_size))?;
         let weights = start.weights(&network.graph, train.seed)?;
         let rate = train.learning_rate.given().or(match start {
             // A model from the direct solver has no rate, and a range test on a few new rows would find a reckless one.
@@ -131,9 +132,9 @@ impl Trainer {
 }
 
 /// Refuses a model that memory cannot hold, before any of it is taken.
-fn check_room(graph: &Graph, device_bytes: f64) -> Result<()> {
-    graph.check_size()?;
-    let (bytes, count) = (HOST_COPIES * 4.0 * graph.weights_len() as f64 + device_bytes, graph.parameter_count());
+fn check_room(graph: &Graph, device_bytes: u64) -> Result<()> {
+    let (bytes, count) =
+        (HOST_COPIES * 4.0 * graph.weights_len() as f64 + device_bytes as f64, graph.parameter_count());
     let what = format!("training a model of {count} parameters");
     memory::check_room(bytes, &what, "lower its layers' widths, model.lags, model.horizon or run.threads")
 }

@@ -154,7 +154,10 @@ fn settings_that_a_model_cannot_use_are_refused() {
 fn a_model_too_large_for_memory_is_refused_with_its_size() {
     let refusal = |kind, model: Value| fit(&daily(&sales(60)), &config(small(kind, 1, json!({ "model": model }))));
     assert_refused(refusal("nhits", json!({"hidden_size": 60_000})), ErrorKind::Limit, "parameters; the limit is");
-    // It has few parameters, but one window's activations would take terabytes.
-    let long = json!({"lags": 65_536, "hidden_size": 512, "layers": 48, "horizon": 7});
-    let _ = long;
+    // Its parameters would fit, but one window's activations take hundreds of gigabytes. Only Linux says what is free.
+    if cfg!(target_os = "linux") {
+        let long =
+            json!({"lags": 65_536, "hidden_size": 1024, "lag_steps": (1..=256).collect::<Vec<_>>(), "layers": 48});
+        assert_refused(refusal("deepar", long), ErrorKind::Limit, " parameters needs ");
+    }
 }
