@@ -154,6 +154,7 @@ impl Routine<&mut Call<'_>> for Lstm {
 fn cells<S: Simd, const TRAINS: bool>(simd: S, call: &mut Call, group: Range<usize>, step: usize, steps: usize) {
     let ([gates, weights, states, flags, _], [notes, earlier]) = (call.inputs, &mut call.sides);
     let (width, cols, out, scratch) = (weights.rows, call.cols, &mut *call.out, &*call.scratch);
+    // The width of a note.
     let kept = if TRAINS { width } else { 0 };
     for sequence in group.clone() {
         let row = sequence * steps + step;

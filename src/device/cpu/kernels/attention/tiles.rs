@@ -1,5 +1,5 @@
-//! Attention's products. One side of each is only a head wide, so they are a few hundred cycles long,
-//! and a general product would spend as many again on choosing its tiles.
+//! Attention's products. One side of each is only a head wide, so they are a few hundred cycles long.
+//! Through the general product, which has tiles and an epilogue to choose, attention takes a tenth longer.
 
 use std::ptr::{slice_from_raw_parts, slice_from_raw_parts_mut};
 
