@@ -3,7 +3,7 @@
 //! A row holds one key's scores, with a query in each lane. So a softmax runs down the rows and never
 //! across a vector, and no more than one block's scores exist at a time.
 
-use std::f32::consts::LOG2_E;
+use std::f32::consts::{LN_2, LOG2_E};
 use std::ops::Range;
 
 use super::tiles::{Shallow, Strided};
@@ -159,6 +159,6 @@ fn weight<S: Simd>(simd: S, power: S::Vector) -> S::Vector {
     let rest = simd.sub(power, simd.sub(rounded, rounder));
     // A minimax fit of the relative error of `2^rest`.
     let terms =
-        [GAIN, 0.693_147 * GAIN, 0.240_222_42 * GAIN, 0.055_507_336 * GAIN, 0.009_671_54 * GAIN, 0.001_326_47 * GAIN];
+        [GAIN, LN_2 * GAIN, 0.240_222_42 * GAIN, 0.055_507_336 * GAIN, 0.009_671_54 * GAIN, 0.001_326_47 * GAIN];
     simd.mul(simd.shift_left(rounded, 23), polynomial(simd, rest, terms))
 }
