@@ -66,7 +66,7 @@ impl Lowering<'_> {
         }
         let Some(gradient) = slot.gradient else { return };
         match node.op {
-            Op::Parameter { .. } | Op::Constant(_) | Op::Gather(_) | Op::Zeros | Op::Detach => {}
+            Op::Parameter { .. } | Op::Constant(_) | Op::Gather(_) | Op::History(_) | Op::Zeros | Op::Detach => {}
             Op::Loss(_) | Op::Likelihood(_) => {}
             Op::Overwrite { .. }
             | Op::Pick(_)

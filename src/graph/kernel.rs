@@ -1,9 +1,9 @@
 //! The work that a device must be able to do: each op's value, and its gradient.
 
 use super::{
-    Activation, Attention, Basis, Covariate, Draw, Dropout, Embed, Embedding, Events, Gate, Gather, Likelihood, Lookup,
-    Loss, Lstm, MovingAverage, Multiply, Norm, Pick, Pool, Quantile, Recall, Repeat, Residual, Rotate, Shape,
-    Standardise, Trend, Weigh, WindowScale,
+    Activation, Attention, Basis, Covariate, Draw, Dropout, Embed, Embedding, Events, Gate, Gather, History,
+    Likelihood, Lookup, Loss, Lstm, MovingAverage, Multiply, Norm, Pick, Pool, Quantile, Recall, Repeat, Residual,
+    Rotate, Shape, Standardise, Trend, Weigh, WindowScale,
 };
 
 /// `left · right`, plus a bias if there is a third input. Either may be read as its transpose.
@@ -60,6 +60,7 @@ pub(crate) enum Kernel {
     RepeatGradient(Repeat),
     Pick(Pick),
 
+    History(History),
     WindowScale(WindowScale),
     Standardise(Standardise),
     Restore,
@@ -136,7 +137,7 @@ impl Kernel {
     pub(crate) fn can_add(&self) -> bool {
         use Kernel::*;
         let only_sets = matches!(self, Zeros | Transpose | Pick(_) | Activation(_) | Softmax | Pool(_))
-            || matches!(self, WindowScale(_) | Standardise(_) | Restore | Magnitude | MovingAverage(_))
+            || matches!(self, History(_) | WindowScale(_) | Standardise(_) | Restore | Magnitude | MovingAverage(_))
             || matches!(self, Lstm(_) | LstmGradient(_) | Quantile(_) | Draw(_) | Ranks)
             || matches!(self, Attention(_) | AttentionGradient(_) | AttentionShares(_) | Recall(_));
         !(only_sets || self.rewrites_input())
@@ -145,6 +146,7 @@ impl Kernel {
     /// Whether it is part of loading a batch.
     pub(super) fn loads(&self) -> bool {
         matches!(self, Self::Gather(_) | Self::WindowScale(_) | Self::Standardise(_) | Self::Magnitude | Self::Pick(_))
+            || matches!(self, Self::History(_))
     }
 
     /// The arithmetic in the op's definition, whatever shortcut a device finds. An exponential or a
@@ -158,6 +160,7 @@ impl Kernel {
         let seen = |op: &super::Attention| (2 * op.horizon + inputs[0].rows(1) - 1).min(2 * op.reach) as u64;
         match self {
             Gather(_) | Zeros | Transpose | Columns { .. } | Insert { .. } | Repeat(_) | Pick(_) | Embedding(_) => 0,
+            History(_) => 0,
             Embed(_) | Lookup(_) | Events(_) | Copy | Dropout(_) | Weigh(_) => written,
             Residual(_) | ResidualGradient(_) | ReluGradient | PoolGradient(_) => written,
             EmbedGradient(_) | LookupGradient(_) | EventsGradient(_) | ColumnSums => read,

@@ -4,8 +4,8 @@
 //! buffer, and on the way back it reads that sum's gradient in place.
 
 use super::{
-    ALIGNMENT, Dropout, Embedding, Graph, Instruction, Kernel, Lstm, Op, Operand, Place, Product, Program, Rows,
-    Section, Shape, Stage, Tensor,
+    ALIGNMENT, Dropout, Embedding, Graph, History, Instruction, Kernel, Lstm, Op, Operand, Place, Product, Program,
+    Rows, Section, Shape, Stage, Tensor,
 };
 
 impl Graph {
@@ -227,6 +227,7 @@ impl<'a> Lowering<'a> {
             Op::Transpose => Kernel::Transpose,
             Op::Repeat(op) => Kernel::Repeat(op),
             Op::Pick(op) => Kernel::Pick(op),
+            Op::History(op) => Kernel::History(History { augmentation: op.augmentation.filter(|_| self.trains), ..op }),
             Op::WindowScale(op) => Kernel::WindowScale(op),
             Op::Standardise(op) => Kernel::Standardise(op),
             Op::Restore => Kernel::Restore,

@@ -7,6 +7,7 @@ mod distribution;
 #[cfg(test)]
 pub(crate) mod exact;
 mod gradient;
+mod history;
 mod kernel;
 mod layer;
 mod lower;
@@ -23,6 +24,7 @@ mod window;
 pub(crate) use arena::Reuse;
 pub(crate) use arrange::{Pick, Repeat};
 pub(crate) use distribution::{Distribution, Draw, Likelihood, Quantile};
+pub(crate) use history::{Augmentation, Fate, History};
 pub(crate) use kernel::{Kernel, Product};
 pub(crate) use layer::{Activation, Dropout, Embedding, Gate, Norm, Pool, Weigh};
 pub(crate) use op::{Basis, Covariate, Embed, Events, Gather, Lookup, Loss, Multiply, Op, Read, Residual, Trend};

@@ -3,8 +3,8 @@
 //! defined beside the methods that add them to a graph.
 
 use super::{
-    Activation, Attention, Draw, Dropout, Embedding, Gate, Likelihood, Lstm, MovingAverage, Norm, Pick, Pool, Quantile,
-    Recall, Repeat, Rotate, Standardise, Weigh, WindowScale,
+    Activation, Attention, Draw, Dropout, Embedding, Gate, History, Likelihood, Lstm, MovingAverage, Norm, Pick, Pool,
+    Quantile, Recall, Repeat, Rotate, Standardise, Weigh, WindowScale,
 };
 use crate::loader::{Column, EventsId, Span, TableId};
 
@@ -44,6 +44,7 @@ pub(crate) enum Op {
     Repeat(Repeat),
     Pick(Pick),
 
+    History(History),
     WindowScale(WindowScale),
     Standardise(Standardise),
     Restore,

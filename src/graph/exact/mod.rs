@@ -3,6 +3,7 @@
 
 mod arrange;
 mod distribution;
+mod history;
 mod layer;
 mod sequences;
 mod window;
@@ -51,8 +52,14 @@ impl Graph {
         for (index, node) in self.nodes.iter().enumerate() {
             let inputs = node.inputs.iter().map(|&input| (&values[input], self.shape(input))).collect();
             let operands = Operands { inputs, shape: node.shape, frame, origins };
-            let families =
-                [arrange::evaluate, window::evaluate, layer::evaluate, distribution::evaluate, sequences::evaluate];
+            let families = [
+                arrange::evaluate,
+                history::evaluate,
+                window::evaluate,
+                layer::evaluate,
+                distribution::evaluate,
+                sequences::evaluate,
+            ];
             if let Some(value) = families.iter().find_map(|evaluate| evaluate(&node.op, &operands)) {
                 values.0.push(value);
                 continue;

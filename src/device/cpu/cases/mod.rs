@@ -7,6 +7,7 @@ mod distribution;
 mod dropout;
 mod extremes;
 mod given;
+mod history;
 mod layer;
 mod optimiser;
 mod plans;
@@ -31,6 +32,7 @@ const WEIGHTS: Column = Column(1);
 const CODES: Column = Column(2);
 const TIME: Column = Column(3);
 const UNEVEN_TIME: Column = Column(4);
+const AGES: Column = Column(5);
 const LEVELS: usize = 5;
 
 /// Period, width and whether stored by feature.
@@ -48,6 +50,7 @@ fn frame(random: &mut Random) -> Frame {
         column(&|_, random| if random.below(8) == 0 { f64::NAN } else { random.below(LEVELS) as f64 }),
         column(&|row, _| row as f64 / ROWS as f64 - 0.2),
         column(&|row, random| (row as f64 + random.below(9) as f64 / 10.0) / ROWS as f64 - 0.2),
+        column(&|row, _| (row % 170) as f64),
     ];
     let tables = TABLES.map(|(period, width, by_feature)| {
         let entries = period + REACH;
@@ -136,6 +139,7 @@ const CASES: &[(Kind, &[Case])] = &[
     (Kind::Additive, additive::CASES),
     (Kind::Trained, arrange::CASES),
     (Kind::Forward, arrange::FORWARD),
+    (Kind::Forward, history::FORWARD),
     (Kind::Forward, window::FORWARD),
     (Kind::Trained, layer::CASES),
     (Kind::Loss, distribution::LOSSES),

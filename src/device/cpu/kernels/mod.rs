@@ -16,6 +16,7 @@ mod embedding;
 mod events;
 mod gate;
 mod gather;
+mod history;
 mod lookup;
 mod loss;
 mod lstm;
@@ -141,6 +142,7 @@ pub(super) fn scratch_len(instruction: &Instruction, windows: usize) -> usize {
         Kernel::Basis(op) | Kernel::BasisGradient(op) => basis::scratch_len(op, windows),
         Kernel::Trend(_) | Kernel::TrendGradient(_) => trend::scratch_len(windows),
         Kernel::Product(op) => product::instruction_scratch_len(*op, instruction, windows),
+        Kernel::History(op) => history::scratch_len(op),
         Kernel::Pick(_) => instruction.output.shape.cols,
         Kernel::WindowScale(_) => scale::scratch_len(instruction.inputs[0].shape.cols),
         Kernel::MovingAverage(op) => moving_average::scratch_len(op, instruction.output.shape.cols),
@@ -188,6 +190,7 @@ pub(super) fn run(isa: Isa, kernel: &Kernel, call: &mut Call) {
         Kernel::Transpose => isa.run(&transpose::Transpose, call),
         Kernel::Repeat(op) => isa.run(&op, call),
         Kernel::RepeatGradient(op) => isa.run(&Gradient(op), call),
+        Kernel::History(op) => history::history(&op, call),
         Kernel::Pick(op) => pick::pick(op, call),
         Kernel::WindowScale(op) => isa.run(&op, call),
         Kernel::Standardise(op) => isa.run(&op, call),
