@@ -315,6 +315,14 @@ void ferrocast_table_free(ferrocast_table *table);
 // Prepares a table by the `data` section of `config`.
 ferrocast_error *ferrocast_dataset_new(const ferrocast_table *table, const char *config, ferrocast_dataset **out);
 
+// Joins `count` datasets into one on which to train Lag-Llama. They may differ in columns, frequency and length, and
+// may be freed afterwards. Training draws from each in proportion to its weight. If `weights` is NULL, that is its
+// number of series.
+ferrocast_error *ferrocast_dataset_corpus(const ferrocast_dataset *const *datasets,
+                                          const double *weights,
+                                          size_t count,
+                                          ferrocast_dataset **out);
+
 // How the data was understood, as JSON: column roles, frequency, series and gaps.
 ferrocast_error *ferrocast_dataset_describe(const ferrocast_dataset *dataset, char **out);
 
@@ -408,6 +416,13 @@ ferrocast_error *ferrocast_model_load(const char *path, ferrocast_model **out);
 // Reads the contents of a model file.
 ferrocast_error *ferrocast_model_from_bytes(const void *bytes, size_t size, ferrocast_model **out);
 
+// Makes a Lag-Llama from its settings and the contents of a safetensors file, which holds each parameter as an f32
+// matrix under the name that it has in a model file. Missing, misshapen and unexpected tensors are refused by name.
+ferrocast_error *ferrocast_model_from_tensors(const char *config,
+                                              const void *bytes,
+                                              size_t size,
+                                              ferrocast_model **out);
+
 // Writes a model file. A failure leaves an older file whole.
 ferrocast_error *ferrocast_model_save(const ferrocast_model *model, const char *path);
 
@@ -416,6 +431,13 @@ ferrocast_error *ferrocast_model_to_bytes(const ferrocast_model *model, uint8_t 
 
 // Every setting of the model as JSON. It is also the `config` with which to read newer history.
 ferrocast_error *ferrocast_model_config(const ferrocast_model *model, char **out);
+
+// The model's settings with `changes` on top, for a dataset of `table` on which to continue or backtest it. For
+// Lag-Llama, a column that its own settings name and the table lacks goes back to its default.
+ferrocast_error *ferrocast_model_config_for(const ferrocast_model *model,
+                                            const ferrocast_table *table,
+                                            const char *changes,
+                                            char **out);
 
 // What the model holds, as JSON.
 ferrocast_error *ferrocast_model_describe(const ferrocast_model *model, char **out);
@@ -496,6 +518,14 @@ ferrocast_error *ferrocast_backtest_new(const ferrocast_dataset *dataset,
                                         const char *config,
                                         const ferrocast_backtest_options *options,
                                         ferrocast_backtest **out);
+
+// Starts a backtest of `model`, with its configuration and `changes` on top as for ferrocast_trainer_warm. With
+// FERROCAST_REFIT_NONE nothing is trained. Otherwise the model is continued before each origin, the first included.
+ferrocast_error *ferrocast_backtest_from_model(const ferrocast_dataset *dataset,
+                                               const char *changes,
+                                               const ferrocast_backtest_options *options,
+                                               const ferrocast_model *model,
+                                               ferrocast_backtest **out);
 
 // Makes the backtest watch `token`, or no token if it is NULL. The token's handle may be freed afterwards.
 ferrocast_error *ferrocast_backtest_set_cancel_token(ferrocast_backtest *backtest, const ferrocast_cancel_token *token);

@@ -64,4 +64,16 @@ fn steps_epochs_and_validation_allocate_nothing() {
         assert!(counts.contains(&0), "{counts:?} allocations with {model}");
         assert!(trainer.profile().to_json().contains(&format!(r#""threads":{threads},"device""#)));
     }
+
+    let model = json!({"kind": "lag_llama", "lags": 2, "hidden_size": 4, "layers": 1, "lag_steps": [1, 40]});
+    let train = json!({"steps": 100, "batch_size": 4, "epoch_steps": 10, "validation": 5});
+    let config = Config::from_json(&json!({"model": model, "train": train}).to_string()).unwrap();
+    let dataset = Dataset::new(&table, &config).unwrap();
+    let mut trainer = Trainer::new(&Dataset::corpus(&[dataset.clone(), dataset], None).unwrap(), &config).unwrap();
+    let counts = [(); 4].map(|()| {
+        let before = ALLOCATIONS.load(Ordering::Relaxed);
+        trainer.advance(20, 0).unwrap();
+        ALLOCATIONS.load(Ordering::Relaxed) - before
+    });
+    assert!(counts.contains(&0), "{counts:?} allocations on an augmented corpus");
 }

@@ -119,7 +119,8 @@ func WithNormalization(value Normalization) Config {
 }
 
 // WithNormalizationSharing sets model.normalization_sharing. Whether each series has scales of its own (`local`) or all
-// share them (`global`). `auto` is `local` for the target and `global` for covariates. Default: "auto".
+// share them (`global`). `auto` is `local` for the target and `global` for covariates. Default: "auto". For additive,
+// dlinear, nhits, deepar, tft.
 func WithNormalizationSharing(value NormalizationSharing) Config {
 	return Config{"model": {"normalization_sharing": value}}
 }
@@ -384,7 +385,8 @@ func WithBlocks(value int) Config {
 }
 
 // WithLagSteps sets model.lag_steps. How far back the values lie that each step reads. `auto` is, for DeepAR, the last
-// 7 and those around whole seasons, and for Lag-Llama its published 84. Default: "auto". For deepar, lag_llama.
+// 7 and those around whole seasons, for the TFT one season, and for Lag-Llama its published 84. Default: "auto". For
+// deepar, tft, lag_llama.
 func WithLagSteps(values ...int) Config {
 	return Config{"model": {"lag_steps": list(values)}}
 }
@@ -411,6 +413,24 @@ func WithRotaryScaling(value float64) Config {
 // published model did. Default: "level". For lag_llama.
 func WithPadding(value Padding) Config {
 	return Config{"model": {"padding": value}}
+}
+
+// WithAugmentation sets model.augmentation. The share of Lag-Llama's training windows whose frequencies are masked and
+// mixed. `auto` is 0.5 on a corpus, and 0 on one table. Default: "auto". For lag_llama.
+func WithAugmentation(value float64) Config {
+	return Config{"model": {"augmentation": value}}
+}
+
+// WithFrequencyMask sets model.frequency_mask. The share of an augmented window's own frequencies that are removed.
+// Default: 0.5. For lag_llama.
+func WithFrequencyMask(value float64) Config {
+	return Config{"model": {"frequency_mask": value}}
+}
+
+// WithFrequencyMix sets model.frequency_mix. The share of an augmented window's frequencies that come from another
+// window. Default: 0.25. For lag_llama.
+func WithFrequencyMix(value float64) Config {
+	return Config{"model": {"frequency_mix": value}}
 }
 
 // WithSolver sets train.solver. How the parameters are found. `direct` is reweighted least squares, for models that are
@@ -605,7 +625,8 @@ func WithThreads(value int) Config {
 	return Config{"run": {"threads": value}}
 }
 
-// WithPrecision sets run.precision. The precision of the arithmetic. Default: "f32".
+// WithPrecision sets run.precision. The precision of large matrix products in training. `bf16` rounds their factors,
+// and keeps sums, weights and forecasts in f32. It needs a CPU with AVX512-BF16, or with Arm's BF16. Default: "f32".
 func WithPrecision(value Precision) Config {
 	return Config{"run": {"precision": value}}
 }
@@ -878,7 +899,8 @@ type Precision string
 
 // The values of Precision.
 const (
-	PrecisionF32 Precision = "f32"
+	PrecisionF32  Precision = "f32"
+	PrecisionBF16 Precision = "bf16"
 )
 
 // Mode is a value of the setting mode.

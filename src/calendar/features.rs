@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::Calendar;
-use super::civil::{DAY, DAY_SECONDS, SECOND, first_day, month_and_day, weekday};
+use super::civil::{DAY, DAY_SECONDS, HOUR, SECOND, first_day, month_and_day, weekday};
+use super::unit::{Anchor, Dates, Unit};
 use crate::config::TimeFeature::{self, *};
 use crate::error::{Error, Result};
 
@@ -33,12 +34,38 @@ impl Calendar {
 
     /// Appends `[steps, features]`, by the local clock. They must be resolved.
     pub(crate) fn push_features(&self, features: &[TimeFeature], steps: Range<i64>, out: &mut Vec<f32>) {
+        self.push_features_at(features, steps, out, |time| time);
+    }
+
+    /// The same for the periods of pandas, which GluonTS reads. A month, a quarter or a year counts as its last day,
+    /// and an hour or a day as its start.
+    pub(crate) fn push_period_features(&self, features: &[TimeFeature], steps: Range<i64>, out: &mut Vec<f32>) {
+        let whole = |unit: &i64| matches!(self.unit, Unit::Date(_)) || self.stride % unit == 0;
+        let unit = [DAY, HOUR, 60 * SECOND].into_iter().find(whole).unwrap_or(1);
+        self.push_features_at(features, steps, out, |time| match self.unit {
+            Unit::Date(Dates::Monthly(anchor)) => {
+                let ends = matches!(anchor, Anchor::END | Anchor::LastBusinessDay);
+                let months = [12, 3].into_iter().find(|months| !ends && self.stride % months == 0).unwrap_or(1);
+                let month = month_and_day(time.div_euclid(DAY.into()) as i64).0;
+                i128::from(first_day(month + months) - 1) * i128::from(DAY)
+            }
+            _ => time - time.rem_euclid(unit.into()),
+        });
+    }
+
+    fn push_features_at(
+        &self,
+        features: &[TimeFeature],
+        steps: Range<i64>,
+        out: &mut Vec<f32>,
+        moment: impl Fn(i128) -> i128,
+    ) {
         const BLOCK: usize = 4096;
         let mut times = Vec::new();
         for first in steps.clone().step_by(BLOCK) {
             times.clear();
             self.local_nanos(first..steps.end.min(first.saturating_add(BLOCK as i64)), &mut times);
-            for time in &times {
+            for time in times.iter().map(|&time| moment(time)) {
                 let (day, second) = (time.div_euclid(DAY.into()) as i64, time.rem_euclid(DAY.into()) as i64 / SECOND);
                 out.extend(features.iter().map(|&feature| value(feature, day, second)));
             }
@@ -69,6 +96,32 @@ mod tests {
     use jiff::civil::date;
 
     use super::*;
+
+    /// The expected values are those of `pandas.period_range`.
+    #[test]
+    fn a_period_counts_as_in_pandas() {
+        let monthly = |anchor, stride, phase| Calendar {
+            unit: Unit::Date(Dates::Monthly(anchor)),
+            stride,
+            phase,
+            ..Calendar::SECONDS
+        };
+        let half_past = Calendar { stride: HOUR, phase: HOUR / 2, ..Calendar::SECONDS };
+        for (calendar, step, minute, day, of_year) in [
+            (monthly(Anchor::START, 1, 0), 601, 0, 29, 60),
+            (monthly(Anchor::START, 3, 0), 201, 0, 30, 182),
+            (monthly(Anchor::END, 3, 2), 201, 0, 30, 182),
+            (monthly(Anchor::START, 12, 0), 50, 0, 31, 366),
+            (half_past.clone(), 25, 0, 2, 2),
+            (Calendar { stride: 3 * HOUR / 4, ..half_past }, 1, 15, 1, 1),
+        ] {
+            let mut found = Vec::new();
+            calendar.push_period_features(&[MinuteOfHour, DayOfMonth, DayOfYear], step..step + 1, &mut found);
+            let indices =
+                found.iter().zip([59.0, 30.0, 365.0]).map(|(value, last)| ((value + 0.5) * last).round() as i32);
+            assert_eq!(indices.collect::<Vec<_>>(), [minute, day - 1, of_year - 1], "{calendar}");
+        }
+    }
 
     #[test]
     fn features_agree_with_jiff() {

@@ -50,6 +50,10 @@ pub(crate) struct Calendar {
 }
 
 impl Calendar {
+    /// The finest that time features tell apart.
+    pub(crate) const SECONDS: Self =
+        Self { unit: Unit::Nanosecond, stride: SECOND, phase: 0, time_of_day: 0, zone: None };
+
     /// The mean length of a step, unless times are plain integers.
     pub(crate) fn step_seconds(&self) -> Option<f64> {
         (!self.is_integers()).then(|| self.mean_step() / SECOND as f64)

@@ -8,6 +8,7 @@ use super::dataset::ferrocast_dataset;
 use super::error::ferrocast_error;
 use super::exclusive::Exclusive;
 use super::ffi::{CText, free, give, give_text, guard, json, read_struct, required, shared};
+use super::model::ferrocast_model;
 use super::progress::{ferrocast_progress, report};
 use super::table::ferrocast_table;
 use crate::{Backtest, BacktestOptions, Error, Refit};
@@ -49,17 +50,39 @@ pub unsafe extern "C" fn ferrocast_backtest_new(
     options: *const ferrocast_backtest_options,
     out: Option<&mut *mut ferrocast_backtest>,
 ) -> *mut ferrocast_error {
+    // SAFETY: the host passes NULL or a struct that starts with its size.
+    give(out, || Backtest::new(&required(dataset, "dataset")?.0, &parse(&config)?, unsafe { read_options(options) }?))
+}
+
+/// Starts a backtest of `model`, with its configuration and `changes` on top as for ferrocast_trainer_warm. With
+/// FERROCAST_REFIT_NONE nothing is trained. Otherwise the model is continued before each origin, the first included.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrocast_backtest_from_model(
+    dataset: Option<&ferrocast_dataset>,
+    changes: CText,
+    options: *const ferrocast_backtest_options,
+    model: Option<&ferrocast_model>,
+    out: Option<&mut *mut ferrocast_backtest>,
+) -> *mut ferrocast_error {
     give(out, || {
+        let (dataset, model) = (&required(dataset, "dataset")?.0, &required(model, "model")?.0);
+        let config = model.config().with_json(changes.settings("changes")?)?;
         // SAFETY: the host passes NULL or a struct that starts with its size.
-        let &ferrocast_backtest_options { holdout, stride, refit, .. } = unsafe { read_struct(options, 0, "options") }?;
-        let refit = match refit {
-            FERROCAST_REFIT_NONE => Refit::None,
-            FERROCAST_REFIT_WARM => Refit::Warm,
-            FERROCAST_REFIT_FULL => Refit::Full,
-            _ => return Err(Error::argument(format!("`refit` is {refit}, which is none of FERROCAST_REFIT_"))),
-        };
-        Backtest::new(&required(dataset, "dataset")?.0, &parse(&config)?, BacktestOptions { holdout, stride, refit })
+        Backtest::from_model(dataset, &config, unsafe { read_options(options) }?, model)
     })
+}
+
+/// `options` must be NULL, or a struct that starts with its size.
+unsafe fn read_options(options: *const ferrocast_backtest_options) -> crate::Result<BacktestOptions> {
+    // SAFETY: the caller's promise.
+    let &ferrocast_backtest_options { holdout, stride, refit, .. } = unsafe { read_struct(options, 0, "options") }?;
+    let refit = match refit {
+        FERROCAST_REFIT_NONE => Refit::None,
+        FERROCAST_REFIT_WARM => Refit::Warm,
+        FERROCAST_REFIT_FULL => Refit::Full,
+        _ => return Err(Error::argument(format!("`refit` is {refit}, which is none of FERROCAST_REFIT_"))),
+    };
+    Ok(BacktestOptions { holdout, stride, refit })
 }
 
 /// Makes the backtest watch `token`, or no token if it is NULL. The token's handle may be freed afterwards.

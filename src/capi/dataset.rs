@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use super::config::parse;
 use super::error::ferrocast_error;
-use super::ffi::{CText, free, give, give_text, json, required};
+use super::ffi::{CText, free, give, give_text, items, json, required};
 use super::table::ferrocast_table;
 use crate::Dataset;
 
@@ -25,6 +25,28 @@ pub extern "C" fn ferrocast_dataset_new(
     out: Option<&mut *mut ferrocast_dataset>,
 ) -> *mut ferrocast_error {
     give(out, || Dataset::new(&required(table, "table")?.table, &parse(&config)?))
+}
+
+/// Joins `count` datasets into one on which to train Lag-Llama. They may differ in columns, frequency and length, and
+/// may be freed afterwards. Training draws from each in proportion to its weight. If `weights` is NULL, that is its
+/// number of series.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrocast_dataset_corpus(
+    datasets: *const *const ferrocast_dataset,
+    weights: *const f64,
+    count: usize,
+    out: Option<&mut *mut ferrocast_dataset>,
+) -> *mut ferrocast_error {
+    give(out, || {
+        // SAFETY: the host lends `count` pointers, each NULL or a live handle.
+        let handles: &[Option<&ferrocast_dataset>] = unsafe { items(datasets.cast(), count, "datasets") }?;
+        // SAFETY: the host lends NULL or `count` numbers.
+        let weights = (!weights.is_null()).then(|| unsafe { items(weights.cast(), count, "weights") }).transpose()?;
+        let own = |(index, &handle)| {
+            required(handle, &format!("datasets[{index}]")).map(|it: &ferrocast_dataset| it.0.clone())
+        };
+        Dataset::corpus(&handles.iter().enumerate().map(own).collect::<Result<Vec<_>, _>>()?, weights)
+    })
 }
 
 /// How the data was understood, as JSON: column roles, frequency, series and gaps.

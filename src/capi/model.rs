@@ -2,6 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
+use super::config::parse;
 use super::error::ferrocast_error;
 use super::ffi::{CText, free, give, give_bytes, give_text, guard, items, json, required};
 use super::forecast::ferrocast_forecast;
@@ -34,6 +35,19 @@ pub unsafe extern "C" fn ferrocast_model_from_bytes(
     give(out, || Model::from_bytes(unsafe { items(bytes, size, "bytes") }?))
 }
 
+/// Makes a Lag-Llama from its settings and the contents of a safetensors file, which holds each parameter as an f32
+/// matrix under the name that it has in a model file. Missing, misshapen and unexpected tensors are refused by name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrocast_model_from_tensors(
+    config: CText,
+    bytes: *const c_void,
+    size: usize,
+    out: Option<&mut *mut ferrocast_model>,
+) -> *mut ferrocast_error {
+    // SAFETY: the host lends `size` bytes for the call.
+    give(out, || Model::from_tensors(&parse(&config)?, unsafe { items(bytes, size, "bytes") }?))
+}
+
 /// Writes a model file. A failure leaves an older file whole.
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrocast_model_save(model: Option<&ferrocast_model>, path: CText) -> *mut ferrocast_error {
@@ -57,6 +71,21 @@ pub extern "C" fn ferrocast_model_config(
     out: Option<&mut *mut c_char>,
 ) -> *mut ferrocast_error {
     give_text(out, || Ok(required(model, "model")?.0.config().to_json()))
+}
+
+/// The model's settings with `changes` on top, for a dataset of `table` on which to continue or backtest it. For
+/// Lag-Llama, a column that its own settings name and the table lacks goes back to its default.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_model_config_for(
+    model: Option<&ferrocast_model>,
+    table: Option<&ferrocast_table>,
+    changes: CText,
+    out: Option<&mut *mut c_char>,
+) -> *mut ferrocast_error {
+    give_text(out, || {
+        let (model, table) = (&required(model, "model")?.0, &required(table, "table")?.table);
+        Ok(model.config_for(table, &model.config().with_json(changes.settings("changes")?)?).to_json())
+    })
 }
 
 /// What the model holds, as JSON.

@@ -30,9 +30,10 @@ impl fmt::Display for ModelKind {
 pub(super) fn kinds_with(key: &str) -> &'static [ModelKind] {
     use ModelKind::*;
     match key {
-        "kind" | "horizon" | "lags" | "quantiles" | "normalization" | "normalization_sharing" => {
+        "kind" | "horizon" | "lags" | "quantiles" | "normalization" => {
             &[Additive, Dlinear, Nhits, Deepar, Tft, LagLlama]
         }
+        "normalization_sharing" => &[Additive, Dlinear, Nhits, Deepar, Tft],
         "intervals" => &[Additive, Dlinear, Nhits, Tft],
         "scaling" | "head" | "min_lags" => &[Dlinear, Nhits, Deepar, Tft, LagLlama],
         "hidden_size" | "layers" | "dropout" | "time_features" => &[Nhits, Deepar, Tft, LagLlama],
@@ -42,7 +43,7 @@ pub(super) fn kinds_with(key: &str) -> &'static [ModelKind] {
         "lag_steps" => &[Deepar, Tft, LagLlama],
         "samples" => &[Deepar, LagLlama],
         "attention_heads" => &[Tft, LagLlama],
-        "rotary_scaling" | "padding" => &[LagLlama],
+        "rotary_scaling" | "padding" | "augmentation" | "frequency_mask" | "frequency_mix" => &[LagLlama],
         _ => &[Additive],
     }
 }

@@ -128,6 +128,12 @@ pub(crate) struct ModelConfig {
     pub(crate) rotary_scaling: Auto<f64>,
     /// What Lag-Llama reads for a missing value: the window's `level`, or `zero`, as the published model did.
     pub(crate) padding: Padding,
+    /// The share of Lag-Llama's training windows whose frequencies are masked and mixed. `auto` is 0.5 on a corpus, and 0 on one table.
+    pub(crate) augmentation: Auto<f64>,
+    /// The share of an augmented window's own frequencies that are removed.
+    pub(crate) frequency_mask: f64,
+    /// The share of an augmented window's frequencies that come from another window.
+    pub(crate) frequency_mix: f64,
 }
 
 impl Default for ModelConfig {
@@ -188,6 +194,9 @@ impl Default for ModelConfig {
             attention_heads: Auto::Auto,
             rotary_scaling: Auto::Auto,
             padding: Padding::Level,
+            augmentation: Auto::Auto,
+            frequency_mask: 0.5,
+            frequency_mix: 0.25,
         }
     }
 }
@@ -315,6 +324,9 @@ impl ModelConfig {
         )?;
         within("model.dropout", self.dropout.given().unwrap_or(0.0), 0.0..=0.95)?;
         within("model.category_dropout", self.category_dropout, 0.0..=0.95)?;
+        within("model.augmentation", self.augmentation.given().unwrap_or(0.0), 0.0..=1.0)?;
+        within("model.frequency_mask", self.frequency_mask, 0.0..=0.95)?;
+        within("model.frequency_mix", self.frequency_mix, 0.0..=1.0)?;
         within("model.samples", self.samples, 1..=10_000)?;
         within("model.rotary_scaling", self.rotary_scaling.given().unwrap_or(1.0), 1.0..=1e4)
     }

@@ -72,6 +72,37 @@ impl Dataset {
         Ok(Self::finish(Contents::new(&rows, grid, &roles, schema.clone(), future.as_ref(), warnings)?, started))
     }
 
+    /// Any table, for a model that was trained on `schema` but needs neither its columns nor its calendar. A table that
+    /// has both keeps them, since a few rows may show no frequency or a wrong one.
+    pub(crate) fn adapt(history: &Table, future: Option<&Table>, schema: &Schema, config: &Config) -> Result<Self> {
+        if future.is_some_and(|table| table.rows() > 0) {
+            return Err(Error::config("there is a future table, but lag_llama reads no covariates"));
+        }
+        let own = Self::new(history, config);
+        let has_the_columns = Roles::choose(history, &config.data, &mut Vec::new()).is_ok_and(|roles| {
+            let found = roles.schema(schema.calendar.clone(), schema.style);
+            Schema { weight: schema.weight.clone(), ..found } == *schema
+        });
+        let calendar = own.as_ref().ok().map(|own| &own.schema().calendar);
+        let same_zone = match calendar {
+            Some(calendar) => calendar.zone() == schema.calendar.zone(),
+            None => config
+                .data
+                .timezone
+                .as_deref()
+                .is_none_or(|name| schema.calendar.zone().is_some_and(|zone| zone.name() == name)),
+        };
+        if !(has_the_columns && same_zone) || config.data.frequency != Auto::Auto || calendar == Some(&schema.calendar)
+        {
+            return own;
+        }
+        match (own, Self::conform(history, None, schema, &config.data, Threads::new(&config.run))) {
+            (Ok(own), Ok(known)) if known.contents.gaps <= own.contents.gaps => Ok(known),
+            (Err(_), Ok(known)) => Ok(known),
+            (own, _) => own,
+        }
+    }
+
     fn finish(mut contents: Contents, started: Instant) -> Self {
         let series = |index| super::Series::whole(&contents, index);
         let mut empty = (0..contents.series_count()).map(series).filter(|series| series.is_empty()).peekable();
@@ -80,7 +111,7 @@ impl Dataset {
             contents.warnings.push(Warning::new("empty_series", format!("every value is missing in series {names}")));
         }
         contents.timings.precompute = started.elapsed();
-        Self { contents: Arc::new(contents), lengths: None }
+        Self { contents: Arc::new(contents), corpus: None, lengths: None }
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod build;
 mod columns;
+mod corpus;
 mod future;
 mod grid;
 mod keys;
@@ -22,11 +23,14 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
+use corpus::Corpus;
+pub(crate) use corpus::Part;
 use grid::Span;
 use keys::Keys;
 use output::TimeFormat;
 pub(crate) use schema::{Covariate, Role, Schema};
 
+use crate::calendar::Calendar;
 use crate::config::DataConfig;
 use crate::error::Warning;
 use crate::table::Column;
@@ -34,7 +38,9 @@ use crate::table::Column;
 /// Series in order on a regular calendar, ready to train on. Immutable, and cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Dataset {
+    /// In a corpus, those of its first part.
     contents: Arc<Contents>,
+    corpus: Option<Arc<Corpus>>,
     /// In a truncated view, the steps that each series keeps.
     lengths: Option<Arc<[usize]>>,
 }
@@ -90,7 +96,7 @@ impl Contents {
 impl Dataset {
     /// What reading the table and making the dataset noticed and went on from.
     pub fn warnings(&self) -> &[Warning] {
-        &self.contents.warnings
+        self.corpus.as_ref().map_or(&self.contents.warnings, |corpus| &corpus.warnings)
     }
 
     /// The `data` section as it was given.
@@ -103,16 +109,17 @@ impl Dataset {
     }
 
     pub(crate) fn timings(&self) -> Timings {
-        self.contents.timings
+        self.corpus.as_ref().map_or(self.contents.timings, |corpus| corpus.timings)
     }
 
     pub(crate) fn series_count(&self) -> usize {
-        self.contents.series_count()
+        self.corpus.as_ref().map_or_else(|| self.contents.series_count(), |corpus| corpus.series_count())
     }
 
     /// Series are in the order of their keys, and within a key in that of the targets.
     pub(crate) fn series(&self, index: usize) -> Series<'_> {
-        let whole = Series::whole(&self.contents, index);
+        let whole =
+            self.corpus.as_ref().map_or_else(|| Series::whole(&self.contents, index), |corpus| corpus.series(index));
         self.lengths.as_ref().map_or(whole, |lengths| Series { len: lengths[index], ..whole })
     }
 
@@ -134,7 +141,7 @@ impl Dataset {
 
     /// Where a value stands, for a message.
     pub(crate) fn place(&self, series: Series, step: i64) -> String {
-        match (self.schema().calendar.describe(step), series.label()) {
+        match (series.calendar().describe(step), series.label()) {
             (time, label) if label.is_empty() => format!("at {time}"),
             (time, label) => format!("at {time} in series `{label}`"),
         }
@@ -143,7 +150,7 @@ impl Dataset {
     /// A view that keeps at most so many leading steps of each series. Future covariates stay visible past the end.
     pub(crate) fn truncated(&self, lengths: &[usize]) -> Self {
         let lengths = (0..self.series_count()).map(|index| lengths[index].min(self.series(index).len)).collect();
-        Self { contents: self.contents.clone(), lengths: Some(lengths) }
+        Self { lengths: Some(lengths), ..self.clone() }
     }
 }
 
@@ -186,6 +193,10 @@ impl<'a> Series<'a> {
             }
         }
         id
+    }
+
+    pub(crate) fn calendar(self) -> &'a Calendar {
+        &self.contents.schema.calendar
     }
 
     /// The calendar step of its first row.

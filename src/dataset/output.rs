@@ -84,7 +84,11 @@ impl Dataset {
 
     fn status_by(&self, status: impl Fn(usize) -> &'static str) -> Table {
         let all = || self.all_series();
-        let table = self.key_columns(&(0..self.series_count() as u32).collect::<Vec<_>>()).and_then(|keys| {
+        let keys = match &self.corpus {
+            Some(corpus) => Ok(corpus.key_columns()),
+            None => self.key_columns(&(0..self.series_count() as u32).collect::<Vec<_>>()),
+        };
+        let table = keys.and_then(|keys| {
             let facts = [
                 Column::integers("rows", all().map(|series| series.span().rows as i64).collect()),
                 Column::integers("missing", all().map(|series| missing(series.target()) as i64).collect()),
@@ -104,8 +108,11 @@ impl Dataset {
         }
     }
 
-    /// How the table was understood: roles, calendar, series, gaps and warnings.
+    /// How the table was understood: roles, calendar, series, gaps and warnings. A corpus lists those of its `tables`.
     pub fn describe(&self) -> Value {
+        if let Some(corpus) = &self.corpus {
+            return corpus.describe();
+        }
         let (schema, spans) = (self.schema(), &self.contents.spans);
         let calendar = &schema.calendar;
         let all = || self.all_series();

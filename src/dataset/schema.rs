@@ -65,6 +65,16 @@ impl Role {
 }
 
 impl Schema {
+    /// That of a model that comes from no one table: from a corpus, or from another library.
+    pub(crate) fn blank() -> Self {
+        let (time, targets, series, covariates, weight, style) = Default::default();
+        Self { time, targets, series, covariates, weight, calendar: Calendar::SECONDS, style }
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.targets.is_empty()
+    }
+
     /// `config` with every role named, so that no default can choose otherwise in another table.
     pub(crate) fn resolve(&self, config: &DataConfig) -> DataConfig {
         let covariates = |chosen: &dyn Fn(&Covariate) -> bool| {

@@ -11,11 +11,12 @@ use super::points::{Points, Request};
 use super::results::Results;
 use crate::config::Config;
 use crate::dataset::Dataset;
+use crate::device;
 use crate::error::{Error, Result, Warning, listing};
 use crate::table::Table;
-use crate::train::{Budget, CancelToken, Phase, Profile, Progress, Trainer};
+use crate::train::{Budget, CancelToken, Phase, Profile, Progress, Trainer, continued};
 
-/// What a backtest does before each origin after the first.
+/// What a backtest does before each origin after the first. One that starts from a model does it before the first too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Refit {
     /// Keeps the first model.
@@ -23,7 +24,7 @@ pub enum Refit {
     None,
     /// Continues the previous model on the rows before the origin.
     Warm,
-    /// Fits a new model on the rows before the origin.
+    /// Fits a new model on the rows before the origin, or continues the given one anew.
     Full,
 }
 
@@ -59,7 +60,10 @@ pub struct Backtest {
     /// The series that have observations before the holdout.
     tested: Vec<usize>,
     origins: usize,
-    trainer: Trainer,
+    /// The model that it was given to start from.
+    given: Option<Model>,
+    /// There is none if that model is only scored.
+    trainer: Option<Trainer>,
     /// The latest model, while the fit that follows it has not started.
     pending: Option<Model>,
     fits_done: usize,
@@ -82,7 +86,18 @@ fn without_last(dataset: &Dataset, steps: usize) -> Dataset {
 impl Backtest {
     /// Prepares a backtest. The work is done by [`Backtest::advance`].
     pub fn new(dataset: &Dataset, config: &Config, options: BacktestOptions) -> Result<Self> {
+        Self::starting(dataset, config, options, None)
+    }
+
+    /// Prepares a backtest of `model`, whose settings `config` must keep as for [`Trainer::warm`]. Without a refit,
+    /// nothing is trained. The model should not have seen the holdout.
+    pub fn from_model(dataset: &Dataset, config: &Config, options: BacktestOptions, model: &Model) -> Result<Self> {
+        Self::starting(dataset, config, options, Some(model.clone()))
+    }
+
+    fn starting(dataset: &Dataset, config: &Config, options: BacktestOptions, given: Option<Model>) -> Result<Self> {
         let started = Instant::now();
+        dataset.refuse_corpus("a backtest")?;
         let (BacktestOptions { holdout, stride, .. }, horizon) = (options, config.model.horizon);
         if holdout < horizon {
             return Err(Error::argument(format!("the holdout ({holdout}) must cover model.horizon ({horizon})")));
@@ -91,13 +106,24 @@ impl Backtest {
             return Err(Error::argument("the stride must be at least 1"));
         }
         let trained = without_last(dataset, holdout);
-        let trainer = Trainer::new(&trained, config).map_err(|error| match error.kind() {
+        let trainer = match &given {
+            None => Trainer::new(&trained, config).map(Some),
+            Some(model) if options.refit != Refit::None => Trainer::warm(&trained, config, model).map(Some),
+            Some(model) => {
+                continued(&model.0.blueprint, dataset, config)?.check_rows(dataset)?;
+                Ok(None)
+            }
+        };
+        let trainer = trainer.map_err(|error| match error.kind() {
             crate::ErrorKind::Data => error.at(format_args!("without the holdout of {holdout} steps")),
             _ => error,
         })?;
         let (tested, skipped): (Vec<usize>, Vec<usize>) = (0..dataset.series_count())
             .partition(|&series| trained.series(series).target().iter().any(|value| !value.is_nan()));
-        let mut warnings = trainer.warnings().to_vec();
+        if tested.is_empty() {
+            return Err(Error::data(format!("no series has a value before the holdout of {holdout} steps")));
+        }
+        let mut warnings = trainer.as_ref().map_or(dataset.warnings(), Trainer::warnings).to_vec();
         if !skipped.is_empty() {
             let names = listing(skipped.iter().map(|&series| dataset.series(series).label()));
             warnings.push(Warning::new(
@@ -114,6 +140,7 @@ impl Backtest {
             options,
             tested,
             origins,
+            given,
             trainer,
             pending: None,
             fits_done: 0,
@@ -153,7 +180,7 @@ impl Backtest {
                 break;
             }
         }
-        let mut progress = self.trainer.progress();
+        let mut progress = self.trainer.as_ref().map_or(Progress::IDLE, Trainer::progress);
         let left = (self.fits() - self.fits_done) as u64;
         progress.step = self.steps + if progress.is_done() { 0 } else { progress.step };
         progress.total_steps = self.steps.saturating_add(left.saturating_mul(progress.total_steps));
@@ -170,27 +197,33 @@ impl Backtest {
             let trained = without_last(&self.dataset, self.unseen());
             // Checkpoints and logs are the first fit's.
             let config = Config { train: self.config.train.without_files(), ..self.config.clone() };
-            self.trainer = match self.options.refit {
-                Refit::Warm => Trainer::warm(&trained, &config, previous)?,
-                Refit::Full | Refit::None => Trainer::new(&trained, &config)?,
-            };
+            let start = if self.options.refit == Refit::Warm { Some(previous) } else { self.given.as_ref() };
+            self.trainer = Some(match start {
+                Some(model) => Trainer::warm(&trained, &config, model)?,
+                None => Trainer::new(&trained, &config)?,
+            });
             self.pending = None;
         }
-        self.trainer.spend(budget)?.is_done().then(|| self.trainer.model()).transpose()
+        match &mut self.trainer {
+            Some(trainer) => trainer.spend(budget)?.is_done().then(|| trainer.model()).transpose(),
+            None => budget
+                .check_cancelled()
+                .and_then(|()| self.given.as_ref().map(|model| model.adapted(&self.config)).transpose()),
+        }
     }
 
     fn forecast(&mut self, model: Model) -> Result<()> {
         let (mut engine, stride) = (Engine::new(&model, &self.config)?, self.options.stride);
         let identify = |unseen: usize| model.0.blueprint.encoding.identify(&without_last(&self.dataset, unseen));
         let (first, count, unseen) = (self.fits_done, self.origins / self.fits(), self.unseen());
-        let (identities, all) = (identify(unseen), requests(&self.dataset, &self.tested, unseen, count, stride));
+        // A series that the model has no scale for takes it from the history at each origin.
+        let (identities, latest) = (identify(unseen), identify(unseen - (count - 1) * stride));
+        let differs = |&series: &usize| model.0.blueprint.is_general() || latest[series] != identities[series];
+        let rescaled: Vec<usize> = self.tested.iter().copied().filter(differs).collect();
+        let at_once = if rescaled.len() == self.tested.len() { 1 } else { count };
+        let all = requests(&self.dataset, &self.tested, unseen, at_once, stride);
         let points = Points { dataset: &self.dataset, requests: &all, horizon: self.config.model.horizon };
         self.results.record(first, &all, &engine.run(points, &identities)?);
-
-        // A series that was constant in training takes its scale from the history at each origin.
-        let latest = identify(unseen - (count - 1) * stride);
-        let rescaled: Vec<usize> =
-            self.tested.iter().copied().filter(|&series| latest[series] != identities[series]).collect();
         for origin in (1..count).filter(|_| !rescaled.is_empty()) {
             let unseen = unseen - origin * stride;
             let some = requests(&self.dataset, &rescaled, unseen, 1, stride);
@@ -201,17 +234,18 @@ impl Backtest {
             );
         }
 
+        (self.fits_done, self.pending) = (self.fits_done + 1, Some(model));
+        let Some(trainer) = &self.trainer else { return Ok(()) };
         self.profile = Some(match self.profile.take() {
-            None => self.trainer.profile(),
-            Some(earlier) => earlier.then(self.trainer.profile_after(Duration::ZERO, Duration::ZERO)),
+            None => trainer.profile(),
+            Some(earlier) => earlier.then(trainer.profile_after(Duration::ZERO, Duration::ZERO)),
         });
-        for warning in self.trainer.warnings() {
+        for warning in trainer.warnings() {
             if self.warnings.iter().all(|known| known.code != warning.code) {
                 self.warnings.push(warning.clone());
             }
         }
-        (self.steps, self.fits_done, self.pending) =
-            (self.steps + self.trainer.progress().step, self.fits_done + 1, Some(model));
+        self.steps += trainer.progress().step;
         Ok(())
     }
 
@@ -222,7 +256,8 @@ impl Backtest {
 
     /// Where the fits' time went.
     pub fn profile(&self) -> Profile {
-        self.profile.clone().unwrap_or_else(|| self.trainer.profile())
+        let own = || self.trainer.as_ref().map_or_else(|| Profile::idle(&self.config), Trainer::profile);
+        self.profile.clone().unwrap_or_else(own)
     }
 
     fn results(&self) -> Result<&Results> {
@@ -234,7 +269,14 @@ impl Backtest {
     /// The errors over all series and steps, beside those of the seasonal naive `baseline` and of
     /// the `naive` last value, and the size and time of the work. A JSON object.
     pub fn summary(&self) -> Result<Value> {
-        let (mut summary, fit) = (self.results()?.overall(), self.trainer.summary());
+        let mut summary = self.results()?.overall();
+        let fit = match &self.trainer {
+            Some(trainer) => trainer.summary(),
+            None => {
+                let parameters = self.given.as_ref().map(|model| model.0.summary.parameters);
+                json!({"parameters": parameters, "device": device::open(&self.config.run)?.describe().name})
+            }
+        };
         let work = json!({
             "fit_seconds": self.fit_time.as_secs_f64(),
             "steps": self.steps,
@@ -246,7 +288,7 @@ impl Backtest {
             "device": fit["device"],
             "series": self.tested.len(),
             "origins": self.origins,
-            "fits": self.fits(),
+            "fits": if self.trainer.is_some() { self.fits() } else { 0 },
         });
         summary.extend(work.as_object().cloned().unwrap_or_default());
         Ok(summary.into())

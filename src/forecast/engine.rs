@@ -8,7 +8,7 @@ use crate::config::{Config, ModelConfig};
 use crate::device::{self, Plan, State};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Tensor;
-use crate::loader::{Identity, Layout, Reach, Recipe, Rows, Scale};
+use crate::loader::{Identity, Reach, Recipe, Rows, Scale};
 use crate::memory;
 use crate::models::Forecaster;
 use crate::table::Column;
@@ -92,7 +92,7 @@ impl Runner {
         let windows_each = horizon.div_ceil(steps);
         let covered =
             |request: &Request| (request.series, request.origins.start..request.origins.end + windows_each - 1);
-        let layout = Layout::new(self.reach, requests.iter().map(covered))?;
+        let layout = self.recipe.layout(self.reach, requests.iter().map(covered))?;
         let mut origins = memory::reserved(points.origins().saturating_mul(windows_each), "the forecasts")?;
         for (request, extent) in requests.iter().zip(&layout.extents) {
             origins.extend(

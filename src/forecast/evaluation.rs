@@ -3,11 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Model;
-use crate::dataset::Dataset;
 use crate::device;
 use crate::error::Result;
 use crate::table::Table;
-use crate::threads::Threads;
 use crate::train::{Fitted, Scorer, Windows};
 
 impl Model {
@@ -16,7 +14,7 @@ impl Model {
     /// Its `warnings` are about the table.
     pub fn evaluate(&self, table: &Table) -> Result<Value> {
         let (Fitted { blueprint, weights, .. }, config) = (&*self.0, self.config());
-        let dataset = Dataset::conform(table, None, &blueprint.schema, &config.data, Threads::new(&config.run))?;
+        let dataset = blueprint.read(table, None, config)?;
         let ((windows, warnings), network) = (Windows::of(&dataset, blueprint)?, blueprint.network());
         let mut score =
             json!(Scorer::new(&*device::open_to_forecast(&config.run)?, &network)?.score(weights, &windows)?);

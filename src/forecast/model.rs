@@ -110,6 +110,12 @@ impl Model {
         &self.0.blueprint.config
     }
 
+    /// `config`, which derives from this model's, made fit for a dataset of `table`. For Lag-Llama, a column that the
+    /// model's own settings name and the table lacks goes back to its default. Other models need their columns.
+    pub fn config_for(&self, table: &Table, config: &Config) -> Config {
+        self.0.blueprint.config_for(table, config)
+    }
+
     /// The same model, with those settings of `config` that need no new fit.
     pub(super) fn adapted(&self, config: &Config) -> Result<Self> {
         let Fitted { blueprint, weights, offsets, summary } = &*self.0;
@@ -138,9 +144,9 @@ impl Model {
             "quantiles": model.quantiles,
             "parameters": summary.parameters,
             "series": summary.series,
-            "frequency": calendar.to_string(),
-            "trained_from": calendar.describe(steps.start),
-            "trained_to": calendar.describe(steps.end - 1),
+            "frequency": (!blueprint.schema.is_blank()).then(|| calendar.to_string()),
+            "trained_from": (!steps.is_empty()).then(|| calendar.describe(steps.start)),
+            "trained_to": (!steps.is_empty()).then(|| calendar.describe(steps.end - 1)),
             "architecture": blueprint.architecture,
             "training": summary,
             "config": blueprint.config,
@@ -168,7 +174,7 @@ impl Model {
 
 impl Trainer {
     /// Prepares a fit that goes on from `model`, on newer rows or new series. The `model` section
-    /// of `config` must be the model's own.
+    /// of `config` must be the model's own. Lag-Llama takes any columns and frequency: see [`Model::config_for`].
     pub fn warm(dataset: &Dataset, config: &Config, model: &Model) -> Result<Self> {
         let Fitted { blueprint, weights, summary, .. } = &*model.0;
         Self::starting(dataset, config, Start::Warm { blueprint, weights, rate: summary.learning_rate })

@@ -12,7 +12,6 @@ use crate::error::{Error, Result, Warning, listing};
 use crate::loader::{Coding, Encoding, Identity};
 use crate::models::Geometry;
 use crate::table::Table;
-use crate::threads::Threads;
 
 /// A model made ready to forecast, with no set-up left for each call. It serves one thread at a
 /// time; make one for each thread from the same [`Model`].
@@ -25,6 +24,7 @@ impl Predictor {
     /// `changes` is a configuration in JSON, or empty. It may set the `run` section, how files are read, and what
     /// needs no new fit: the dates of events, a distribution's quantiles, the number and the seed of sample paths,
     /// and a horizon. That is any for a model that goes step by step, and otherwise up to the trained one.
+    /// For Lag-Llama it may also set `model.lags`, and say which columns to read.
     pub fn new(model: &Model, changes: &str) -> Result<Self> {
         let config = model.config().with_json(changes)?;
         let model = model.adapted(&config)?;
@@ -34,6 +34,10 @@ impl Predictor {
             data: DataConfig { duplicates, date_format, separator, decimal, table, ..own.data.clone() },
             ..own.clone()
         };
+        if model.0.blueprint.is_general() {
+            let DataConfig { statics, past, future, categorical, .. } = allowed.data;
+            allowed.data = DataConfig { statics, past, future, categorical, ..config.data.clone() };
+        }
         allowed.run = config.run.clone();
         allowed.model.horizon = config.model.horizon.min(own.model.horizon);
         let fixed = config.changes_from(&allowed);
@@ -65,8 +69,8 @@ impl Predictor {
     }
 
     fn conform(&self, history: &Table, future: Option<&Table>) -> Result<Dataset> {
-        let (blueprint, threads) = (&self.engine.model().0.blueprint, Threads::new(&self.config.run));
-        let dataset = Dataset::conform(history, future, &blueprint.schema, &self.config.data, threads)?;
+        let blueprint = &self.engine.model().0.blueprint;
+        let dataset = blueprint.read(history, future, &self.config)?;
         blueprint.check_rows(&dataset).map(|()| dataset)
     }
 
@@ -96,8 +100,10 @@ impl Predictor {
         let outputs = output_columns(&self.config.model, self.engine.run(points, &identities)?);
         let table = points.table(rolling, rolling.then(|| points.actual()).transpose()?.into_iter().chain(outputs))?;
 
-        let notes: Vec<Option<Note>> =
-            lens().zip(&identities).map(|(rows, identity)| Note::of(rows, needed, identity)).collect();
+        let notes: Vec<Option<Note>> = lens()
+            .zip(&identities)
+            .map(|(rows, identity)| Note::of(rows < needed, encoding.is_unseen(identity)))
+            .collect();
         let mut warnings = dataset.warnings().to_vec();
         warnings
             .extend([Note::Short, Note::Unseen].into_iter().filter_map(|note| note.warning(&dataset, &notes, rolling)));
@@ -121,8 +127,8 @@ enum Note {
 }
 
 impl Note {
-    fn of(rows: usize, needed: usize, identity: &Identity) -> Option<Self> {
-        (rows < needed).then_some(Self::Short).or(identity.code.is_none().then_some(Self::Unseen))
+    fn of(is_short: bool, is_unseen: bool) -> Option<Self> {
+        is_short.then_some(Self::Short).or(is_unseen.then_some(Self::Unseen))
     }
 
     fn status(self) -> &'static str {

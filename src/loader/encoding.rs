@@ -91,6 +91,12 @@ fn alongside_target<'a>(series: Series<'a>, covariate: usize) -> &'a [f64] {
 }
 
 impl Encoding {
+    /// It knows no series, so each is always scaled by its own history.
+    pub(crate) fn anonymous(scaling: Scaling) -> Self {
+        let (series, covariates, local_scales) = Default::default();
+        Self { scaling, series, typical: Scale::NONE, steps: 0..0, longest: 0, covariates, local_scales }
+    }
+
     pub(crate) fn fit(dataset: &Dataset, scaling: Scaling) -> Result<Self> {
         let all = || dataset.all_series();
         let spans: Vec<Range<i64>> = all()
@@ -103,14 +109,11 @@ impl Encoding {
             false => Coding::Scaled(Scale::NONE),
         });
         let mut encoding = Self {
-            scaling,
-            series: BTreeMap::new(),
-            typical: Scale::NONE,
             steps: spans.iter().map(|span| span.start).min().unwrap_or(0)
                 ..spans.iter().map(|span| span.end).max().unwrap_or(0),
             longest: spans.iter().map(|span| (span.end - span.start) as usize).max().unwrap_or(0),
             covariates: covariates.collect(),
-            local_scales: Vec::new(),
+            ..Self::anonymous(scaling)
         };
         encoding.extend(dataset)?;
         let mut scales: Vec<Scale> = encoding.series.values().map(|identity| identity.scale).collect();
@@ -214,6 +217,11 @@ impl Encoding {
             }
         };
         (0..history.series_count()).map(|index| identify(history.series(index))).collect()
+    }
+
+    /// Whether a series is new to a model that tells series apart.
+    pub(crate) fn is_unseen(&self, identity: &Identity) -> bool {
+        identity.code.is_none() && !self.series.is_empty()
     }
 
     /// The model's code for each of a dataset's categories, NaN for those it has not seen.

@@ -57,9 +57,19 @@ pub(crate) struct Layout {
 impl Layout {
     /// Room for the windows of `reach` at each series' `origins`.
     pub(crate) fn new(reach: Reach, origins: impl IntoIterator<Item = (usize, Range<usize>)>) -> Result<Self> {
+        Self::padded(reach, reach.lags, origins)
+    }
+
+    /// The same, with at most `padding` rows before a series' first.
+    pub(super) fn padded(
+        reach: Reach,
+        padding: usize,
+        origins: impl IntoIterator<Item = (usize, Range<usize>)>,
+    ) -> Result<Self> {
         let mut layout = Self { extents: Vec::new(), reach, rows: 0 };
         for (series, origins) in origins.into_iter().filter(|(_, origins)| !origins.is_empty()) {
-            let rows = origins.start as i64 - reach.lags as i64..(origins.end - 1 + reach.horizon) as i64;
+            let first = (origins.start as i64 - reach.lags as i64).max(-(padding as i64));
+            let rows = first..(origins.end - 1 + reach.horizon) as i64;
             let extent = Extent { series, rows, start: layout.rows };
             layout.rows += extent.len();
             if layout.rows > u32::MAX as usize {

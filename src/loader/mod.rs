@@ -43,7 +43,7 @@ pub(crate) use frame::{Column, EventsId, FeatureTable, Frame, Span, TableId, cop
 pub(crate) use host::HostArray;
 pub(crate) use layout::{Layout, Reach};
 pub(crate) use recipe::{Recipe, Rows, Source};
-pub(crate) use sampler::Sampler;
+pub(crate) use sampler::{Sampler, Stratum};
 pub(crate) use samples::Samples;
 pub(crate) use scale::Scale;
 pub(crate) use seasons::Season;

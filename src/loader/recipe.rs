@@ -1,11 +1,13 @@
 //! What a model asks of the data, and the frame that answers it.
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
 use super::encoding::observed_rows;
 use super::layout::Extent;
 use super::seasons::{Phases, Season};
-use super::{Axis, Coding, Column, Encoding, EventsId, Frame, Identity, Layout, TableId, Timetable};
+use super::{Axis, Coding, Column, Encoding, EventsId, Frame, Identity, Layout, Reach, TableId, Timetable};
+use crate::calendar::Calendar;
 use crate::config::TimeFeature;
 use crate::dataset::{Dataset, Role};
 use crate::error::Result;
@@ -39,6 +41,10 @@ pub(crate) enum Source {
     Present,
     /// A place in the calendar, from the series' first row on. Plain integers have none.
     Clock(TimeFeature),
+    /// The same, of the period that the step stands for.
+    Period(TimeFeature),
+    /// How many rows of the same series the frame has before this one.
+    Age,
     /// A whole number that follows from the series' name and the row's time, to seed random draws.
     Key,
 }
@@ -59,6 +65,8 @@ pub(crate) struct Recipe {
     columns: Vec<Source>,
     tables: Vec<Vec<Season>>,
     events: Vec<Timetable>,
+    /// The most rows that are read before a series' first, if that is fewer than a window has.
+    pub(crate) padding: Option<usize>,
 }
 
 /// The number of `item` in `items`, where it is added if it is new.
@@ -85,6 +93,15 @@ impl Recipe {
 
     pub(crate) fn seasons(&self) -> impl Iterator<Item = &Season> {
         self.tables.iter().flatten()
+    }
+
+    /// Room for the windows of `reach` at each series' `origins`.
+    pub(crate) fn layout(
+        &self,
+        reach: Reach,
+        origins: impl IntoIterator<Item = (usize, Range<usize>)>,
+    ) -> Result<Layout> {
+        Layout::padded(reach, self.padding.unwrap_or(reach.lags), origins)
     }
 
     pub(crate) fn frame(&self, rows: &Rows) -> Result<Frame> {
@@ -152,16 +169,22 @@ impl Rows<'_> {
                 let absent = (observed.start as i64 - extent.rows.start).clamp(0, out.len() as i64);
                 out[absent as usize..].fill(1.0);
             }),
-            Source::Clock(feature) => {
-                let (calendar, mut values) = (&dataset.schema().calendar, Vec::new());
+            Source::Age => layout.column(|extent, out| {
+                let first = extent.rows.start.max(0);
+                extent.rows.clone().zip(out).for_each(|(row, out)| *out = (row - first).max(0) as f32);
+            }),
+            Source::Clock(feature) | Source::Period(feature) => {
+                let push = if let Source::Clock(_) = source {
+                    Calendar::push_features
+                } else {
+                    Calendar::push_period_features
+                };
+                let mut values = Vec::new();
                 layout.column(|extent, out| {
-                    let start = dataset.series(extent.series).start();
+                    let series = dataset.series(extent.series);
+                    let steps = series.start() + extent.rows.start.max(0)..series.start() + extent.rows.end;
                     values.clear();
-                    calendar.push_features(
-                        &[*feature],
-                        start + extent.rows.start.max(0)..start + extent.rows.end,
-                        &mut values,
-                    );
+                    push(series.calendar(), &[*feature], steps, &mut values);
                     let padding = out.len() - values.len();
                     out[padding..].copy_from_slice(&values);
                 })

@@ -5,10 +5,11 @@ mod additive;
 mod deep;
 mod listing;
 mod objective;
+mod reading;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, Intervals, ModelConfig, RunConfig};
+use crate::config::{Auto, Config, DataConfig, Intervals, ModelConfig, ModelKind, RunConfig};
 use crate::dataset::{Dataset, Schema};
 use crate::error::{Error, Result, Warning};
 use crate::graph::{Graph, Tensor};
@@ -92,20 +93,30 @@ pub(crate) fn geometry(config: &Config, dataset: &Dataset) -> Result<Geometry> {
 
 /// The part of `config` that belongs to a model: not where one run happened or kept its files.
 pub(crate) fn lasting_config(config: &Config, dataset: &Dataset) -> Config {
-    Config {
-        data: dataset.schema().resolve(dataset.config()),
-        model: config.model.clone(),
-        train: config.train.without_files(),
-        run: RunConfig::default(),
-    }
+    let data = match config.model.kind {
+        _ if dataset.is_corpus() => DataConfig::default(),
+        // The next table may have other columns and another frequency.
+        ModelKind::LagLlama => DataConfig { frequency: Auto::Auto, ..dataset.config().clone() },
+        _ => dataset.schema().resolve(dataset.config()),
+    };
+    Config { data, model: config.model.clone(), train: config.train.without_files(), run: RunConfig::default() }
+}
+
+/// How a model remembers what it was trained on.
+pub(crate) fn lasting_schema(dataset: &Dataset) -> Schema {
+    if dataset.is_corpus() { Schema::blank() } else { dataset.schema().clone() }
 }
 
 impl Blueprint {
     /// Settles scalers and every automatic choice. Of `dataset`'s values it reads only those in `trained`.
     pub(crate) fn fit(dataset: &Dataset, trained: &Dataset, config: &Config) -> Result<Self> {
-        let (schema, model, deep) = (trained.schema().clone(), &config.model, Deep::choose(config, dataset)?);
+        let (schema, model, deep) = (lasting_schema(trained), &config.model, Deep::choose(config, dataset)?);
         let normalization = deep.as_ref().map_or(model.normalization, |deep| deep.normalization(model));
-        let encoding = Encoding::fit(trained, Scaling::new(normalization, model, &schema))?;
+        let scaling = Scaling::new(normalization, model, &schema);
+        let encoding = match model.kind {
+            ModelKind::LagLlama => Encoding::anonymous(scaling),
+            _ => Encoding::fit(trained, scaling)?,
+        };
         let architecture = match deep {
             Some(deep) => Architecture::Deep(deep.with_categories_of(&encoding)),
             None => Architecture::Additive(Additive::choose(model, &schema.calendar, &encoding)?),
@@ -114,12 +125,26 @@ impl Blueprint {
         blueprint.check_architecture().map(|()| blueprint)
     }
 
+    /// That of a general model whose weights come from elsewhere.
+    pub(crate) fn without_data(config: &Config) -> Result<Self> {
+        let (model, schema) = (&config.model, Schema::blank());
+        let deep = Deep::without_data(config, &schema)?;
+        let encoding = Encoding::anonymous(Scaling::new(deep.normalization(model), model, &schema));
+        let config = Config { train: config.train.without_files(), run: RunConfig::default(), ..config.clone() };
+        Ok(Self { config, schema, encoding, architecture: Architecture::Deep(deep) })
+    }
+
+    /// Whether it knows no series, column or frequency in particular, and so can forecast any.
+    pub(crate) fn is_general(&self) -> bool {
+        self.config.model.kind == ModelKind::LagLlama
+    }
+
     /// Whether a blueprint from a file holds together.
     pub(crate) fn check(&self) -> Result<()> {
         self.config.check()?;
         let Encoding { series, covariates, .. } = &self.encoding;
         let categorical = covariates.iter().map(|coding| matches!(coding, Coding::Levels(_)));
-        let sound = !series.is_empty()
+        let sound = series.is_empty() == self.is_general()
             && series.values().all(|identity| identity.code.is_some_and(|code| (code as usize) < series.len()))
             && categorical.eq(self.schema.covariates.iter().map(|covariate| covariate.categorical));
         sound.then_some(()).ok_or_else(|| Error::format("its series or covariates do not match their scalers"))?;

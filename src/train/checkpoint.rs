@@ -90,8 +90,8 @@ impl Trainer {
                 changes.join("; ")
             ))));
         }
-        let calendar =
-            (dataset.schema().calendar != blueprint.schema.calendar).then(|| "the calendar differs".to_owned());
+        let calendar = (models::lasting_schema(dataset).calendar != blueprint.schema.calendar)
+            .then(|| "the calendar differs".to_owned());
         if let Some(change) = Fingerprint::of(dataset).change_from(&saved.data).or(calendar) {
             return Err(at_path(Error::data(format!("the checkpoint comes from other data: {change}"))));
         }

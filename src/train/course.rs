@@ -86,6 +86,28 @@ pub(crate) struct Summary {
     pub(crate) device: String,
 }
 
+impl Summary {
+    /// That of weights that were trained elsewhere.
+    pub(crate) fn untrained(parameters: usize) -> Self {
+        let (series, windows, batch_size, steps, epochs, device) = Default::default();
+        let (solver, learning_rate, loss, validation_loss, best_epoch) = (Solver::Gradient, None, None, None, None);
+        Self {
+            solver,
+            parameters,
+            series,
+            windows,
+            batch_size,
+            steps,
+            epochs,
+            learning_rate,
+            loss,
+            validation_loss,
+            best_epoch,
+            device,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

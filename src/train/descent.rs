@@ -62,7 +62,7 @@ impl Descent {
         Ok(Self {
             program,
             plan,
-            sampler: Sampler::new(windows.origins, config.seed)?,
+            sampler: Sampler::new(windows.origins, windows.strata, config.seed)?,
             optimiser: Optimiser { rule, weight_decay: config.weight_decay, clip_norm: config.clip_norm },
             steps: Vec::with_capacity(run),
             losses: vec![0.0; run],

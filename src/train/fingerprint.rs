@@ -30,6 +30,13 @@ impl Fingerprint {
                 .for_each(|values| hash(&mut rest, &values[..len.min(values.len())]));
         }
         (0..covariates).for_each(|index| rest.update(format!("{:?}", dataset.categories(index)).as_bytes()));
+        for part in dataset.parts() {
+            keys.update(
+                format!("{:?} {:?}", part.series, serde_json::to_string(&part.dataset.schema().calendar).ok())
+                    .as_bytes(),
+            );
+            hash(&mut rest, &[part.share]);
+        }
         let series = dataset.series_count();
         Self {
             series,

@@ -34,6 +34,6 @@ pub(crate) use progress::Budget;
 pub use progress::{CancelToken, Phase, Progress};
 pub(crate) use report::Fitted;
 pub(crate) use scorer::Scorer;
-pub(crate) use start::Start;
+pub(crate) use start::{Start, continued};
 pub use trainer::Trainer;
 pub(crate) use windows::Windows;

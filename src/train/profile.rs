@@ -61,6 +61,23 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// That of work with no fit in it.
+    pub(crate) fn idle(config: &crate::Config) -> Self {
+        let (wall_seconds, actions, ops, trace_events) = Default::default();
+        let (work, machine, config) = (serde_json::json!({}), serde_json::json!({}), config.to_value());
+        Self {
+            format: FORMAT.to_owned(),
+            version: VERSION,
+            wall_seconds,
+            actions,
+            ops,
+            work,
+            machine,
+            config,
+            trace_events,
+        }
+    }
+
     /// Reads what [`Profile::to_json`] wrote.
     pub fn from_json(json: &str) -> Result<Self> {
         match serde_json::from_str::<Self>(json) {

@@ -42,6 +42,19 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// Of work that needs no fit.
+    pub(crate) const IDLE: Self = Self {
+        phase: Phase::Done,
+        step: 0,
+        total_steps: 0,
+        epoch: 0,
+        total_epochs: 0,
+        loss: f64::NAN,
+        validation_loss: f64::NAN,
+        learning_rate: f64::NAN,
+        seconds: 0.0,
+    };
+
     /// Whether there is nothing left to do.
     pub fn is_done(&self) -> bool {
         self.phase == Phase::Done

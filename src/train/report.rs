@@ -91,7 +91,10 @@ impl Trainer {
         Summary {
             solver: self.method.solver(),
             parameters: self.graph.parameter_count(),
-            series: self.blueprint.encoding.series.len(),
+            series: match self.blueprint.is_general() {
+                true => self.dataset.series_count(),
+                false => self.blueprint.encoding.series.len(),
+            },
             windows: self.course.windows,
             batch_size: self.course.batch_size,
             steps: progress.step,

@@ -142,7 +142,9 @@ fn check_room(graph: &Graph, device_bytes: u64) -> Result<()> {
 fn check_settings(dataset: &Dataset, config: &Config) -> Result<()> {
     config.check()?;
     let (given, built_with) = (&config.data, dataset.config());
-    if ![&DataConfig::default(), built_with, &dataset.schema().resolve(built_with)].contains(&given) {
+    // Each table of a corpus has settings of its own.
+    let fitting = [&DataConfig::default(), built_with, &dataset.schema().resolve(built_with)];
+    if !fitting.contains(&given) && !dataset.is_corpus() {
         let [given, built_with] = [given, built_with].map(|data| Config { data: data.clone(), ..Config::default() });
         let changes = given.changes_from(&built_with).join("; ");
         return Err(Error::config(format!("the dataset was built with other settings: {changes}")));

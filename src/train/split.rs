@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::regimen::stops_early_by_default;
 use super::windows::{Windows, whole_origins, with_targets};
 use crate::config::{Auto, Config, Intervals};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Part};
 use crate::error::{Error, Result, Warning, listing};
 use crate::loader::{Layout, Recipe, Rows};
 use crate::memory;
@@ -46,8 +46,15 @@ impl Split {
                 "too few rows: the longest series has {longest} to train on, but {reasons}"
             )));
         }
-        let cuts: Vec<usize> =
-            dataset.all_series().map(|series| rows_to_train_on(series.target(), needed, held_out)).collect();
+        let mut held = vec![held_out; dataset.series_count()];
+        for part in dataset.parts() {
+            held[part.series.clone()].fill(held_out_steps(&part.dataset, config, geometry)?.0);
+        }
+        let cuts: Vec<usize> = dataset
+            .all_series()
+            .zip(held)
+            .map(|(series, held)| rows_to_train_on(series.target(), needed, held))
+            .collect();
         let trained = dataset.truncated(&cuts);
         let observed = |target: &[f64]| target.iter().filter(|value| !value.is_nan()).take(MIN_OBSERVATIONS).count();
         if trained.all_series().all(|series| observed(series.target()) < MIN_OBSERVATIONS) {
@@ -89,7 +96,7 @@ impl Split {
         let held = |series| len(trained, series)..(len(dataset, series) + 1).saturating_sub(geometry.reach.horizon);
         let (encoding, identities) = (&blueprint.encoding, blueprint.encoding.identify(trained));
         let frame = |dataset: &Dataset, origins: &dyn Fn(usize) -> Range<usize>| {
-            let layout = Layout::new(geometry.reach, (0..dataset.series_count()).map(origins).enumerate())?;
+            let layout = recipe.layout(geometry.reach, (0..dataset.series_count()).map(origins).enumerate())?;
             let rows = Rows { dataset, encoding, identities: &identities, layout: &layout, trained: Some(trained) };
             Ok::<_, Error>((Windows::new(Arc::new(recipe.frame(&rows)?), Vec::new(), &layout, &identities), layout))
         };
@@ -112,10 +119,14 @@ impl Split {
             // These windows run past the cut, so their frame must end there.
             Some(least) => {
                 let early = |series| least.min(len(trained, series) / 2).max(1)..len(trained, series);
-                [
-                    list(trained, &frame(trained, &early)?, &early)?.varying(),
-                    list(dataset, &frame(dataset, &held)?, &held)?.varying(),
-                ]
+                let (before, after, parts) = (frame(trained, &early)?, frame(dataset, &held)?, dataset.parts());
+                let training = list(trained, &before, &early)?.varying();
+                if let Some(idle) = training.by_part(parts, &before.1).iter().position(Range::is_empty) {
+                    let fault = Error::data("no series is long enough to train on, and varies");
+                    return Err(fault.at(Part::place(idle)));
+                }
+                let validation = list(dataset, &after, &held)?.varying();
+                [training.stratified(parts, &before.1), validation.stratified(parts, &after.1).in_proportion()?]
             }
         };
         if training.is_empty() {

@@ -2,7 +2,7 @@
 
 use super::direct::{self, Task};
 use super::split::Split;
-use crate::config::{Config, Solver};
+use crate::config::{Config, ModelKind, Solver};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, Warning};
 use crate::graph::Graph;
@@ -30,6 +30,9 @@ pub(crate) enum Start<'a> {
 impl Start<'_> {
     /// The rows to train on, and the model's blueprint. A warm start's has room for new series and categories.
     pub(super) fn settle(self, dataset: &Dataset, config: &Config) -> Result<(Split, Blueprint)> {
+        if config.model.kind != ModelKind::LagLlama {
+            dataset.refuse_corpus(&format!("model.kind {}", config.model.kind))?;
+        }
         match self {
             Self::Fresh => {
                 let split = Split::new(dataset, config, models::geometry(config, dataset)?)?;
@@ -38,7 +41,10 @@ impl Start<'_> {
             Self::Warm { blueprint, .. } => {
                 let mut blueprint = continued(blueprint, dataset, config)?;
                 let split = Split::new(dataset, config, blueprint.geometry())?;
-                blueprint.encoding.extend(&split.trained).map(|()| (split, blueprint))
+                if !blueprint.is_general() {
+                    blueprint.encoding.extend(&split.trained)?;
+                }
+                Ok((split, blueprint))
             }
             Self::Resumed { blueprint, .. } => {
                 Ok((Split::new(dataset, config, blueprint.geometry())?, blueprint.clone()))
@@ -73,24 +79,25 @@ impl Start<'_> {
 }
 
 /// The blueprint of a warm start: the old one, with the new settings.
-fn continued(old: &Blueprint, dataset: &Dataset, config: &Config) -> Result<Blueprint> {
+pub(crate) fn continued(old: &Blueprint, dataset: &Dataset, config: &Config) -> Result<Blueprint> {
     let only = |model| Config { model, ..Config::default() };
     let changes = only(config.model.clone()).changes_from(&only(old.settings_after(&config.model)));
     if !changes.is_empty() {
         return Err(Error::config(format!("a warm start keeps the model's settings, but {}", changes.join("; "))));
     }
     let (was, is) = (&old.schema, dataset.schema());
-    if was.calendar != is.calendar {
+    if was.calendar != is.calendar && !old.is_general() {
         let calendars = format!("the model's frequency is {} and the data's is {}", was.calendar, is.calendar);
         return Err(Error::data(format!("a warm start needs the model's calendar, zone and grid: {calendars}")));
     }
-    if was.covariates != is.covariates {
+    if was.covariates != is.covariates && !old.is_general() {
         let names = crate::error::listing(was.covariates.iter().map(|covariate| &covariate.name));
         return Err(Error::data(format!(
             "a warm start needs the model's covariates, in the same roles and types: [{names}]"
         )));
     }
-    let blueprint = Blueprint { config: models::lasting_config(config, dataset), schema: is.clone(), ..old.clone() };
+    let (config, schema) = (models::lasting_config(config, dataset), models::lasting_schema(dataset));
+    let blueprint = Blueprint { config, schema, ..old.clone() };
     blueprint.check_architecture().map(|()| blueprint)
 }
 

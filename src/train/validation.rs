@@ -4,11 +4,9 @@ use super::clock::Action;
 use super::fingerprint::Fingerprint;
 use super::trainer::Trainer;
 use super::windows::Windows;
-use crate::config::Intervals;
-use crate::dataset::Dataset;
+use crate::config::{Config, Intervals};
 use crate::error::{Error, Result, Warning};
 use crate::table::Table;
-use crate::threads::Threads;
 
 const PLACE: &str = "the validation table";
 
@@ -26,9 +24,11 @@ impl Trainer {
             });
         }
         self.clock.lap(Action::Callbacks);
-        let (blueprint, threads) = (&self.blueprint, Threads::new(&self.config.run));
-        let dataset = Dataset::conform(table, None, &blueprint.schema, &blueprint.config.data, threads)
-            .map_err(|error| error.at(PLACE))?;
+        let blueprint = &self.blueprint;
+        // A corpus leaves the model no settings for reading.
+        let data = if self.dataset.is_corpus() { &self.config.data } else { &blueprint.config.data };
+        let config = Config { data: data.clone(), ..self.config.clone() };
+        let dataset = blueprint.read(table, None, &config).map_err(|error| error.at(PLACE))?;
         let fingerprint = Fingerprint::of(&dataset);
         match self.position.validation_table.map(|old| fingerprint.change_from(&old)) {
             None if self.position.step > 0 => {

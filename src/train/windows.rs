@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::dataset::{Dataset, Series};
+use crate::dataset::{Dataset, Part, Series};
 use crate::error::{Error, Result, Warning, listing};
-use crate::loader::{Frame, Identity, Layout, Rows};
+use crate::loader::{Frame, Identity, Layout, Rows, Stratum};
 use crate::memory;
 use crate::models::{Blueprint, Geometry};
 use crate::random::Random;
@@ -15,6 +15,8 @@ use crate::random::Random;
 pub(crate) struct Windows {
     pub(super) frame: Arc<Frame>,
     pub(super) origins: Vec<u32>,
+    /// In a corpus, each table's part of them.
+    pub(super) strata: Vec<Stratum>,
     /// Each series' first row in the frame, and the width of its scale.
     pub(super) widths: Arc<[(u32, f64)]>,
 }
@@ -25,7 +27,7 @@ impl Windows {
             .extents
             .iter()
             .map(|extent| (extent.frame_row(extent.rows.start.max(0) as usize), identities[extent.series].scale.width));
-        Self { frame, origins, widths: widths.collect() }
+        Self { frame, origins, strata: Vec::new(), widths: widths.collect() }
     }
 
     /// Every window of a dataset that the model did not train on, under the model's own scalers, and what
@@ -39,7 +41,11 @@ impl Windows {
             let needs = format!("model.lags ({lags}) and model.horizon ({horizon}) need {}", lags + horizon);
             return Err(Error::data(format!("too few rows: the longest series has {longest}, but {needs}")));
         }
-        let layout = Layout::new(reach, lens().map(|len| whole_origins(len, geometry)).enumerate())?;
+        // Recency only steers a fit, so here all rows count alike.
+        let mut evenly = blueprint.clone();
+        evenly.config.train.recent_weight = 1.0;
+        let recipe = evenly.network().recipe;
+        let layout = recipe.layout(reach, lens().map(|len| whole_origins(len, geometry)).enumerate())?;
         let mut listed = memory::reserved(lens().sum(), "the list of windows")?;
         for extent in &layout.extents {
             let series = dataset.series(extent.series);
@@ -49,13 +55,10 @@ impl Windows {
         if listed.is_empty() {
             return Err(Error::data("no window has an observed target with a weight above 0 to score"));
         }
-        // Recency only steers a fit, so here all rows count alike.
-        let mut evenly = blueprint.clone();
-        evenly.config.train.recent_weight = 1.0;
         let identities = encoding.identify(dataset);
         let rows = Rows { dataset, encoding, identities: &identities, layout: &layout, trained: Some(dataset) };
-        let windows = Self::new(Arc::new(evenly.network().recipe.frame(&rows)?), listed, &layout, &identities);
-        let unseen = (0..identities.len()).filter(|&series| identities[series].code.is_none());
+        let windows = Self::new(Arc::new(recipe.frame(&rows)?), listed, &layout, &identities);
+        let unseen = (0..identities.len()).filter(|&series| encoding.is_unseen(&identities[series]));
         let unseen = (unseen.clone().count() > 0).then(|| {
             let names = listing(unseen.map(|series| dataset.series(series).label()));
             Warning::new(
@@ -76,7 +79,7 @@ impl Windows {
 
     /// Other windows of the same frame.
     pub(super) fn at(&self, origins: Vec<u32>) -> Self {
-        Self { frame: self.frame.clone(), origins, widths: self.widths.clone() }
+        Self { frame: self.frame.clone(), origins, strata: Vec::new(), widths: self.widths.clone() }
     }
 
     /// Those of series that are not constant, if there are any. A constant's forecast needs no model, and its
@@ -87,6 +90,38 @@ impl Windows {
             origins.retain(|&origin| self.width(origin) > 0.0);
         }
         Self { origins, ..self }
+    }
+
+    /// The windows of each of `parts`, which may have none.
+    pub(super) fn by_part(&self, parts: &[Part], layout: &Layout) -> Vec<Range<usize>> {
+        let place = |series: usize| {
+            let next = layout.extents.get(layout.extents.partition_point(|extent| extent.series < series));
+            let row = next.map_or(u32::MAX, |extent| extent.frame_row(extent.rows.start.max(0) as usize));
+            self.origins.partition_point(|&origin| origin < row)
+        };
+        parts.iter().map(|part| place(part.series.start)..place(part.series.end)).collect()
+    }
+
+    /// The same windows, to be drawn by their tables' shares.
+    pub(super) fn stratified(self, parts: &[Part], layout: &Layout) -> Self {
+        let (mut strata, mut up_to) = (Vec::new(), 0.0);
+        for (windows, part) in self.by_part(parts, layout).into_iter().zip(parts).filter(|(it, _)| !it.is_empty()) {
+            up_to += part.share;
+            strata.push(Stratum { windows, up_to });
+        }
+        strata.iter_mut().for_each(|stratum| stratum.up_to /= up_to);
+        Self { strata, ..self }
+    }
+
+    /// As many windows, of which each stratum has its share, so that a plain mean weighs them as training does.
+    pub(super) fn in_proportion(mut self) -> Result<Self> {
+        if !self.strata.is_empty() {
+            let (mut origins, mut random) = (memory::reserved(self.len(), "the list of windows")?, Random::new(0, 1));
+            let shares = (0..self.len()).map(|at| (at as f64 + random.uniform()) / self.len() as f64);
+            origins.extend(shares.map(|share| self.origins[Stratum::place(&self.strata, share)]));
+            self = self.at(origins);
+        }
+        Ok(self)
     }
 
     /// At most `count` of these, evenly spread. Each is drawn from its own stretch, because a fixed

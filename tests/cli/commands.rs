@@ -242,3 +242,26 @@ fn devices_lists_the_cpu() {
     assert_eq!(folder.json("devices")[0]["name"], "cpu");
     assert!(folder.output("devices").lines().nth(1).unwrap().starts_with("cpu"));
 }
+
+#[test]
+fn a_model_from_a_corpus_forecasts_other_files() {
+    let folder = Folder::new();
+    folder.write("steps.csv", csv("t,kw,cost", (0..60).map(|step| format!("{step},{},1", truth(step)))));
+    folder.write(
+        "tiny.yaml",
+        "model: {kind: lag_llama, lags: 2, hidden_size: 4, layers: 1, samples: 2}\ntrain: {steps: 3}",
+    );
+    let fit = "fit stores.csv steps.csv --config tiny.yaml --output general";
+    folder.run(fit).ends_with(2, &["steps.csv: ", "data.target"]);
+    folder.run(&format!("{fit} --set-for other.csv data.target=kw")).ends_with(2, &["none of the files"]);
+    folder.run(&format!("{fit} --set-for steps.csv model.lags=3")).ends_with(2, &["only the `data` section"]);
+    assert_eq!(folder.json(&format!("{fit} --set-for steps.csv data.target=kw --weights 3,1"))["series"], 3);
+
+    assert!(folder.output("predict general steps.csv --set data.target=cost").ends_with("t,forecast\n60,1\n"));
+    assert_eq!(folder.json("backtest daily.csv --from general --holdout 2 --profile")["steps"], 0);
+    assert_eq!(folder.json("backtest daily.csv --from general --holdout 2 --refit warm")["steps"], 6);
+    folder.output("fit steps.csv --from general --set data.target=kw --output tuned");
+    folder.output("fit daily.csv --from tuned --output tuned");
+    assert_eq!(folder.json("inspect tuned")["frequency"], "D");
+    assert!(folder.output("inspect general").contains("lag_llama"));
+}

@@ -7,6 +7,7 @@ mod components;
 mod control;
 mod deep;
 mod direct;
+mod lag_llama;
 mod recovery;
 mod resume;
 mod stored;

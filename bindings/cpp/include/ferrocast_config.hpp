@@ -242,11 +242,12 @@ constexpr const char *to_string(Loss value) {
     return "";
 }
 
-enum class Precision { f32 };
+enum class Precision { f32, bf16 };
 
 constexpr const char *to_string(Precision value) {
     switch (value) {
     case Precision::f32: return "f32";
+    case Precision::bf16: return "bf16";
     }
     return "";
 }
@@ -433,7 +434,7 @@ public:
     Config &normalization(Normalization value) { return with("model", "normalization", value); }
 
     /// Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is `local` for the
-    /// target and `global` for covariates. Default: "auto".
+    /// target and `global` for covariates. Default: "auto". For additive, dlinear, nhits, deepar, tft.
     Config &normalization_sharing(NormalizationSharing value) { return with("model", "normalization_sharing", value); }
 
     /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level.
@@ -606,7 +607,8 @@ public:
     Config &blocks(std::int64_t value) { return with("model", "blocks", value); }
 
     /// How far back the values lie that each step reads. `auto` is, for DeepAR, the last 7 and those around whole
-    /// seasons, and for Lag-Llama its published 84. Default: "auto". For deepar, lag_llama.
+    /// seasons, for the TFT one season, and for Lag-Llama its published 84. Default: "auto". For deepar, tft,
+    /// lag_llama.
     Config &lag_steps(const List<std::int64_t> &value) { return with("model", "lag_steps", value); }
     Config &lag_steps(Automatic value) { return with("model", "lag_steps", value); }
 
@@ -627,6 +629,17 @@ public:
     /// What Lag-Llama reads for a missing value: the window's `level`, or `zero`, as the published model did. Default:
     /// "level". For lag_llama.
     Config &padding(Padding value) { return with("model", "padding", value); }
+
+    /// The share of Lag-Llama's training windows whose frequencies are masked and mixed. `auto` is 0.5 on a corpus, and
+    /// 0 on one table. Default: "auto". For lag_llama.
+    Config &augmentation(double value) { return with("model", "augmentation", value); }
+    Config &augmentation(Automatic value) { return with("model", "augmentation", value); }
+
+    /// The share of an augmented window's own frequencies that are removed. Default: 0.5. For lag_llama.
+    Config &frequency_mask(double value) { return with("model", "frequency_mask", value); }
+
+    /// The share of an augmented window's frequencies that come from another window. Default: 0.25. For lag_llama.
+    Config &frequency_mix(double value) { return with("model", "frequency_mix", value); }
 
     // The train section. How the model is fitted.
 
@@ -764,7 +777,8 @@ public:
     Config &threads(std::int64_t value) { return with("run", "threads", value); }
     Config &threads(Automatic value) { return with("run", "threads", value); }
 
-    /// The precision of the arithmetic. Default: "f32".
+    /// The precision of large matrix products in training. `bf16` rounds their factors, and keeps sums, weights and
+    /// forecasts in f32. It needs a CPU with AVX512-BF16, or with Arm's BF16. Default: "f32".
     Config &precision(Precision value) { return with("run", "precision", value); }
 
 private:

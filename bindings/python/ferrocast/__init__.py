@@ -6,6 +6,7 @@
 """
 
 from ._backtest import Backtest
+from ._corpus import Corpus
 from ._errors import (
     ArgumentError,
     BusyError,
@@ -46,6 +47,7 @@ __all__ = [
     "CancelledError",
     "Comparison",
     "ConfigError",
+    "Corpus",
     "Covariate",
     "DLinear",
     "DataError",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ._errors import ArgumentError, CancelledError, FerrocastWarning, warn
 from ._frames import Data, Frame, Style
 from ._library import Handle, c_count, ffi, get_object, get_text, get_warnings, lib
+from ._model import Model
 from ._profile import Profile
 from ._progress import SLICE_MS, Callback, Progress, drive, get_progress
 from ._table import Table
@@ -75,7 +76,14 @@ class Backtest:
 
 
 def run(
-    data: Data, config: bytes, holdout: int, stride: int, refit: str, callbacks: list[Callback], show: bool | None
+    data: Data,
+    config: bytes,
+    holdout: int,
+    stride: int,
+    refit: str,
+    start: Model | None,
+    callbacks: list[Callback],
+    show: bool | None,
 ) -> Backtest:
     """Run a backtest to its end."""
     if refit not in _REFITS:
@@ -83,8 +91,9 @@ def run(
     options = ffi.new("ferrocast_backtest_options *", {"size": ffi.sizeof("ferrocast_backtest_options")})
     options.holdout, options.stride = c_count("holdout", holdout), c_count("stride", stride)
     options.refit = _REFITS[refit]
-    _, dataset, style = prepare(data, config)
-    backtest = Handle("backtest", lib.ferrocast_backtest_new, dataset.pointer, config, options).pointer
+    _, dataset, style, config = prepare(data, config, start)
+    begin, given = (lib.ferrocast_backtest_from_model, [start.pointer]) if start else (lib.ferrocast_backtest_new, [])
+    backtest = Handle("backtest", begin, dataset.pointer, config, options, *given).pointer
 
     def advance(steps: int) -> Progress:
         return get_progress(lib.ferrocast_backtest_advance, backtest, steps, SLICE_MS)

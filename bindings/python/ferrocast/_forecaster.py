@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from . import _backtest
 from ._backtest import Backtest
 from ._config import changed, check_names, decode, encode, merge
+from ._corpus import Corpus
 from ._errors import ArgumentError, ConfigError, FerrocastWarning, NotFittedError, warn
 from ._frames import Data, Frame, Style, read
 from ._library import Path, c_path, call, get_object, lib
@@ -18,7 +19,8 @@ from ._options import SECTIONS, Options
 from ._predictor import Forecast, Predictor
 from ._progress import Callback, listed
 from ._report import Report
-from ._trainer import Trainer, prepare
+from ._table import Table
+from ._trainer import Trainer, continued, prepare
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,7 +46,7 @@ class Forecaster(Options):
 
     def fit(
         self,
-        data: Data,
+        data: Data | Corpus,
         *,
         validation: Data | None = None,
         warm_start: bool = False,
@@ -61,7 +63,7 @@ class Forecaster(Options):
         ----------
         data
             A pandas, Polars or Arrow table, a NumPy array, a dict of columns, or the path of a CSV, Parquet or
-            Arrow file.
+            Arrow file. `LagLlama` also takes a `Corpus`.
         validation
             Other rows to score after each epoch, in place of the last steps that the `validation` option holds out.
             With lags, they begin with that many rows of history.
@@ -78,7 +80,12 @@ class Forecaster(Options):
         return trainer.fit(callbacks=callbacks, progress=progress)
 
     def start(
-        self, data: Data, *, validation: Data | None = None, warm_start: bool = False, resume: bool | Path = False
+        self,
+        data: Data | Corpus,
+        *,
+        validation: Data | None = None,
+        warm_start: bool = False,
+        resume: bool | Path = False,
     ) -> Trainer[Self]:
         """Prepare a fit that you advance yourself. The arguments are those of `fit`."""
         return Trainer(self, data, validation=validation, warm_start=warm_start, resume=resume)
@@ -133,8 +140,8 @@ class Forecaster(Options):
         predictor = self._predictor(model, {name: value for name, value in changes.items() if value is not None})
         if history is not None:
             return predictor.forecast(history, future=future)
-        training = _required(training, "predict")
-        forecast = predictor._run(training.table, training.style, future)
+        table, training = _required(training, "predict")
+        forecast = predictor._run(table, training.style, future)
         warn(forecast.warnings, training.report.warnings)
         return forecast
 
@@ -179,8 +186,8 @@ class Forecaster(Options):
         predictor = self._predictor(model, {})
         if history is not None:
             return predictor.hindcast(history)
-        training = _required(training, "hindcast")
-        hindcast = predictor._run_over(training.table, training.style)
+        table, training = _required(training, "hindcast")
+        hindcast = predictor._run_over(table, training.style)
         warn(hindcast.warnings, training.report.warnings)
         return hindcast
 
@@ -218,7 +225,7 @@ class Forecaster(Options):
         """Make a predictor, which saves the set-up of each `predict`.
 
         `changes` may set what `predict` may, `device`, `threads`, `precision`, the dates of `events`, a `LagLlama`'s
-        `lags` and `rotary_scaling`, and the options that say how files are read.
+        `lags`, `rotary_scaling` and columns, and the options that say how files are read.
         """
         return self._predictor(self._fitted()[0], changes)
 
@@ -241,6 +248,7 @@ class Forecaster(Options):
         *,
         stride: int = 1,
         refit: Literal["none", "warm", "full"] = "none",
+        pretrained: bool = False,
         callbacks: Callback | Iterable[Callback] = (),
         progress: bool | None = None,
     ) -> Backtest:
@@ -256,18 +264,24 @@ class Forecaster(Options):
             The steps from one origin to the next.
         refit
             At each origin, keep the first model, continue the one before, or fit a new one.
+        pretrained
+            Start from the weights that this forecaster has. With no refit nothing is trained. Otherwise they are
+            continued before each origin, the first included.
         callbacks
             Functions that get a `Progress` many times a second. One that returns True raises `CancelledError`.
         progress
             As for `fit`.
         """
-        return _backtest.run(data, self._config(), holdout, stride, refit, listed(callbacks), progress)
+        start = self._fitted()[0] if pretrained else None
+        config = continued(start, self.get_params()) if start else self._config()
+        return _backtest.run(data, config, holdout, stride, refit, start, listed(callbacks), progress)
 
-    def inspect(self, data: Data) -> dict[str, Any]:
+    def inspect(self, data: Data | Corpus) -> dict[str, Any]:
         """Say how `fit` would read `data`: roles, frequency, series, gaps, warnings, and under `table` its form."""
-        source, dataset, _ = prepare(data, self._config())
-        form = get_object(lib.ferrocast_table_describe, source.table.pointer)
-        return get_object(lib.ferrocast_dataset_describe, dataset.pointer) | {"table": form}
+        table, dataset, *_ = prepare(data, self._config())
+        form = {"table": get_object(lib.ferrocast_table_describe, table.pointer)} if table else {}
+        description: dict[str, Any] = get_object(lib.ferrocast_dataset_describe, dataset.pointer)
+        return description | form
 
     @property
     def report(self) -> Report:
@@ -349,10 +363,12 @@ class Forecaster(Options):
         return Predictor(model, run | changes)
 
 
-def _required(training: Training | None, method: str) -> Training:
+def _required(training: Training | None, method: str) -> tuple[Table, Training]:
     if training is None:
         raise ArgumentError(f"a model file holds no history; give the rows: model.{method}(history)")
-    return training
+    if training.table is None:
+        raise ArgumentError(f"a corpus is no one history; give the rows: model.{method}(history)")
+    return training.table, training
 
 
 def _untyped(training: Training | None) -> Style:

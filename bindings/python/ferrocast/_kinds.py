@@ -104,9 +104,39 @@ class LagLlama(LagLlamaOptions, Forecaster):
 
     Examples
     --------
-    >>> model = LagLlama(horizon=24).fit(df)
-    >>> model.predict(other_series, quantiles=[0.1, 0.9])
+    >>> model = LagLlama(horizon=24).fit(Corpus([sales, load]))
+    >>> model.predict(other, quantiles=[0.1, 0.9])  # any columns and frequency
+    >>> model.fit(other, warm_start=True)
     """
+
+    @classmethod
+    def from_checkpoint(cls, path: Path, **options: Any) -> LagLlama:
+        """Convert a checkpoint in the published form, such as lag-llama.ckpt. It needs PyTorch 2.6 or later.
+
+        No code from the file runs. `options` may set what no weight depends on, such as `horizon`, `quantiles`
+        or a longer context in `lags`.
+        """
+        from . import _checkpoint, _published
+
+        state, arguments = _checkpoint.read(path)
+        tensors = _published.to_safetensors(state, arguments)
+        forecaster = cls(**_published.settings(arguments, options))
+        model = Model(lib.ferrocast_model_from_tensors, forecaster._config(), tensors, len(tensors))
+        forecaster._state = model, None
+        return forecaster
+
+    def to_checkpoint(self, path: Path) -> None:
+        """Write the weights and settings in the published form, for the authors' code. It needs PyTorch.
+
+        That code reads 0 before a series' start and in its gaps, so give it a model whose `padding` is `zero`.
+        """
+        from . import _checkpoint, _published
+
+        description = self.describe()
+        arguments = _published.model_kwargs(description)
+        _checkpoint.write(
+            path, _published.from_safetensors(self.to_bytes(), arguments), arguments, description["horizon"]
+        )
 
 
 def load(source: Path | bytes | bytearray | memoryview) -> Forecaster:

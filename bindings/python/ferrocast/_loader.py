@@ -54,7 +54,7 @@ class Loader(BatchLoader[dict[str, Any]]):
     ) -> None:
         check_names(options, _Options.__annotations__)
         reading, window, batching = (_pick(options, kind) for kind in (DataOptions, WindowOptions, LoaderOptions))
-        _, self._dataset, self._style = prepare(data, merge(b"", encode(reading)))
+        _, self._dataset, self._style, _ = prepare(data, merge(b"", encode(reading)))
         source = Handle("source", lib.ferrocast_source_from_dataset, self._dataset.pointer, encode_flat(window))
         super().__init__(source, batching, output=output, weights=weights)
         if output == "jax":

@@ -45,12 +45,15 @@ def from_bytes(contents: bytes | bytearray | memoryview) -> Model:
 class Training(NamedTuple):
     """What a fit leaves beside the model, and a model file does not hold."""
 
-    table: Table
+    table: Table | None
     style: Style
     report: Report
 
     def without_unused_columns(self, model: Model) -> Training:
         settings = decode(model.config)
+        # Lag-Llama's settings need not name the columns that it reads.
+        if self.table is None or settings["kind"] == "lag_llama":
+            return self
         roles = [settings[role] for role in ("target", "series", "static", "past", "future")]
         names = {settings["time"], *(name for names in roles for name in names)}
         return self._replace(table=from_columns(self.table.columns(names)))

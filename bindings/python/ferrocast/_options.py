@@ -85,6 +85,9 @@ SECTIONS = {
     "attention_heads": "model",
     "rotary_scaling": "model",
     "padding": "model",
+    "augmentation": "model",
+    "frequency_mask": "model",
+    "frequency_mix": "model",
     "solver": "train",
     "epochs": "train",
     "steps": "train",
@@ -253,9 +256,6 @@ class Options:
     normalization
         How the target is scaled. `auto` resists spikes, and `absolute` also keeps 0 where it is.
         The others are NeuralProphet's.
-    normalization_sharing
-        Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is
-        `local` for the target and `global` for covariates.
     solver
         How the parameters are found. `direct` is reweighted least squares, for models that are
         linear in their parameters. `auto` takes it where it applies and is quicker, unless a
@@ -339,7 +339,8 @@ class Options:
         The most CPU threads to use. `auto` allows one for each core. Small models use one, which is
         quicker.
     precision
-        The precision of the arithmetic.
+        The precision of large matrix products in training. `bf16` rounds their factors, and keeps
+        sums, weights and forecasts in f32. It needs a CPU with AVX512-BF16, or with Arm's BF16.
     """
 
     time: str | None = None
@@ -361,7 +362,6 @@ class Options:
     lags: int | Literal["auto"] = "auto"
     quantiles: float | Sequence[float] = ()
     normalization: Literal["auto", "soft", "soft1", "minmax", "standardize", "absolute", "off"] = "auto"
-    normalization_sharing: Literal["auto", "local", "global"] = "auto"
     solver: Literal["auto", "gradient", "direct"] = "auto"
     epochs: int | Literal["auto"] = "auto"
     steps: int | None = None
@@ -395,7 +395,7 @@ class Options:
     seed: int = 0
     device: str = "auto"
     threads: int | Literal["auto"] = "auto"
-    precision: Literal["f32"] = "f32"
+    precision: Literal["f32", "bf16"] = "f32"
 
     def __post_init__(self) -> None:
         """Check the settings. A dataclass calls an override of this only if it has the method itself."""
@@ -410,6 +410,9 @@ class AdditiveOptions(Options):
     intervals
         Where quantiles come from: `quantile` trains them with the pinball loss, and `conformal`
         takes them from the errors on the validation steps.
+    normalization_sharing
+        Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is
+        `local` for the target and `global` for covariates.
     growth
         The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it
         is a constant level.
@@ -479,6 +482,7 @@ class AdditiveOptions(Options):
     """
 
     intervals: Literal["quantile", "conformal"] = "quantile"
+    normalization_sharing: Literal["auto", "local", "global"] = "auto"
     growth: Literal["linear", "discontinuous", "off"] = "linear"
     changepoints: int | Literal["auto"] = "auto"
     changepoints_range: float = 0.8
@@ -521,6 +525,9 @@ class DLinearOptions(Options):
     intervals
         Where quantiles come from: `quantile` trains them with the pinball loss, and `conformal`
         takes them from the errors on the validation steps.
+    normalization_sharing
+        Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is
+        `local` for the target and `global` for covariates.
     scaling
         How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts,
         `interquartile` for Lag-Llama, and otherwise `standard`.
@@ -536,6 +543,7 @@ class DLinearOptions(Options):
     """
 
     intervals: Literal["quantile", "conformal"] = "quantile"
+    normalization_sharing: Literal["auto", "local", "global"] = "auto"
     scaling: Literal["auto", "none", "standard", "robust", "mean", "interquartile"] = "auto"
     head: Literal["auto", "point", "quantile", "normal", "student_t", "negative_binomial"] = "auto"
     min_lags: int | Literal["auto"] = "auto"
@@ -553,6 +561,9 @@ class NHiTSOptions(Options):
     intervals
         Where quantiles come from: `quantile` trains them with the pinball loss, and `conformal`
         takes them from the errors on the validation steps.
+    normalization_sharing
+        Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is
+        `local` for the target and `global` for covariates.
     scaling
         How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts,
         `interquartile` for Lag-Llama, and otherwise `standard`.
@@ -593,6 +604,7 @@ class NHiTSOptions(Options):
     """
 
     intervals: Literal["quantile", "conformal"] = "quantile"
+    normalization_sharing: Literal["auto", "local", "global"] = "auto"
     scaling: Literal["auto", "none", "standard", "robust", "mean", "interquartile"] = "auto"
     head: Literal["auto", "point", "quantile", "normal", "student_t", "negative_binomial"] = "auto"
     min_lags: int | Literal["auto"] = "auto"
@@ -620,6 +632,9 @@ class DeepAROptions(Options):
 
     Parameters
     ----------
+    normalization_sharing
+        Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is
+        `local` for the target and `global` for covariates.
     scaling
         How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts,
         `interquartile` for Lag-Llama, and otherwise `standard`.
@@ -653,11 +668,12 @@ class DeepAROptions(Options):
         embedding which unseen ones get.
     lag_steps
         How far back the values lie that each step reads. `auto` is, for DeepAR, the last 7 and
-        those around whole seasons, and for Lag-Llama its published 84.
+        those around whole seasons, for the TFT one season, and for Lag-Llama its published 84.
     samples
         The sample paths that a forecast draws. The point forecast and the quantiles come from them.
     """
 
+    normalization_sharing: Literal["auto", "local", "global"] = "auto"
     scaling: Literal["auto", "none", "standard", "robust", "mean", "interquartile"] = "auto"
     head: Literal["auto", "point", "quantile", "normal", "student_t", "negative_binomial"] = "auto"
     min_lags: int | Literal["auto"] = "auto"
@@ -687,6 +703,9 @@ class TFTOptions(Options):
     intervals
         Where quantiles come from: `quantile` trains them with the pinball loss, and `conformal`
         takes them from the errors on the validation steps.
+    normalization_sharing
+        Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is
+        `local` for the target and `global` for covariates.
     scaling
         How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts,
         `interquartile` for Lag-Llama, and otherwise `standard`.
@@ -718,12 +737,16 @@ class TFTOptions(Options):
     category_dropout
         The share of training windows in which a category counts as unknown. That trains the
         embedding which unseen ones get.
+    lag_steps
+        How far back the values lie that each step reads. `auto` is, for DeepAR, the last 7 and
+        those around whole seasons, for the TFT one season, and for Lag-Llama its published 84.
     attention_heads
         The heads of attention, which share `hidden_size` evenly. `auto` is 2 for the TFT, and for
         Lag-Llama one for every 16.
     """
 
     intervals: Literal["quantile", "conformal"] = "quantile"
+    normalization_sharing: Literal["auto", "local", "global"] = "auto"
     scaling: Literal["auto", "none", "standard", "robust", "mean", "interquartile"] = "auto"
     head: Literal["auto", "point", "quantile", "normal", "student_t", "negative_binomial"] = "auto"
     min_lags: int | Literal["auto"] = "auto"
@@ -738,6 +761,7 @@ class TFTOptions(Options):
     embedding_size: int | Literal["auto"] = "auto"
     series_embedding: bool = False
     category_dropout: float = 0.02
+    lag_steps: int | Sequence[int] | Literal["auto"] = "auto"
     attention_heads: int | Literal["auto"] = "auto"
 
     _kind = "tft"
@@ -774,7 +798,7 @@ class LagLlamaOptions(Options):
         that suit the frequency.
     lag_steps
         How far back the values lie that each step reads. `auto` is, for DeepAR, the last 7 and
-        those around whole seasons, and for Lag-Llama its published 84.
+        those around whole seasons, for the TFT one season, and for Lag-Llama its published 84.
     samples
         The sample paths that a forecast draws. The point forecast and the quantiles come from them.
     attention_heads
@@ -786,6 +810,13 @@ class LagLlamaOptions(Options):
     padding
         What Lag-Llama reads for a missing value: the window's `level`, or `zero`, as the published
         model did.
+    augmentation
+        The share of Lag-Llama's training windows whose frequencies are masked and mixed. `auto` is
+        0.5 on a corpus, and 0 on one table.
+    frequency_mask
+        The share of an augmented window's own frequencies that are removed.
+    frequency_mix
+        The share of an augmented window's frequencies that come from another window.
     """
 
     scaling: Literal["auto", "none", "standard", "robust", "mean", "interquartile"] = "auto"
@@ -804,5 +835,8 @@ class LagLlamaOptions(Options):
     attention_heads: int | Literal["auto"] = "auto"
     rotary_scaling: float | Literal["auto"] = "auto"
     padding: Literal["level", "zero"] = "level"
+    augmentation: float | Literal["auto"] = "auto"
+    frequency_mask: float = 0.5
+    frequency_mix: float = 0.25
 
     _kind = "lag_llama"

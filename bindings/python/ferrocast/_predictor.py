@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ._config import decode, encode
 from ._errors import FerrocastWarning, warn
-from ._frames import Data, Frame, Style, read
-from ._library import Handle, ffi, get_text, get_warnings, lib
+from ._frames import Data, Frame, Source, Style, read
+from ._library import Handle, ffi, get_object, get_text, get_warnings, lib
 from ._model import Model
 from ._table import Table
 
@@ -156,7 +156,8 @@ class Predictor:
 
     def forecast(self, history: Data, *, future: Data | None = None) -> Forecast:
         """Continue each series in `history`, as `Forecaster.forecast` does."""
-        forecast = self._run(*self._read(history), future)
+        source = read(history, self._config)
+        forecast = self._styled(self._run(source.table, source.style([], ""), future), source)
         warn(forecast.warnings)
         return forecast
 
@@ -176,9 +177,15 @@ class Predictor:
     def __exit__(self, *exception: object) -> None:
         self._handle.release()
 
-    def _read(self, history: Data) -> tuple[Table, Style]:
-        source = read(history, self._config)
-        return source.table, source.style(self._settings["series"], self._settings["time"])
+    def _styled(self, forecast: Forecast, source: Source) -> Forecast:
+        keys, time = self._settings["series"], self._settings["time"]
+        # It finds the columns of each table anew.
+        if self._settings["kind"] == "lag_llama":
+            history = Table(lib.ferrocast_forecast_history, forecast._handle.pointer)
+            columns = get_object(lib.ferrocast_table_describe, history.pointer)["columns"]
+            *keys, time, _ = (column["name"] for column in columns)
+        forecast._style = source.style(keys, time)
+        return forecast
 
     def _run(self, history: Table, style: Style, future: Data | None) -> Forecast:
         ahead = ffi.NULL if future is None else read(future, self._config).table.pointer
@@ -186,7 +193,8 @@ class Predictor:
         return Forecast(handle, style, self._target)
 
     def _hindcast(self, history: Data) -> Forecast:
-        return self._run_over(*self._read(history))
+        source = read(history, self._config)
+        return self._styled(self._run_over(source.table, source.style([], "")), source)
 
     def _run_over(self, history: Table, style: Style) -> Forecast:
         handle = Handle("forecast", lib.ferrocast_predictor_hindcast, self._handle.pointer, history.pointer)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from ._config import changed, decode, encode, merge
+from ._corpus import Corpus
 from ._errors import ArgumentError, CancelledError, FerrocastError, FerrocastWarning, warn
-from ._frames import Data, Source, Style, read
-from ._library import Handle, Path, c_count, c_path, call, get_object, get_warnings, lib
+from ._frames import Data, Style, read
+from ._library import Handle, Path, c_count, c_path, call, ffi, get_object, get_text, get_warnings, lib
 from ._model import Model, Training
 from ._options import SECTIONS
 from ._progress import SLICE_MS, Callback, Progress, drive, get_progress, listed
 from ._report import Report
+from ._table import Table
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -25,12 +27,48 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound="Forecaster")
 
 
-def prepare(data: Data, config: bytes) -> tuple[Source, Handle, Style]:
-    """Read data and sort it into a dataset."""
+class Prepared(NamedTuple):
+    """A dataset, with the table that it came from and the settings that made it. A corpus has no one table."""
+
+    table: Table | None
+    dataset: Handle
+    style: Style
+    config: bytes
+
+
+def prepare(data: Data | Corpus, config: bytes, start: Model | None = None) -> Prepared:
+    """Read data and sort it into a dataset. `start` is the model that the settings derive from."""
+    if isinstance(data, Corpus):
+        return _prepare_corpus(data, config, start)
     source = read(data, config)
+    if start:
+        config = get_text(lib.ferrocast_model_config_for, start.pointer, source.table.pointer, config).encode()
     dataset = Handle("dataset", lib.ferrocast_dataset_new, source.table.pointer, config)
     roles = get_object(lib.ferrocast_dataset_describe, dataset.pointer)["roles"]
-    return source, dataset, source.style(roles["series"], roles["time"])
+    return Prepared(source.table, dataset, source.style(roles["series"], roles["time"]), config)
+
+
+def _prepare_corpus(corpus: Corpus, config: bytes, start: Model | None) -> Prepared:
+    parts, weights = [], corpus._weights
+    if weights is not None and len(weights) != len(corpus._tables):
+        raise ArgumentError(f"the corpus has {len(corpus._tables)} tables but {len(weights)} weights")
+    for number, (table, options) in enumerate(corpus._tables, 1):
+        try:
+            parts.append(prepare(table, merge(config, encode(options)), start)._replace(table=None))
+        except FerrocastError as error:
+            error.args = (f"table {number} of the corpus: {error}", *error.args[1:])
+            raise
+    pointers = [part.dataset.pointer for part in parts]
+    dataset = Handle("dataset", lib.ferrocast_dataset_corpus, pointers, weights or ffi.NULL, len(parts))
+    return Prepared(None, dataset, parts[0].style.untyped(), config)
+
+
+def continued(start: Model, options: Mapping[str, Any]) -> bytes:
+    """Lay a forecaster's options over a model's settings."""
+    # The model knows its columns by name. The defaults might choose others in newer data.
+    given = changed(options)
+    changes = {name: value for name, value in options.items() if SECTIONS[name] != "data" or name in given}
+    return merge(start.config, encode(changes))
 
 
 class Trainer(Generic[F]):
@@ -42,7 +80,7 @@ class Trainer(Generic[F]):
     def __init__(
         self,
         forecaster: F,
-        data: Data,
+        data: Data | Corpus,
         *,
         validation: Data | None = None,
         warm_start: bool = False,
@@ -50,13 +88,8 @@ class Trainer(Generic[F]):
     ) -> None:
         self._forecaster, self._options = forecaster, forecaster.get_params()
         config, start = forecaster._config(), forecaster._fitted()[0] if warm_start else None
-        if start:
-            # The model knows its columns by name. The defaults might choose others in newer data.
-            given = changed(self._options)
-            changes = {name: v for name, v in self._options.items() if SECTIONS[name] != "data" or name in given}
-            config = merge(start.config, encode(changes))
-        source, dataset, self._style = prepare(data, config)
-        self._table = source.table
+        config = continued(start, self._options) if start else config
+        self._table, dataset, self._style, config = prepare(data, config, start)
 
         if resume:
             path = decode(config)["checkpoint"] if resume is True else resume

@@ -58,8 +58,15 @@ pub(crate) struct Forecast {
 
 #[derive(Args)]
 pub(crate) struct Fit {
-    /// The history: CSV, Parquet, Arrow or HDF5, or - for standard input
-    pub(crate) data: PathBuf,
+    /// The history: CSV, Parquet, Arrow or HDF5, or - for standard input; several make a corpus for lag_llama
+    #[arg(required = true)]
+    pub(crate) data: Vec<PathBuf>,
+    /// How often each file of a corpus is drawn from, as in 3,1; by default its number of series
+    #[arg(long, value_name = "WEIGHTS", value_delimiter = ',')]
+    pub(crate) weights: Option<Vec<f64>>,
+    /// Change a `data` setting for one of the files, as in --set-for load.csv data.target=kw; may be repeated
+    #[arg(long, num_args = 2, value_names = ["DATA", "KEY=VALUE"])]
+    pub(crate) set_for: Vec<String>,
     /// Where to save the model
     #[arg(long, value_name = "MODEL")]
     pub(crate) output: PathBuf,
@@ -117,6 +124,9 @@ pub(crate) struct Backtest {
     /// Train on all but the last N steps of each series, and forecast those
     #[arg(long, value_name = "N")]
     pub(crate) holdout: usize,
+    /// Score this model as it is, or with --refit continue it before each origin
+    #[arg(long, value_name = "MODEL")]
+    pub(crate) from: Option<PathBuf>,
     /// Steps from one forecast origin to the next
     #[arg(long, value_name = "K", default_value_t = 1)]
     pub(crate) stride: usize,

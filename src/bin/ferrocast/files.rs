@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use ferrocast::{Column, Config, Error, ErrorKind, Profile, Result, Table};
+use ferrocast::{Column, Config, Dataset, Error, ErrorKind, Model, Profile, Result, Table};
 
 use crate::plot;
 use crate::settings::setting;
@@ -31,6 +31,13 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn Read>> {
 
 pub(crate) fn read_table(path: &Path, config: &Config) -> Result<Table> {
     if is_stream(path) { Table::from_reader(io::stdin(), &name(path), config) } else { Table::read(path, config) }
+}
+
+/// A table's dataset and the settings that made it. `start` is the model that they derive from.
+pub(crate) fn read_dataset(path: &Path, config: &Config, start: Option<&Model>) -> Result<(Dataset, Config)> {
+    let table = read_table(path, config)?;
+    let config = start.map_or_else(|| config.clone(), |model| model.config_for(&table, config));
+    Ok((Dataset::new(&table, &config)?, config))
 }
 
 pub(crate) fn read_profile(path: &Path) -> Result<Profile> {

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use ferrocast::{Config, Error, ErrorKind, Result};
+use ferrocast::{Config, Error, ErrorKind, Model, Result};
 use serde_json::{Map, Value, json};
 use serde_saphyr::budget::BudgetBreach;
 
@@ -16,25 +16,29 @@ const MAX_DEPTH: usize = 32;
 const MAX_VALUES: usize = 100_000;
 
 /// The settings that the user gave, by section. Those left out come from the defaults or from a saved model.
+#[derive(Clone)]
 pub(crate) struct Changes(Map<String, Value>);
 
 impl Changes {
     /// The file comes first, then each `--set` in order, then `--horizon`.
     pub(crate) fn gather(settings: &Settings) -> Result<Self> {
         let mut changes = Self(settings.config.as_deref().map(read).transpose()?.unwrap_or_default());
-        for assignment in &settings.set {
-            let (key, text) = assignment.split_once('=').ok_or_else(|| {
-                Error::new(ErrorKind::Argument, format!("--set {assignment}: expected KEY=VALUE, as in model.lags=72"))
-            })?;
-            let key = key.trim();
-            // YAML would want quotes around a date format or a separator, which can be nothing but text.
-            let is_text = text.starts_with('%') || [",", "|", "\t", " "].contains(&text);
-            changes.set(key, if is_text { text.into() } else { parse(text, &format!("--set {key}"))? })?;
-        }
+        settings.set.iter().try_for_each(|assignment| changes.assign(assignment))?;
         if let Some(horizon) = settings.horizon {
             changes.set("model.horizon", horizon.into())?;
         }
         Ok(changes)
+    }
+
+    /// Takes `KEY=VALUE`.
+    pub(crate) fn assign(&mut self, assignment: &str) -> Result<()> {
+        let (key, text) = assignment.split_once('=').ok_or_else(|| {
+            Error::new(ErrorKind::Argument, format!("--set {assignment}: expected KEY=VALUE, as in model.lags=72"))
+        })?;
+        let key = key.trim();
+        // YAML would want quotes around a date format or a separator, which can be nothing but text.
+        let is_text = text.starts_with('%') || [",", "|", "\t", " "].contains(&text);
+        self.set(key, if is_text { text.into() } else { parse(text, &format!("--set {key}"))? })
     }
 
     /// Sets one key, or several if `path` is a whole section.
@@ -59,7 +63,12 @@ impl Changes {
     }
 
     pub(crate) fn over_defaults(&self) -> Result<Config> {
-        Config::from_json(&self.to_json())
+        self.over(None)
+    }
+
+    /// On top of the settings of `model`, if there is one.
+    pub(crate) fn over(&self, model: Option<&Model>) -> Result<Config> {
+        model.map_or(&Config::default(), Model::config).with_json(&self.to_json())
     }
 }
 

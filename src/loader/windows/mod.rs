@@ -75,6 +75,7 @@ pub(crate) struct Windows {
 impl Windows {
     pub(crate) fn new(dataset: &Dataset, options: WindowOptions) -> Result<Self> {
         options.check()?;
+        dataset.refuse_corpus("a loader")?;
         let features = dataset.schema().calendar.resolve_features(&options.time_features)?;
         let mut windows = Self {
             dataset: dataset.clone(),

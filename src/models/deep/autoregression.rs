@@ -23,8 +23,8 @@ pub(super) trait Decoder {
     /// The steps ahead that a training window has.
     fn taught_steps(&self, horizon: usize) -> usize;
 
-    /// How many of the `past` values, the newest, give a window its scale.
-    fn scaled_by(&self, lags: usize, past: usize) -> usize;
+    /// The `past` values before the origin, and `ahead` more.
+    fn window(&self, model: &mut Builder, past: usize, ahead: usize) -> Window;
 
     /// The rest of each token: a row for each value of `targets`.
     fn features(&self, model: &mut Builder, window: &Window, targets: Span) -> Tensor;
@@ -84,7 +84,7 @@ struct Run {
 fn run(model: &mut Builder, decoder: &dyn Decoder, ahead: usize) -> Run {
     let (lags, steps) = (model.lags, decoder.lag_steps());
     let (past, count) = (reach(decoder, lags, 1).lags, lags + ahead);
-    let window = model.window(past, decoder.scaled_by(lags, past), ahead);
+    let window = decoder.window(model, past, ahead);
     let first_target = past - lags + 1;
     let places =
         model.graph.indices((0..count).flat_map(|token| steps.iter().map(move |step| first_target + token - step)));

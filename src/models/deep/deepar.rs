@@ -53,8 +53,8 @@ impl Decoder for DeepAr {
         horizon
     }
 
-    fn scaled_by(&self, lags: usize, _: usize) -> usize {
-        lags
+    fn window(&self, model: &mut Builder, past: usize, ahead: usize) -> Window {
+        model.window(past, model.lags, ahead)
     }
 
     fn features(&self, model: &mut Builder, window: &Window, targets: Span) -> Tensor {

@@ -94,6 +94,10 @@ impl Builder<'_> {
 
     pub(super) fn loss(&mut self, arguments: Tensor, window: &Window, span: Span, criterion: &Criterion) -> Tensor {
         let [targets, weights] = criterion.truth(&mut self.graph, span);
+        let targets = window.truth.map_or(targets, |truth| {
+            let first = self.width(truth) - 1 - span.back;
+            self.graph.columns(truth, first..first + span.len)
+        });
         if let Some(distribution) = distribution(self.deep.head) {
             return self.graph.likelihood(distribution, [arguments, window.scale], targets, weights);
         }

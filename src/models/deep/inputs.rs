@@ -1,5 +1,7 @@
 //! What a deep model reads: the target's window in a scale of its own, and covariates as vectors.
 
+use std::ops::Range;
+
 use super::layers::Builder;
 use crate::config::{Padding, WindowScaling};
 use crate::dataset::Role;
@@ -13,6 +15,8 @@ pub(super) struct Window {
     /// 1 for each value that is not missing.
     pub(super) observed: Tensor,
     pub(super) scale: Tensor,
+    /// Where training may augment it: its values in the series' scale, up to and with the origin's.
+    pub(super) truth: Option<Tensor>,
 }
 
 /// A covariate, a time feature or the series itself.
@@ -33,10 +37,15 @@ impl Builder<'_> {
     pub(super) fn window(&mut self, past: usize, scaled_by: usize, ahead: usize) -> Window {
         let span = Span { back: past, len: past + ahead };
         let [values, observed] = [Read::Value, Read::Observed].map(|read| self.gather(Source::Target, span, read));
-        let [recent, seen] = [values, observed].map(|row| self.graph.columns(row, past - scaled_by..past));
+        self.scaled([values, observed], past - scaled_by..past)
+    }
+
+    /// A window of these values and their flags, which takes its scale from the columns `measured`.
+    pub(super) fn scaled(&mut self, [values, observed]: [Tensor; 2], measured: Range<usize>) -> Window {
+        let [recent, seen] = [values, observed].map(|row| self.graph.columns(row, measured.clone()));
         let scale = self.graph.window_scale(self.deep.scaling, recent, seen);
         let values = self.standardise(values, scale, (self.config.padding == Padding::Level).then_some(observed));
-        Window { values, observed, scale }
+        Window { values, observed, scale, truth: None }
     }
 
     pub(super) fn standardise(&mut self, values: Tensor, scale: Tensor, observed: Option<Tensor>) -> Tensor {

@@ -1,6 +1,6 @@
 //! Refuses settings and rows that a deep model cannot use.
 
-use super::{Deep, MAX_HORIZON, MAX_LAGS, head};
+use super::{Deep, MAX_HORIZON, MAX_LAGS, head, lag_llama};
 use crate::config::{
     Config, Head, Intervals, LossKind, Normalization, TimeFeature, TrainConfig, WindowScaling, within,
 };
@@ -23,6 +23,7 @@ impl Deep {
         within("model.embedding_size", model.embedding_size.given().unwrap_or(1), 1..=1024)?;
         within("the length of model.time_features", self.time_features.len(), 0..=16)?;
         self.body.check()?;
+        lag_llama::check_augmentation(model, self.geometry(model).reach)?;
         if let Some(Covariate { name, role, .. }) = covariates.iter().find(|covariate| !roles.contains(&covariate.role))
         {
             let setting = role.setting();

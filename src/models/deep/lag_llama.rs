@@ -18,10 +18,10 @@ use super::autoregression::{Decoder, check_lag_steps};
 use super::inputs::Window;
 use super::layers::Builder;
 use super::{Body, Habits, Size};
-use crate::config::{ModelConfig, TimeFeature, WindowScaling};
+use crate::config::{Head, ModelConfig, TimeFeature, WindowScaling, within};
 use crate::error::{Error, Result};
-use crate::graph::{Attention, Gate, Recall, Shape, Tensor};
-use crate::loader::Span;
+use crate::graph::{Attention, Augmentation, Gate, History, Read, Recall, Shape, Tensor};
+use crate::loader::{Reach, Source, Span};
 use crate::models::Regimen;
 
 pub(super) const REGIMEN: Regimen = Regimen { batch_size: 64, rate: 1e-3, steps: 3000 };
@@ -35,6 +35,8 @@ const LAG_STEPS: [usize; 84] = [
 ];
 const HEAD_WIDTH: usize = 16;
 const ROTARY_BASE: f64 = 10_000.0;
+/// The share of windows that the published pretraining augments.
+const PRETRAINING_AUGMENTATION: f64 = 0.5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct LagLlama {
@@ -52,6 +54,26 @@ pub(super) fn choose(config: &ModelConfig) -> (Body, Habits) {
     let time_features = &[SecondOfMinute, MinuteOfHour, HourOfDay, DayOfWeek, DayOfMonth, DayOfYear];
     let habits = Habits { lags: 32, scaling: WindowScaling::Interquartile, time_features };
     (Body::LagLlama(LagLlama { size, attention_heads, lag_steps }), habits)
+}
+
+/// A model with a blank schema is trained on a corpus.
+fn augmentation(model: &Builder, len: usize) -> Option<Augmentation> {
+    let is_possible = len <= Augmentation::MAX_LEN && model.deep.head != Head::NegativeBinomial;
+    let usual = if model.blueprint.schema.is_blank() { PRETRAINING_AUGMENTATION } else { 0.0 };
+    let ModelConfig { augmentation, frequency_mask: mask, frequency_mix: mix, .. } = *model.config;
+    let share = augmentation.given().unwrap_or(usual);
+    (is_possible && share > 0.0).then_some(Augmentation { share, mask, mix })
+}
+
+pub(super) fn check_augmentation(config: &ModelConfig, reach: Reach) -> Result<()> {
+    if config.augmentation.given().is_none_or(|share| share == 0.0) {
+        Ok(())
+    } else if config.head.given() == Some(Head::NegativeBinomial) {
+        Err(Error::config("model.augmentation makes values that are not counts, but model.head is negative_binomial"))
+    } else {
+        let what = "with model.augmentation, model.lags plus the longest of model.lag_steps";
+        within(what, reach.rows(), 1..=Augmentation::MAX_LEN)
+    }
 }
 
 impl LagLlama {
@@ -119,17 +141,26 @@ impl Decoder for LagLlama {
         1
     }
 
-    fn scaled_by(&self, _: usize, past: usize) -> usize {
-        past
+    /// Most of a short series' window lies before its start. The frame spares those rows, but for the tokens' own.
+    fn window(&self, model: &mut Builder, past: usize, _: usize) -> Window {
+        model.recipe.padding = Some(model.lags);
+        let [column, ages] = [Source::Target, Source::Age].map(|source| model.recipe.column(source));
+        let (span, augmentation) = (Span { back: past, len: past + 1 }, augmentation(model, past + 1));
+        let truth = model.graph.history(History { column, ages, span, flags: false, augmentation });
+        let values = model.graph.columns(truth, 0..past);
+        let flags = History { column, ages, span: Span::past(past), flags: true, augmentation: None };
+        let observed = model.graph.history(flags);
+        Window { truth: Some(truth), ..model.scaled([values, observed], 0..past) }
     }
 
     /// A token has the time of its newest lag.
     fn features(&self, model: &mut Builder, window: &Window, targets: Span) -> Tensor {
         let magnitude = model.magnitude(window, false);
         let mut parts = vec![model.graph.repeat(magnitude, targets.len)];
-        parts.extend(
-            model.variables(0).iter().map(|clock| model.read(clock, Span { back: targets.back + 1, ..targets })),
-        );
+        for &feature in &model.deep.time_features {
+            let times = model.gather(Source::Period(feature), Span { back: targets.back + 1, ..targets }, Read::Value);
+            parts.push(model.graph.reshape(times, 1));
+        }
         model.graph.concat(&parts)
     }
 
@@ -161,5 +192,64 @@ impl Decoder for LagLlama {
             }
             model.graph.recall(recall, queries, [shared[first], shared[second]], [own[first], own[second]])
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::config::Config;
+    use crate::device::{self, State};
+    use crate::models::Blueprint;
+    use crate::random::Random;
+
+    #[test]
+    fn cached_decoding_equals_reading_the_whole_context() {
+        const LAGS: usize = 5;
+        const STEPS: usize = 2 * LAGS + 3;
+        const PATHS: usize = 3;
+        const WIDTH: usize = 12;
+        let settings = serde_json::json!({"model": {
+            "kind": "lag_llama", "lags": LAGS, "hidden_size": WIDTH, "attention_heads": 2, "layers": 3, "rotary_scaling": 1.5,
+        }});
+        let config = Config::from_json(&settings.to_string()).unwrap();
+        let blueprint = Blueprint::without_data(&config).unwrap();
+        let deep = blueprint.deep().unwrap();
+        let Body::LagLlama(llama) = &deep.body else { unreachable!() };
+        let (model, mut random) = (&mut Builder::new(deep, &blueprint), Random::new(0, 0));
+        let mut tokens = |model: &mut Builder, rows: usize| {
+            let row = model.for_each_window((0..rows * 7).map(|_| random.normal() as f32).collect());
+            model.graph.reshape(row, 7)
+        };
+        let (history, ahead) = (tokens(model, LAGS), [(); STEPS].map(|()| tokens(model, PATHS)));
+
+        let mut cache = llama.read(model, history).1;
+        llama.branch(model, &mut cache, PATHS, STEPS);
+        let cached: Vec<Tensor> = (0..STEPS).map(|step| llama.advance(model, &mut cache, ahead[step], step)).collect();
+        let mut results = Vec::new();
+        for path in 0..PATHS {
+            let [own_tokens, own_states] = [&ahead[..], &cached].map(|steps| {
+                let rows: Vec<Tensor> = steps.iter().map(|&step| model.graph.rows(step, path..path + 1)).collect();
+                model.graph.stack(&rows)
+            });
+            let context = model.graph.stack(&[history, own_tokens]);
+            let states = llama.read(model, context).0;
+            results.extend([own_states, model.graph.rows(states, LAGS..LAGS + STEPS)]);
+        }
+
+        let mut plan = device::open(&config.run).unwrap().compile(&model.graph.forward(&results), 1).unwrap();
+        plan.bind(Arc::default());
+        plan.write(State::Weights, &model.graph.initial_weights(1).unwrap());
+        let mut out = vec![0.0; 2 * PATHS * STEPS * WIDTH];
+        plan.forward(&[0], &mut out);
+        for (cached, whole) in out.chunks(2 * STEPS * WIDTH).map(|both| both.split_at(STEPS * WIDTH)) {
+            assert!(cached.iter().any(|value| value.abs() > 0.5));
+            cached
+                .iter()
+                .zip(whole)
+                .for_each(|(cached, whole)| assert!((cached - whole).abs() < 1e-4, "{cached} {whole}"));
+        }
     }
 }

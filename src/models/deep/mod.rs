@@ -15,11 +15,12 @@ mod tft;
 use serde::{Deserialize, Serialize};
 
 use super::{Blueprint, Forecaster, Geometry, Network, Regimen};
+use crate::calendar::Calendar;
 use crate::config::{
     Config, Head, Intervals, ModelConfig, ModelKind, Normalization, TimeFeature, WindowScaling, within,
 };
-use crate::dataset::{Dataset, Role};
-use crate::error::Result;
+use crate::dataset::{Dataset, Role, Schema};
+use crate::error::{Error, Result};
 use crate::graph::Tensor;
 use crate::loader::{Encoding, Reach};
 use autoregression::Decoder;
@@ -175,6 +176,25 @@ impl Deep {
             ModelKind::Tft => tft::choose(model, &lengths()),
             ModelKind::LagLlama => lag_llama::choose(model),
         };
+        Self::settle(config, dataset.schema(), body, habits).map(Some)
+    }
+
+    /// Only Lag-Llama chooses nothing from the data.
+    pub(super) fn without_data(config: &Config, schema: &Schema) -> Result<Self> {
+        let kind = config.model.kind;
+        if kind != ModelKind::LagLlama {
+            return Err(Error::config(format!(
+                "model.kind is {kind}, but only lag_llama needs no data beside its tensors"
+            )));
+        }
+        let (body, habits) = lag_llama::choose(&config.model);
+        Self::settle(config, schema, body, habits)
+    }
+
+    fn settle(config: &Config, schema: &Schema, body: Body, habits: Habits) -> Result<Self> {
+        let model = &config.model;
+        // A general model's features must serve every frequency.
+        let calendar = if model.kind == ModelKind::LagLlama { &Calendar::SECONDS } else { &schema.calendar };
         let head = head::choose(model, matches!(body.way(), Way::Stepwise(_)));
         let scaling = if head == Head::NegativeBinomial { WindowScaling::Mean } else { habits.scaling };
         let time_features = match model.time_features.clone().given() {
@@ -191,7 +211,7 @@ impl Deep {
             categories: Vec::new(),
             body,
         };
-        deep.check(config, &dataset.schema().covariates).map(|()| Some(deep))
+        deep.check(config, &schema.covariates).map(|()| deep)
     }
 
     pub(super) fn with_categories_of(self, encoding: &Encoding) -> Self {
@@ -231,6 +251,8 @@ impl Deep {
         }
         if config.kind == ModelKind::LagLlama {
             (config.lags, config.rotary_scaling) = (newer.lags, newer.rotary_scaling);
+            (config.augmentation, config.frequency_mask, config.frequency_mix) =
+                (newer.augmentation, newer.frequency_mask, newer.frequency_mix);
         }
     }
 

@@ -1,6 +1,6 @@
 //! `ferrocast backtest`.
 
-use ferrocast::{Backtest, BacktestOptions, Dataset, Result};
+use ferrocast::{Backtest, BacktestOptions, Model, Result};
 use serde_json::{Map, Value, json};
 
 use super::report_profile;
@@ -15,15 +15,24 @@ const JSON_ONLY: [&str; 5] = ["mse", "baseline_mse", "baseline_rmse", "baseline_
 
 pub(crate) fn backtest(arguments: &arguments::Backtest, console: &mut Console) -> Result<()> {
     let &arguments::Backtest { holdout, stride, refit, .. } = arguments;
-    let arguments::Backtest { data, output, plot, profiling, settings, .. } = arguments;
-    let mut claims = Claims::reading(&[("DATA", Some(data)), ("--config", settings.config.as_deref())])?;
-    let config = Changes::gather(settings)?.over_defaults()?;
+    let arguments::Backtest { data, from, output, plot, profiling, settings, .. } = arguments;
+    let mut claims = Claims::reading(&[
+        ("DATA", Some(data)),
+        ("--from", from.as_deref()),
+        ("--config", settings.config.as_deref()),
+    ])?;
+    let start = from.as_deref().map(Model::load).transpose()?;
+    let config = Changes::gather(settings)?.over(start.as_ref())?;
     claims.table("--output", output.as_deref())?;
     claims.plot(plot.as_deref())?;
     claims.training(&config, &profiling.profile)?;
 
-    let dataset = Dataset::new(&files::read_table(data, &config)?, &config)?;
-    let mut backtest = Backtest::new(&dataset, &config, BacktestOptions { holdout, stride, refit })?;
+    let (dataset, config) = files::read_dataset(data, &config, start.as_ref())?;
+    let options = BacktestOptions { holdout, stride, refit };
+    let mut backtest = match &start {
+        Some(model) => Backtest::from_model(&dataset, &config, options, model)?,
+        None => Backtest::new(&dataset, &config, options)?,
+    };
     console.warn(backtest.warnings());
     let outcome = progress::run(|max_ms| backtest.advance(0, max_ms));
     console.warn(backtest.warnings());

@@ -1,6 +1,6 @@
 //! `ferrocast fit`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ferrocast::{Config, Dataset, Error, ErrorKind, Model, Result, Trainer};
 use serde_json::json;
@@ -14,20 +14,15 @@ use crate::{layout, plot, progress};
 
 pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
     let Fit { data, output, validation, from, plot, profiling, settings, .. } = arguments;
-    let mut claims = Claims::reading(&[
-        ("DATA", Some(data)),
-        ("--validation", validation.as_deref()),
-        ("--config", settings.config.as_deref()),
-    ])?;
+    let others = [("--validation", validation.as_deref()), ("--config", settings.config.as_deref())];
+    let inputs: Vec<_> = data.iter().map(|path| ("DATA", Some(path.as_path()))).chain(others).collect();
+    let mut claims = Claims::reading(&inputs)?;
     let mut changes = Changes::gather(settings)?;
     if let Some(path) = &arguments.checkpoint {
         changes.set("train.checkpoint", json!(path))?;
     }
     let start = from.as_deref().map(Model::load).transpose()?;
-    let config = match &start {
-        Some(model) => model.config().with_json(&changes.to_json())?,
-        None => changes.over_defaults()?,
-    };
+    let config = changes.over(start.as_ref())?;
     claims.output("--output", Some(output))?;
     // Retraining in place is safe, since the model is replaced whole; no other output may touch it.
     claims.input("--from", from.as_deref());
@@ -35,7 +30,7 @@ pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
     claims.training(&config, &profiling.profile)?;
     let checkpoint = if arguments.resume { checkpoint_to_resume(&config, console)? } else { None };
 
-    let dataset = Dataset::new(&files::read_table(data, &config)?, &config)?;
+    let (dataset, config) = read(arguments, &changes, start.as_ref())?;
     let mut trainer = match (&checkpoint, &start) {
         (Some(path), _) => Trainer::resume(&dataset, &config, Path::new(path))?,
         (None, Some(model)) => Trainer::warm(&dataset, &config, model)?,
@@ -65,6 +60,38 @@ pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
     } else {
         console.print(layout::fields(&summary))
     }
+}
+
+/// The one file or the corpus, and the settings to train on it with.
+fn read(
+    Fit { data, weights, set_for, .. }: &Fit,
+    changes: &Changes,
+    start: Option<&Model>,
+) -> Result<(Dataset, Config)> {
+    let refusal = |message: String| Err(Error::new(ErrorKind::Argument, message));
+    let mut own = vec![changes.clone(); data.len()];
+    for [file, assignment] in set_for.as_chunks().0 {
+        if !assignment.starts_with("data") {
+            return refusal(format!("--set-for {file} {assignment}: only the `data` section may differ between files"));
+        }
+        if !data.iter().any(|path| path == Path::new(file)) {
+            return refusal(format!("--set-for {file}: that is none of the files given as DATA"));
+        }
+        let mut named = own.iter_mut().zip(data).filter(|(_, path)| *path == Path::new(file));
+        named.try_for_each(|(changes, _)| changes.assign(assignment))?;
+    }
+    if let ([path], None) = (&data[..], weights) {
+        return files::read_dataset(path, &own[0].over(start)?, start);
+    }
+    let read = |(path, changes): (&PathBuf, &Changes)| {
+        let (outcome, name) = (files::read_dataset(path, &changes.over(start)?, start), files::name(path));
+        outcome.map(|(dataset, _)| dataset).map_err(|error| match error.message().contains(&name) {
+            true => error,
+            false => Error::new(error.kind(), format!("{name}: {error}")),
+        })
+    };
+    let datasets: Vec<Dataset> = data.iter().zip(&own).map(read).collect::<Result<_>>()?;
+    Ok((Dataset::corpus(&datasets, weights.as_deref())?, changes.over(start)?))
 }
 
 /// Trains to the end. What is known of the data is said first, so that nobody waits for a fit they would not want.

@@ -1,0 +1,53 @@
+//! How a model reads a table. Most hold it to the columns and the calendar of their fit. A general model, one that
+//! knows no series and no frequency, takes each table as it comes.
+
+use super::Blueprint;
+use crate::config::{Auto, Config};
+use crate::dataset::Dataset;
+use crate::error::Result;
+use crate::table::Table;
+use crate::threads::Threads;
+
+impl Blueprint {
+    /// Without the columns that a general model's own settings name and `table` lacks.
+    pub(crate) fn config_for(&self, table: &Table, config: &Config) -> Config {
+        let (own, mut data) = (&self.config.data, config.data.clone());
+        if !self.is_general() {
+            return config.clone();
+        }
+        let lacks = |names: &[String]| names.iter().any(|name| table.column(name).is_none());
+        if data.time == own.time && lacks(own.time.as_slice()) {
+            data.time = None;
+        }
+        if data.target == own.target && lacks(&own.target) {
+            data.target = Default::default();
+        }
+        // A table with one series says nothing of the keys of the next.
+        let is_foreign = data != config.data;
+        let fits = |names: &[String]| !(lacks(names) || names.is_empty() && is_foreign);
+        if data.series == own.series && !own.series.as_deref().is_some_and(fits) {
+            data.series = None;
+        }
+        if data.weight == own.weight && lacks(own.weight.as_slice()) {
+            data.weight = None;
+        }
+        if is_foreign && data.timezone == own.timezone {
+            data.timezone = None;
+        }
+        if is_foreign && data.date_format == own.date_format {
+            data.date_format = Auto::Auto;
+        }
+        Config { data, ..config.clone() }
+    }
+
+    /// Rows to forecast from or to score.
+    pub(crate) fn read(&self, history: &Table, future: Option<&Table>, config: &Config) -> Result<Dataset> {
+        if !self.is_general() {
+            return Dataset::conform(history, future, &self.schema, &config.data, Threads::new(&config.run));
+        }
+        let mut config = self.config_for(history, config);
+        // Weights matter only in training.
+        config.data.weight = None;
+        Dataset::adapt(history, future, &self.schema, &config)
+    }
+}
