@@ -30,18 +30,20 @@ impl fmt::Display for ModelKind {
 pub(super) fn kinds_with(key: &str) -> &'static [ModelKind] {
     use ModelKind::*;
     match key {
-        "kind" | "horizon" | "lags" | "quantiles" | "normalization" | "normalization_sharing" => {
+        "kind" | "horizon" | "lags" | "quantiles" | "normalization" => {
             &[Additive, Dlinear, Nhits, Deepar, Tft, LagLlama]
         }
+        "normalization_sharing" => &[Additive, Dlinear, Nhits, Deepar, Tft],
         "intervals" => &[Additive, Dlinear, Nhits, Tft],
         "scaling" | "head" | "min_lags" => &[Dlinear, Nhits, Deepar, Tft, LagLlama],
         "hidden_size" | "layers" | "dropout" | "time_features" => &[Nhits, Deepar, Tft, LagLlama],
         "embedding_size" | "series_embedding" | "category_dropout" => &[Nhits, Deepar, Tft],
         "moving_average" => &[Dlinear],
         "pooling" | "downsampling" | "blocks" => &[Nhits],
-        "lag_steps" | "samples" => &[Deepar, LagLlama],
+        "lag_steps" => &[Deepar, Tft, LagLlama],
+        "samples" => &[Deepar, LagLlama],
         "attention_heads" => &[Tft, LagLlama],
-        "rotary_scaling" | "padding" => &[LagLlama],
+        "rotary_scaling" | "padding" | "augmentation" | "frequency_mask" | "frequency_mix" => &[LagLlama],
         _ => &[Additive],
     }
 }

@@ -8,7 +8,7 @@ use crate::config::{Config, ModelConfig};
 use crate::device::{Choice, Device, Plan, State, Work};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::graph::{Program, Tensor};
-use crate::loader::{Frame, Identity, Layout, Reach, Recipe, Rows, Scale};
+use crate::loader::{Frame, Identity, Reach, Recipe, Rows, Scale};
 use crate::memory;
 use crate::models::Forecaster;
 use crate::table::Column;
@@ -65,6 +65,8 @@ impl Runner {
     pub(super) fn new(model: &Model, config: &Config, forecaster: Forecaster, results: &[Tensor]) -> Result<Self> {
         let Forecaster { graph, recipe, reach, .. } = forecaster;
         let (device, program) = (Choice::to_forecast(&config.run)?, graph.forward(results));
+        let advice = "lower model.samples, model.horizon or run.threads";
+        memory::check_room(device.bytes(&program, BATCH_SIZE) as f64, "this forecast", advice)?;
         let mut plan = device.compile(&program, BATCH_SIZE)?;
         plan.write(State::Weights, &model.0.weights)?;
         let width = results.iter().map(|&result| graph.shape(result).len(1)).sum();
@@ -112,7 +114,7 @@ impl Runner {
         let windows_each = horizon.div_ceil(steps);
         let covered =
             |request: &Request| (request.series, request.origins.start..request.origins.end + windows_each - 1);
-        let layout = Layout::new(self.reach, requests.iter().map(covered))?;
+        let layout = self.recipe.layout(self.reach, requests.iter().map(covered))?;
         let mut origins = memory::reserved(points.origins().saturating_mul(windows_each), "the forecasts")?;
         for (request, extent) in requests.iter().zip(&layout.extents) {
             origins.extend(

@@ -65,7 +65,7 @@ impl Descent {
             transfers: [plan.transfers(), Transfers::default()],
             program,
             plan,
-            sampler: Sampler::new(windows.origins, config.seed)?,
+            sampler: Sampler::new(windows.origins, windows.strata, config.seed)?,
             optimiser: Optimiser { rule, weight_decay: config.weight_decay, clip_norm: config.clip_norm },
             steps: Vec::with_capacity(MAX_RUN),
             losses: vec![0.0; MAX_RUN],

@@ -63,7 +63,8 @@ impl Trainer {
         }
 
         let program = network.graph.forward_and_backward(network.objective.total);
-        check_room(&network.graph, 0.0)?;
+        network.graph.check_size()?;
+        check_room(&network.graph, device.bytes(&program, course.batch_size))?;
         let weights = start.weights(&network.graph, train.seed)?;
         let rate = train.learning_rate.given().or(match start {
             // A model from the direct solver has no rate, and a range test on a few new rows would find a reckless one.
@@ -147,9 +148,9 @@ impl Trainer {
 }
 
 /// Refuses a model that memory cannot hold, before any of it is taken.
-fn check_room(graph: &Graph, device_bytes: f64) -> Result<()> {
-    graph.check_size()?;
-    let (bytes, count) = (HOST_COPIES * 4.0 * graph.weights_len() as f64 + device_bytes, graph.parameter_count());
+fn check_room(graph: &Graph, device_bytes: u64) -> Result<()> {
+    let (bytes, count) =
+        (HOST_COPIES * 4.0 * graph.weights_len() as f64 + device_bytes as f64, graph.parameter_count());
     let what = format!("training a model of {count} parameters");
     memory::check_room(bytes, &what, "lower its layers' widths, model.lags, model.horizon or run.threads")
 }
@@ -157,7 +158,9 @@ fn check_room(graph: &Graph, device_bytes: f64) -> Result<()> {
 fn check_settings(dataset: &Dataset, config: &Config) -> Result<()> {
     config.check()?;
     let (given, built_with) = (&config.data, dataset.config());
-    if ![&DataConfig::default(), built_with, &dataset.schema().resolve(built_with)].contains(&given) {
+    // Each table of a corpus has settings of its own.
+    let fitting = [&DataConfig::default(), built_with, &dataset.schema().resolve(built_with)];
+    if !fitting.contains(&given) && !dataset.is_corpus() {
         let [given, built_with] = [given, built_with].map(|data| Config { data: data.clone(), ..Config::default() });
         let changes = given.changes_from(&built_with).join("; ");
         return Err(Error::config(format!("the dataset was built with other settings: {changes}")));

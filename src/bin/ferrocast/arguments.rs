@@ -9,6 +9,7 @@ use ferrocast::Refit;
 const EXAMPLES: &str = "\
 Examples:
   ferrocast forecast sales.csv --horizon 28 --plot sales.png
+  ferrocast forecast sales.csv --horizon 28 --set model.kind=tft --importances inputs.png
   ferrocast fit load.csv --output load.ferrocast --horizon 24 --set model.lags=72
   ferrocast predict load.ferrocast today.csv
   ferrocast backtest load.csv --config load.yaml --holdout 720
@@ -57,8 +58,15 @@ pub(crate) struct Forecast {
 
 #[derive(Args)]
 pub(crate) struct Fit {
-    /// The history: CSV, Parquet, Arrow or HDF5, or - for standard input
-    pub(crate) data: PathBuf,
+    /// The history: CSV, Parquet, Arrow or HDF5, or - for standard input; several make a corpus for lag_llama
+    #[arg(required = true)]
+    pub(crate) data: Vec<PathBuf>,
+    /// How often each file of a corpus is drawn from, as in 3,1; by default its number of series
+    #[arg(long, value_name = "WEIGHTS", value_delimiter = ',')]
+    pub(crate) weights: Option<Vec<f64>>,
+    /// Change a `data` setting for one of the files, as in --set-for load.csv data.target=kw; may be repeated
+    #[arg(long, num_args = 2, value_names = ["DATA", "KEY=VALUE"])]
+    pub(crate) set_for: Vec<String>,
     /// Where to save the model
     #[arg(long, value_name = "MODEL")]
     pub(crate) output: PathBuf,
@@ -116,6 +124,9 @@ pub(crate) struct Backtest {
     /// Train on all but the last N steps of each series, and forecast those
     #[arg(long, value_name = "N")]
     pub(crate) holdout: usize,
+    /// Score this model as it is, or with --refit continue it before each origin
+    #[arg(long, value_name = "MODEL")]
+    pub(crate) from: Option<PathBuf>,
     /// Steps from one forecast origin to the next
     #[arg(long, value_name = "K", default_value_t = 1)]
     pub(crate) stride: usize,
@@ -141,13 +152,13 @@ pub(crate) struct Backtest {
 pub(crate) struct Inspect {
     /// A table, a model or a profile, or - for a table on standard input
     pub(crate) file: PathBuf,
-    /// Print a model's fitted parameters as CSV
+    /// Print an additive model's fitted parameters as CSV
     #[arg(long, conflicts_with = "seasons")]
     pub(crate) parameters: bool,
-    /// Print the curves of a model's seasons as CSV
+    /// Print the curves of an additive model's seasons as CSV
     #[arg(long)]
     pub(crate) seasons: bool,
-    /// Draw a model's parameters and seasons (.svg or .png)
+    /// Draw an additive model's parameters and seasons (.svg or .png)
     #[arg(long, value_name = "FILE")]
     pub(crate) plot: Option<PathBuf>,
     /// Print JSON
@@ -194,6 +205,15 @@ pub(crate) struct Forecasting {
     /// Write and draw the terms that sum to the forecast, or to a quantile's distance from it
     #[arg(long, value_name = "QUANTILE", require_equals = true)]
     pub(crate) components: Option<Option<f64>>,
+    /// Also write the sample paths of deepar or lag_llama: a table, or a plot if FILE ends in .svg or .png
+    #[arg(long, value_name = "FILE")]
+    pub(crate) paths: Option<PathBuf>,
+    /// Also write how much a tft relied on each input: a table or a plot
+    #[arg(long, value_name = "FILE")]
+    pub(crate) importances: Option<PathBuf>,
+    /// Also write which steps a tft attended to: a table or a plot
+    #[arg(long, value_name = "FILE")]
+    pub(crate) attention: Option<PathBuf>,
     /// Write the forecast here (.csv, .parquet or .arrow), not as CSV on standard output
     #[arg(long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
