@@ -1,6 +1,8 @@
 //! Devices. The seam is whole plans: compile a program, hand it a frame, run many steps, read the
 //! results. Nothing above this module knows where the arithmetic happens.
 
+#[cfg(test)]
+mod cases;
 mod choice;
 mod cpu;
 mod cuda;

@@ -8,7 +8,7 @@ use super::api::Buffer;
 use super::script::Queue;
 use super::view::View;
 use crate::error::{Error, ErrorKind, Result};
-use crate::graph::{Kernel, Program};
+use crate::graph::{History, Kernel, Program};
 use crate::loader::{Column, EventsId, Frame, Span, TableId};
 use crate::memory;
 
@@ -25,6 +25,8 @@ pub(super) enum Track {
 /// Something that stays whole on the device, however large the frame is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Whole {
+    /// One that long windows are cut from, anywhere in the frame.
+    Column(Column),
     Features(TableId),
     /// Each mark's feature and value.
     Marks(EventsId),
@@ -55,8 +57,14 @@ fn wholes_of(kernel: &Kernel) -> Vec<Whole> {
     match *kernel {
         Kernel::Basis(op) | Kernel::BasisGradient(op) => vec![Whole::Features(op.table)],
         Kernel::Events(op) | Kernel::EventsGradient(op) => vec![Whole::Marks(op.table)],
+        Kernel::History(op) => vec![Whole::Column(op.column), Whole::Column(op.ages)],
         _ => Vec::new(),
     }
+}
+
+/// How many of the frame's first rows may be origins of `op`.
+pub(super) fn history_origins(op: History, frame: &Frame) -> usize {
+    (frame.column(op.column).len() + 1).saturating_sub(op.span.len - op.span.back)
 }
 
 /// What a program reads of a frame, on the host.
@@ -81,6 +89,10 @@ impl Reading {
             let end = (reading.words(number).len() + span.back + 1).saturating_sub(span.len);
             reading.origins = reading.origins.start.max(span.back)..reading.origins.end.min(end);
             ahead = ahead.max(span.len.saturating_sub(span.back));
+        }
+        for step in &program.instructions {
+            let Kernel::History(op) = step.kernel else { continue };
+            reading.origins.end = reading.origins.end.min(history_origins(op, &reading.frame));
         }
         reading.reach = Span { back: reading.origins.start, len: reading.origins.start + ahead };
         Ok(reading)
@@ -171,6 +183,7 @@ impl DeviceFrame {
 
 fn upload(queue: &Queue, frame: &Frame, whole: Whole) -> Result<Buffer> {
     match whole {
+        Whole::Column(column) => queue.uploaded(frame.column(column), "the data"),
         Whole::Features(table) => queue.uploaded(&frame.table(table).values, "the seasons' features"),
         Whole::Marks(table) => {
             let marks = frame.events(table).marks(0..frame.events(table).rows());

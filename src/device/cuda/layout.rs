@@ -88,10 +88,4 @@ impl Layout {
     pub(super) fn trained_len(&self) -> usize {
         if self.trains { self.program.weights_len } else { 0 }
     }
-
-    /// Without the frame and the scratch space.
-    pub(super) fn bytes(&self) -> u64 {
-        let Program { weights_len, constants, paces, .. } = &self.program;
-        self.arena_bytes() + 4 * (weights_len + 3 * self.trained_len() + constants.len() + paces.len()) as u64
-    }
 }

@@ -22,7 +22,7 @@ use crate::config::Precision;
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Program;
 use api::Card;
-use layout::{Layout, Limits};
+use layout::Limits;
 use plan::CudaPlan;
 use source::Kernels;
 
@@ -57,8 +57,9 @@ impl Device for Cuda {
         Ok(Box::new(CudaPlan::new(self.kernels, program, batch_size, self.limits, self.bf16)?))
     }
 
-    fn bytes(&self, program: &Program, batch_size: usize) -> u64 {
-        Layout::new(program, batch_size, &self.limits).map_or(u64::MAX, |layout| layout.bytes())
+    /// Of the host's memory. A plan fits itself to the card's, and says so if it cannot.
+    fn bytes(&self, program: &Program, _: usize) -> u64 {
+        (size_of_val(&program.instructions[..]) + 4 * (program.constants.len() + program.paces.len())) as u64
     }
 
     fn describe(&self) -> Description {

@@ -4,7 +4,7 @@
 use super::api::Buffer;
 use super::script::Queue;
 use super::source::Source;
-use super::task::{Owner, Tasks, arguments};
+use super::task::{Argument, Owner, Tasks, arguments};
 use super::view::View;
 use crate::device::{MAX_RUN, Optimiser, Rule, Step};
 use crate::error::Result;
@@ -122,7 +122,7 @@ impl Run {
 
     pub(super) fn begin_step(&self, tasks: &mut Tasks, windows: usize) {
         let [steps, queued, origins, losses] = [&self.steps, &self.queued, &self.origins, &self.losses].map(View::of);
-        let written = [self.word(BEGUN), self.step(), origins, losses].map(|view| view.written().into());
+        let written = [self.word(BEGUN), self.step(), origins, losses].map(|view| Argument::from(view.written()));
         tasks.begin(Owner::Plan);
         tasks.each(Source::Step, c"begin_step", 1, arguments![steps, queued, ..written, windows]);
     }
@@ -141,7 +141,8 @@ impl Run {
         if let Some(clip) = clip {
             tasks.sums(Source::Step, c"clipping", [len, 1], arguments![gradient, len, step, clip.written()]);
         }
-        let written = [Some(weights), Some(gradient), Some(firsts), seconds].map(|view| view.map(View::written).into());
+        let written =
+            [Some(weights), Some(gradient), Some(firsts), seconds].map(|view| Argument::from(view.map(View::written)));
         tasks.each(Source::Step, c"update", len, arguments![..written, paces, len, step, clip, halted]);
 
         for penalty in penalties {

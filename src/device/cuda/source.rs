@@ -43,6 +43,7 @@ sources! {
     Draw: "distribution.cuh", "draw.cu";
     Elementwise: "elementwise.cu";
     Embedding: "embedding.cu";
+    History: "history.cu";
     Likelihood: "distribution.cuh", "likelihood.cu";
     Loss: "loss.cu";
     Lstm: "lstm.cu";
@@ -63,7 +64,8 @@ impl Source {
     }
 
     pub(super) fn text(self) -> String {
-        let constants = format!("constexpr int BLOCK = {BLOCK};\nconstexpr int HELD = {};\n", self.held());
+        let constants =
+            format!("constexpr int BLOCK = {BLOCK};\n[[maybe_unused]] constexpr int HELD = {};\n", self.held());
         [&[&constants, include_str!("kernels/prelude.cuh")], self.files()].concat().concat()
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ROWS, TIME, VALUES, WEIGHTS, frame};
+use crate::device::cases::{ROWS, TIME, VALUES, WEIGHTS, frame};
 use crate::device::cpu::blueprint::Blueprint;
 use crate::device::cpu::isa::Isa;
 use crate::device::cpu::kernels::product::Bf16;

@@ -172,8 +172,8 @@ impl Drop for Stream {
 }
 
 pub(in crate::device) struct Event {
-    context: &'static Context,
-    handle: Handle<CUevent>,
+    pub(super) context: &'static Context,
+    pub(super) handle: Handle<CUevent>,
 }
 
 impl Event {

@@ -12,7 +12,7 @@ struct Rows {
 };
 
 INLINE Rows own_rows(const float* column, const float* ages, unsigned origin, int back, int steps) {
-    int reach = (int)fminf(ages[origin], (float)back);
+    int reach = (int)fminf(ages[origin], (float)min(origin, (unsigned)back));
     return {column + origin - reach, reach + steps - back};
 }
 

@@ -14,8 +14,8 @@ typedef unsigned long long u64;
 constexpr int WARP = 32;
 constexpr int WARPS = BLOCK / WARP;
 constexpr unsigned WHOLE_WARP = 0xffffffffu;
-constexpr float LARGEST_FLOAT = 3.402823466e38f;
-constexpr double PI = 3.14159265358979323846;
+[[maybe_unused]] constexpr float LARGEST_FLOAT = 3.402823466e38f;
+[[maybe_unused]] constexpr double PI = 3.14159265358979323846;
 
 INLINE float not_a_number() { return __uint_as_float(0x7fc00000u); }
 template <class T> INLINE bool is_nan(T value) { return value != value; }

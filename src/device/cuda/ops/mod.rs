@@ -128,6 +128,7 @@ pub(super) fn translate(tasks: &mut Tasks, call: &Call) -> Result<()> {
         Kernel::Pick(op) => call.map(tasks, Arrange, c"pick", arguments![out.cols, inputs[0].cols, op.offset]),
 
         Kernel::Gather(op) => window::gather(tasks, call, op),
+        Kernel::History(op) => window::history(tasks, call, op),
         Kernel::WindowScale(op) => window::scale(tasks, call, op),
         Kernel::Standardise(_) => window::standardise(tasks, call),
         Kernel::Restore => call.map(tasks, Source::Window, c"restore", arguments![out.cols]),

@@ -2,7 +2,8 @@
 
 use super::{Call, Source, Tasks, arguments};
 use crate::config::WindowScaling;
-use crate::graph::{Gather, Read, Standardise, WindowScale};
+use crate::device::cuda::frame::{Whole, history_origins};
+use crate::graph::{Augmentation, Gather, History, Read, Standardise, WindowScale};
 
 pub(super) fn gather(tasks: &mut Tasks, call: &Call, op: Gather) {
     let (read, code) = match op.read {
@@ -17,6 +18,22 @@ pub(super) fn gather(tasks: &mut Tasks, call: &Call, op: Gather) {
         len,
         arguments![column, call.out, len, call.adds, read, code, ..call.span(op.span)],
     );
+}
+
+pub(super) fn history(tasks: &mut Tasks, call: &Call, op: History) {
+    const { assert!(Augmentation::MAX_LEN <= 4096, "the kernel's transform has room for so many") };
+    let (out, [column, ages]) = (call.out, [op.column, op.ages].map(|column| call.frame.whole(Whole::Column(column))));
+    let first = || arguments![column, ages, call.origins(), op.span.back, op.span.len, out];
+    tasks.each(Source::History, c"history", out.len(), arguments![..first(), out.len(), op.flags]);
+    if let Some(Augmentation { share, mask, mix }) = op.augmentation {
+        let (noise, partners) = (call.storage.run.step(), history_origins(op, &call.frame.reading.frame));
+        tasks.launch(
+            Source::History,
+            c"augment",
+            [out.rows, 1],
+            arguments![..first(), noise, partners, share, mask, mix],
+        );
+    }
 }
 
 pub(super) fn scale(tasks: &mut Tasks, call: &Call, op: WindowScale) {

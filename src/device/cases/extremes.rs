@@ -1,7 +1,7 @@
 //! Distributions far from the ordinary, held against SciPy, and their draws against their quantiles.
 
 use super::given::{Given, NUMBERS};
-use super::{Isa, Trial};
+use super::{Subject, Trial};
 use crate::graph::Distribution::{self, NegativeBinomial, Normal, StudentT};
 use crate::graph::{Draw, Quantile, Tensor};
 use crate::random::Random;
@@ -22,11 +22,11 @@ fn likelihood(distribution: Distribution, arguments: [f32; 3], target: f32, weig
     given.finish(loss)
 }
 
-fn quantile(distribution: Distribution, arguments: [f32; 3], level: f64) -> f32 {
+fn quantile<S: Subject>(distribution: Distribution, arguments: [f32; 3], level: f64) -> f32 {
     let mut given = Given::default();
     let distributions = distributions(&mut given, distribution, arguments, 1);
     let quantile = given.graph.quantile(Quantile { distribution, level }, distributions);
-    given.finish(quantile).values(Isa::Reference, 1)[0]
+    given.finish(quantile).values(S::reference(), 1)[0]
 }
 
 fn draws(distribution: Distribution, arguments: [f32; 3], count: usize, seed: u64) -> Trial {
@@ -39,8 +39,7 @@ fn draws(distribution: Distribution, arguments: [f32; 3], count: usize, seed: u6
 /// The argument that makes a width 1.
 const UNIT: f32 = 0.541_323_3;
 
-#[test]
-fn likelihoods_keep_their_digits() {
+pub(in crate::device) fn likelihoods_keep_their_digits<S: Subject>() {
     // The arguments, the target, and then the cost and its slopes in 50 digits, from mpmath.
     let cases: [(Distribution, [f32; 3], f32, [f64; 4]); 14] = [
         (StudentT, [0.0, 1.0, -20.0], 3.0, [3.23747, -0.722931, -0.650637, 8.79979e-11]),
@@ -58,13 +57,17 @@ fn likelihoods_keep_their_digits() {
         (NegativeBinomial, [2.0, -60.0, 0.0], 3.0, [178.479, -0.909225, -3.0, 0.0]),
         (NegativeBinomial, [2.0, 60.0, 0.0], 0.5, [127.176, 52.617, 2.12693, 0.0]),
     ];
-    for ((distribution, arguments, target, expected), isa) in
-        cases.into_iter().flat_map(|case| Isa::available().map(move |isa| (case, isa)))
+    for ((distribution, arguments, target, expected), subject) in
+        cases.into_iter().flat_map(|case| S::available().map(move |subject| (case, subject)))
     {
-        let (cost, slopes) = likelihood(distribution, arguments, target, 1.0).gradient(isa, 1, 0, 0);
+        let (cost, slopes) = likelihood(distribution, arguments, target, 1.0).gradient(subject, 1, 0, 0);
         for (got, expected) in [cost].into_iter().chain(slopes).zip(expected) {
             let close = (f64::from(got) - expected).abs() <= 5e-5 * expected.abs() + 1e-6;
-            assert!(close, "{distribution:?} {arguments:?} of {target} on {}: {got} should be {expected}", isa.name());
+            assert!(
+                close,
+                "{distribution:?} {arguments:?} of {target} on {}: {got} should be {expected}",
+                subject.name()
+            );
         }
     }
 }
@@ -88,22 +91,24 @@ fn wild_trial(distribution: Distribution, build: impl FnOnce(&mut Given, [Tensor
     given.finish(result)
 }
 
-#[test]
-fn costs_and_gradients_are_finite_for_any_finite_values() {
+pub(in crate::device) fn costs_and_gradients_are_finite_for_any_finite_values<S: Subject>() {
     for distribution in ALL {
         let trial = wild_trial(distribution, |given, distributions, targets| {
             let weights = given.rows(&[1.0; 2000], 1);
             given.graph.likelihood(distribution, distributions, targets, weights)
         });
-        for isa in Isa::available() {
-            let (cost, slopes) = trial.gradient(isa, 64, 0, 0);
-            assert!(slopes.iter().chain([&cost]).all(|value| value.is_finite()), "{distribution:?} on {}", isa.name());
+        for subject in S::available() {
+            let (cost, slopes) = trial.gradient(subject, 64, 0, 0);
+            assert!(
+                slopes.iter().chain([&cost]).all(|value| value.is_finite()),
+                "{distribution:?} on {}",
+                subject.name()
+            );
         }
     }
 }
 
-#[test]
-fn quantiles_and_draws_of_any_finite_values_are_numbers() {
+pub(in crate::device) fn quantiles_and_draws_of_any_finite_values_are_numbers<S: Subject>() {
     for distribution in ALL {
         let trial = wild_trial(distribution, |given, distributions, _| {
             let [low, high] =
@@ -111,33 +116,31 @@ fn quantiles_and_draws_of_any_finite_values_are_numbers() {
             let draw = given.graph.draw(Draw { distribution, seed: 0, keys: NUMBERS }, distributions);
             given.graph.concat(&[low, high, draw])
         });
-        for isa in Isa::available() {
-            for row in trial.values(isa, 64).chunks(3) {
-                assert!(row[0] <= row[1] && !row[2].is_nan(), "{distribution:?} on {}: {row:?}", isa.name());
+        for subject in S::available() {
+            for row in trial.values(subject, 64).chunks(3) {
+                assert!(row[0] <= row[1] && !row[2].is_nan(), "{distribution:?} on {}: {row:?}", subject.name());
             }
         }
     }
 }
 
-#[test]
-fn a_nan_comes_through_unless_its_weight_is_zero() {
-    for (distribution, isa) in ALL.into_iter().flat_map(|kind| Isa::available().map(move |isa| (kind, isa))) {
+pub(in crate::device) fn a_nan_comes_through_unless_its_weight_is_zero<S: Subject>() {
+    for (distribution, subject) in ALL.into_iter().flat_map(|kind| S::available().map(move |subject| (kind, subject))) {
         for target in [f32::NAN, f32::INFINITY, -1e30] {
-            let (cost, slopes) = likelihood(distribution, [1.0; 3], target, 0.0).gradient(isa, 1, 0, 0);
+            let (cost, slopes) = likelihood(distribution, [1.0; 3], target, 0.0).gradient(subject, 1, 0, 0);
             assert!(slopes.iter().chain([&cost]).all(|&value| value == 0.0));
         }
         for which in 0..distribution.arguments() {
             let mut arguments = [1.0; 3];
             arguments[which] = f32::NAN;
-            assert!(likelihood(distribution, arguments, 1.0, 1.0).gradient(isa, 1, 0, 0).0.is_nan());
-            assert!(quantile(distribution, arguments, 0.3).is_nan());
-            assert!(draws(distribution, arguments, 1, 0).values(isa, 1)[0].is_nan());
+            assert!(likelihood(distribution, arguments, 1.0, 1.0).gradient(subject, 1, 0, 0).0.is_nan());
+            assert!(quantile::<S>(distribution, arguments, 0.3).is_nan());
+            assert!(draws(distribution, arguments, 1, 0).values(subject, 1)[0].is_nan());
         }
     }
 }
 
-#[test]
-fn quantiles_match_scipy() {
+pub(in crate::device) fn quantiles_match_scipy<S: Subject>() {
     // `t.ppf(level, 2 + soft(c))`.
     for (c, level, expected) in [
         (-30.0, 0.9, 1.885_617_7),
@@ -151,7 +154,7 @@ fn quantiles_match_scipy() {
         (5000.0, 0.99999, 4.268_984_6),
         (1e8, 0.975, 1.959_964f64),
     ] {
-        let got = f64::from(quantile(StudentT, [0.0, UNIT, c], level));
+        let got = f64::from(quantile::<S>(StudentT, [0.0, UNIT, c], level));
         assert!((got - expected).abs() <= 1e-6 * expected.abs(), "t with {c} at {level}: {got} should be {expected}");
     }
     // `nbinom.ppf(level, soft(a), 1 / (1 + exp(b)))`.
@@ -172,13 +175,12 @@ fn quantiles_match_scipy() {
         (1e8, -15.0, 0.9, 38.0),
         (1e8, -10.0, 0.1, 4454.0f64),
     ] {
-        let got = f64::from(quantile(NegativeBinomial, [a, b, 0.0], level));
+        let got = f64::from(quantile::<S>(NegativeBinomial, [a, b, 0.0], level));
         assert!((got - expected).abs() <= 2e-7 * expected, "counts of {a}, {b} at {level}: {got} should be {expected}");
     }
 }
 
-#[test]
-fn draws_fall_below_each_quantile_as_often_as_they_should() {
+pub(in crate::device) fn draws_fall_below_each_quantile_as_often_as_they_should<S: Subject>() {
     const COUNT: usize = 20_000;
     for (distribution, arguments) in [
         (Normal, [3.0, 2.0, 0.0]),
@@ -189,9 +191,9 @@ fn draws_fall_below_each_quantile_as_often_as_they_should() {
         (NegativeBinomial, [1e4, -6.0, 0.0]),
         (NegativeBinomial, [2.0, 21.0, 0.0]),
     ] {
-        let draws = draws(distribution, arguments, COUNT, 1).values(Isa::available().next().unwrap(), 1);
+        let draws = draws(distribution, arguments, COUNT, 1).values(S::available().next().unwrap(), 1);
         for level in [0.002, 0.05, 0.3, 0.5, 0.8, 0.99] {
-            let quantile = quantile(distribution, arguments, level);
+            let quantile = quantile::<S>(distribution, arguments, level);
             let [below, up_to] = [f32::lt, f32::le]
                 .map(|counts| draws.iter().filter(|draw| counts(draw, &quantile)).count() as f64 / COUNT as f64);
             let slack = 4.0 * (level * (1.0 - level) / COUNT as f64).sqrt();
@@ -204,8 +206,7 @@ fn draws_fall_below_each_quantile_as_often_as_they_should() {
 }
 
 /// A seed's forecast must not change from one release or CPU to the next.
-#[test]
-fn the_sequence_of_draws_is_fixed() {
+pub(in crate::device) fn the_sequence_of_draws_is_fixed<S: Subject>() {
     let sequences: [(Distribution, [f32; 3], [f32; 3]); 4] = [
         (Normal, [0.0, UNIT, 0.0], [0.671_685_5, -0.671_685_5, -0.213_429_33]),
         (StudentT, [0.0, UNIT, 1.0], [0.725_161_6, -0.725_161_6, -0.245_723_04]),
@@ -214,14 +215,14 @@ fn the_sequence_of_draws_is_fixed() {
     ];
     for (distribution, arguments, start) in sequences {
         let trial = draws(distribution, arguments, 35, 7);
-        let reference = trial.values(Isa::Reference, 1);
-        for isa in Isa::available() {
-            let values = trial.values(isa, 1);
+        let reference = trial.values(S::reference(), 1);
+        for subject in S::available() {
+            let values = trial.values(subject, 1);
             for (&got, &expected) in values.iter().zip(&reference).chain(values.iter().zip(&start)) {
-                trial.assert_close(isa, got, expected.into(), 1.0);
+                trial.assert_close(subject, got, expected.into(), 1.0);
             }
             assert!(distribution == NegativeBinomial || values.chunks_exact(2).all(|pair| pair[0] == -pair[1]));
         }
-        assert_ne!(draws(distribution, arguments, 35, 8).values(Isa::Reference, 1), reference);
+        assert_ne!(draws(distribution, arguments, 35, 8).values(S::reference(), 1), reference);
     }
 }

@@ -2,14 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{AGES, Case, ROWS, VALUES, frame};
-use crate::device::cpu::isa::Isa;
-use crate::device::cpu::plan::CpuPlan;
-use crate::device::{Optimiser, Plan, Rule, State, Step};
-use crate::graph::{Augmentation, Fate, Graph, History, Loss, Reuse};
+use super::{AGES, Case, ROWS, Subject, Trial, VALUES, frame};
+use crate::graph::{Augmentation, Fate, Graph, History, Loss};
 use crate::loader::Span;
 use crate::random::Random;
-use crate::threads::Threads;
 
 const AUGMENTATION: Augmentation = Augmentation { share: 0.7, mask: 0.5, mix: 0.25 };
 
@@ -21,9 +17,8 @@ pub(super) const FORWARD: &[Case] = &[("history, which only training augments", 
     parts.graph.concat(&both)
 })];
 
-/// One plain step on the squared distance from the window takes a row of weights from zero to the window.
-#[test]
-fn augmented_windows_match_their_definition() {
+/// The gradient of a row of zeros, in its squared distance from the window, shows the window.
+pub(in crate::device) fn augmented_windows_match_their_definition<S: Subject>() {
     let (frame, mut changed) = (Arc::new(frame(&mut Random::new(2, 0))), 0);
     for len in [1, 2, 7, 64, 150] {
         let span = Span { back: len - 1, len };
@@ -34,20 +29,14 @@ fn augmented_windows_match_their_definition() {
         let any = graph.constant(vec![0.0; len * len], len);
         let [guess, weights] = [row, one].map(|bias| graph.affine(nothing, any, bias));
         let loss = graph.loss(Loss::Squared, guess, window, weights);
-        let (isa, program) = (Isa::available().next().unwrap(), graph.forward_and_backward(loss));
-        for (noise, origin) in (0..ROWS as u32).step_by(19).chain([ROWS as u32 - 1]).enumerate() {
-            let mut plan = CpuPlan::new(isa, Threads::ONE, &program, 1, Reuse::On).unwrap();
-            plan.bind(frame.clone()).unwrap();
-            let mut weights = graph.zero_weights().unwrap();
-            plan.write(State::Weights, &weights).unwrap();
-            let (rate, noise) = (len as f64 / 2.0, noise as u64);
-            let step = Step { number: 1, windows: 1, rate, momentum: 0.0, penalty: 0.0, noise };
-            let optimiser = Optimiser { rule: Rule::Sgd, weight_decay: 0.0, clip_norm: None };
-            assert_eq!(plan.train(&optimiser, &[step], &[origin], &mut [0.0]), Ok(1));
-            plan.read(State::Weights, &mut weights).unwrap();
-            let expected = op.exactly(&frame, origin, Some(noise));
-            changed += usize::from(expected != op.exactly(&frame, origin, None));
-            for (&got, expected) in weights.iter().zip(expected) {
+        let (name, weights, frame) = (format!("{len} rows"), graph.zero_weights().unwrap(), frame.clone());
+        let mut trial = Trial { name, trains: true, graph, output: window, loss, weights, frame, origins: Vec::new() };
+        for (noise, origin) in (0u64..).zip((0..ROWS as u32).step_by(19).chain([ROWS as u32 - 1])) {
+            trial.origins = vec![origin];
+            let (_, slopes) = trial.gradient(S::available().next().unwrap(), 1, noise, 0);
+            let expected = op.exactly(&trial.frame, origin, Some(noise));
+            changed += usize::from(expected != op.exactly(&trial.frame, origin, None));
+            for (got, expected) in slopes.iter().map(|slope| -slope * len as f32 / 2.0).zip(expected) {
                 assert!((f64::from(got) - expected).abs() < 2e-5, "{len} at {origin}: {got} should be {expected}");
             }
         }

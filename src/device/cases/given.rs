@@ -2,24 +2,23 @@
 
 use std::sync::Arc;
 
-use super::{Isa, Trial};
-use crate::device::Plan;
-use crate::graph::{Graph, Reuse, Tensor};
+use super::Trial;
+use crate::graph::{Graph, Tensor};
 use crate::loader::{Column, Frame};
 
 /// Each window's number.
-pub(super) const NUMBERS: Column = Column(0);
+pub(in crate::device) const NUMBERS: Column = Column(0);
 
 #[derive(Default)]
-pub(super) struct Given {
-    pub(super) graph: Graph,
+pub(in crate::device) struct Given {
+    pub(in crate::device) graph: Graph,
     weights: Vec<f32>,
     windows: usize,
 }
 
 impl Given {
     /// A row of `cols` for each window. They are weights, so they get a gradient and may be NaN.
-    pub(super) fn rows(&mut self, values: &[f32], cols: usize) -> Tensor {
+    pub(in crate::device) fn rows(&mut self, values: &[f32], cols: usize) -> Tensor {
         self.windows = values.len() / cols;
         let (number, first) = (self.graph.parameters().len(), self.graph.weights_len());
         let table = self.graph.parameter(format!("table {number}"), self.windows, cols);
@@ -30,7 +29,7 @@ impl Given {
     }
 
     /// `result` serves as both the output and the loss.
-    pub(super) fn finish(mut self, result: Tensor) -> Trial {
+    pub(in crate::device) fn finish(mut self, result: Tensor) -> Trial {
         let mut frame = Frame::default();
         frame.push((0..self.windows).map(|window| window as f32).collect());
         self.weights.resize(self.graph.weights_len(), 0.0);
@@ -44,20 +43,5 @@ impl Given {
             frame: Arc::new(frame),
             origins: (0..self.windows as u32).collect(),
         }
-    }
-}
-
-impl Trial {
-    pub(super) fn values(&self, isa: Isa, batch_size: usize) -> Vec<f32> {
-        let mut out = vec![f32::NAN; self.graph.shape(self.output).len(self.origins.len())];
-        self.plan(isa, false, batch_size, Reuse::On).forward(&self.origins, &mut out).unwrap();
-        out
-    }
-
-    /// The loss, and its gradient in one parameter.
-    pub(super) fn gradient(&self, isa: Isa, batch_size: usize, noise: u64, parameter: usize) -> (f32, Vec<f32>) {
-        let mut plan = self.plan(isa, true, batch_size, Reuse::On);
-        let loss = plan.differentiate(&self.origins, noise, false);
-        (loss, plan.workers[0].gradient[self.graph.parameters()[parameter].range()].to_vec())
     }
 }

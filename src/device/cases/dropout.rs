@@ -1,7 +1,7 @@
 //! What only training does: dropout, and codes that count as unknown.
 
 use super::given::{Given, NUMBERS};
-use super::{Isa, Trial};
+use super::{Subject, Trial};
 use crate::graph::{Loss, Shape, Tensor};
 use crate::loader::Span;
 
@@ -29,8 +29,8 @@ fn dropouts(count: usize) -> Trial {
     finish(given, sum)
 }
 
-fn dropped(trial: &Trial, isa: Isa, batch_size: usize, noise: u64) -> Vec<bool> {
-    trial.gradient(isa, batch_size, noise, 0).1.iter().map(|&slope| slope == 0.0).collect()
+fn dropped(trial: &Trial, subject: impl Subject, batch_size: usize, noise: u64) -> Vec<bool> {
+    trial.gradient(subject, batch_size, noise, 0).1.iter().map(|&slope| slope == 0.0).collect()
 }
 
 #[track_caller]
@@ -40,59 +40,54 @@ fn assert_rate(events: impl ExactSizeIterator<Item = bool>, rate: f32) {
     assert!((found - rate).abs() < 4.0 * (rate * (1.0 - rate) / count).sqrt(), "{found} should be {rate}");
 }
 
-#[test]
-fn the_way_back_meets_the_same_mask() {
-    for (count, isa) in [1, 2].into_iter().flat_map(|count| Isa::available().map(move |isa| (count, isa))) {
+pub(in crate::device) fn the_way_back_meets_the_same_mask<S: Subject>() {
+    for (count, subject) in [1, 2].into_iter().flat_map(|count| S::available().map(move |subject| (count, subject))) {
         let trial = dropouts(count);
-        let (loss, gradient) = trial.gradient(isa, WINDOWS, 5, 0);
+        let (loss, gradient) = trial.gradient(subject, WINDOWS, 5, 0);
         // Under one mask, the loss is a quadratic form of the input.
         let twice: f64 = gradient.iter().enumerate().map(|(at, slope)| f64::from(slope * input(at))).sum();
-        trial.assert_close(isa, loss, twice / 2.0, twice);
+        trial.assert_close(subject, loss, twice / 2.0, twice);
         // Ops drop independently, and what they keep grows.
         assert_rate(gradient.iter().map(|&slope| slope == 0.0), RATE.powi(count as i32));
         let gain = |(at, slope): (usize, &f32)| (slope * (WINDOWS * COLS) as f32 / (2.0 * input(at))).sqrt();
         let largest = gradient.iter().enumerate().map(gain).fold(0.0, f32::max);
-        trial.assert_close(isa, largest, (count as f32 / (1.0 - RATE)).into(), 1.0);
+        trial.assert_close(subject, largest, (count as f32 / (1.0 - RATE)).into(), 1.0);
     }
 }
 
-#[test]
-fn a_mask_depends_on_neither_the_instruction_set_nor_the_batch() {
+pub(in crate::device) fn a_mask_depends_on_neither_the_device_nor_the_batch<S: Subject>() {
     let mut trial = dropouts(1);
-    let expected = dropped(&trial, Isa::Reference, WINDOWS, 5);
+    let expected = dropped(&trial, S::reference(), WINDOWS, 5);
     trial.origins.reverse();
-    assert!(Isa::available().all(|isa| dropped(&trial, isa, 7, 5) == expected));
+    assert!(S::available().all(|subject| dropped(&trial, subject, 7, 5) == expected));
 }
 
-#[test]
-fn neighbours_windows_and_steps_drop_independently() {
-    let (trial, isa) = (dropouts(1), Isa::available().next().unwrap());
-    let [first, second] = [5, 6].map(|noise| dropped(&trial, isa, WINDOWS, noise));
+pub(in crate::device) fn neighbours_windows_and_steps_drop_independently<S: Subject>() {
+    let (trial, subject) = (dropouts(1), S::available().next().unwrap());
+    let [first, second] = [5, 6].map(|noise| dropped(&trial, subject, WINDOWS, noise));
     for other in [&first[1..], &first[2..], &first[8..], &first[COLS..], &second] {
         assert_rate(first.iter().zip(other).map(|(one, other)| one & other), RATE * RATE);
     }
 }
 
-#[test]
-fn a_forecast_drops_nothing() {
+pub(in crate::device) fn a_forecast_drops_nothing<S: Subject>() {
     let mut given = Given::default();
     let values = given.rows(&[2.0; COLS], COLS);
     let kept = given.graph.dropout(values, RATE);
-    assert_eq!(given.finish(kept).values(Isa::Reference, 1), [2.0; COLS]);
+    assert_eq!(given.finish(kept).values(S::reference(), 1), [2.0; COLS]);
 }
 
-#[test]
-fn unknown_windows_train_the_first_row_of_an_embedding() {
+pub(in crate::device) fn unknown_windows_train_the_first_row_of_an_embedding<S: Subject>() {
     let mut given = Given::default();
     let table = given.graph.parameter("table".into(), WINDOWS + 1, COLS);
     let terms =
         [given.graph.embedding(NUMBERS, Span::future(1), table, RATE), given.rows(&[1.0; WINDOWS * COLS], COLS)];
     let sum = given.graph.sum(&terms);
     let trial = finish(given, sum);
-    let (_, expected) = trial.gradient(Isa::Reference, WINDOWS, 5, 0);
+    let (_, expected) = trial.gradient(S::reference(), WINDOWS, 5, 0);
     let unknown = expected[COLS..].chunks(COLS).map(|row| row[0] == 0.0);
     assert_rate(unknown.clone(), RATE);
     let windows_in_first_row = expected[0] * (WINDOWS * COLS) as f32 / 2.0;
     assert_eq!(windows_in_first_row.round() as usize, unknown.filter(|&unknown| unknown).count());
-    assert!(Isa::available().all(|isa| trial.gradient(isa, 7, 5, 0).1 == expected));
+    assert!(S::available().all(|subject| trial.gradient(subject, 7, 5, 0).1 == expected));
 }

@@ -1,7 +1,7 @@
 //! The layers that treat each row on its own.
 
 use super::given::Given;
-use super::{CODES, Case, Isa, LEVELS, Parts, VALUES};
+use super::{CODES, Case, LEVELS, Parts, Subject, VALUES};
 use crate::graph::{Activation, Gate, Graph, Loss, Read, Tensor};
 
 /// A width that kernels have a copy of their own for.
@@ -65,22 +65,20 @@ pub(super) const CASES: &[Case] = &[
     ("pool", |parts| parts.pool(5)),
 ];
 
-#[test]
-fn the_first_of_equals_gets_the_gradient_of_a_pool() {
-    for (size, isa) in [2, 3].into_iter().flat_map(|size| Isa::available().map(move |isa| (size, isa))) {
+pub(in crate::device) fn the_first_of_equals_gets_the_gradient_of_a_pool<S: Subject>() {
+    for (size, subject) in [2, 3].into_iter().flat_map(|size| S::available().map(move |subject| (size, subject))) {
         let mut given = Given::default();
         let input = given.rows(&[1.0; 41], 41);
         let pooled = given.graph.pool(input, size);
         let zeros = given.graph.zeros(given.graph.shape(pooled));
         let loss = given.graph.loss(Loss::Absolute, pooled, zeros, pooled);
-        let (_, gradient) = given.finish(loss).gradient(isa, 1, 0, 0);
+        let (_, gradient) = given.finish(loss).gradient(subject, 1, 0, 0);
         assert!(gradient.iter().enumerate().all(|(col, &slope)| (slope > 0.0) == (col % size == 0)));
     }
 }
 
 /// Training notices a NaN only if it reaches the loss.
-#[test]
-fn a_nan_comes_through_to_its_own_row_alone() {
+pub(in crate::device) fn a_nan_comes_through_to_its_own_row_alone<S: Subject>() {
     let layers: [fn(&mut Graph, Tensor) -> Tensor; 7] = [
         |graph, input| graph.activation(Activation::Elu, input),
         |graph, input| graph.gate(Gate::Sigmoid, input),
@@ -103,10 +101,15 @@ fn a_nan_comes_through_to_its_own_row_alone() {
         let input = given.rows(&values, 6);
         let output = layer(&mut given.graph, input);
         let trial = given.finish(output);
-        for isa in Isa::available() {
-            let found = trial.values(isa, 12);
+        for subject in S::available() {
+            let found = trial.values(subject, 12);
             for (row, values) in found.chunks(found.len() / 12).enumerate() {
-                assert_eq!(values.iter().all(|value| value.is_finite()), row % 2 == 1, "{number} on {}", isa.name());
+                assert_eq!(
+                    values.iter().all(|value| value.is_finite()),
+                    row % 2 == 1,
+                    "{number} on {}",
+                    subject.name()
+                );
             }
         }
     }

@@ -3,9 +3,8 @@
 
 use std::sync::Arc;
 
-use super::{CODES, Isa, LEVELS, REACH, ROWS, Trial, WEIGHTS, frame};
-use crate::device::Plan;
-use crate::graph::{Attention, Graph, Loss, Read, Recall, Reuse, Tensor};
+use super::{CODES, LEVELS, REACH, ROWS, Subject, Trial, WEIGHTS, frame};
+use crate::graph::{Attention, Graph, Loss, Read, Recall, Tensor};
 use crate::loader::Span;
 use crate::random::Random;
 
@@ -108,7 +107,7 @@ const RECALLS: [(Recall, usize, usize, usize, usize); 7] = [
 const ROTATIONS: [(usize, usize, usize, usize); 5] =
     [(1, 1, 1, 1), (9, 8, 6, 6), (2, 3, 6, 3), (3, 19, 5, 1), (2, 16, 2, 2)];
 
-pub(super) fn trials() -> impl Iterator<Item = Trial> {
+pub(in crate::device) fn trials() -> impl Iterator<Item = Trial> {
     let lstms = LSTMS.into_iter().map(|case @ (sequences, steps, width, counted, size)| {
         trial(format!("lstm {case:?}"), |graph| {
             let (gates, state) =
@@ -176,24 +175,8 @@ fn recall_inputs(
     (input(graph, paths, cols, 2.0), shared, own)
 }
 
-fn outputs(trial: &Trial, isa: Isa, batch_size: usize) -> Vec<f32> {
-    let mut out = vec![f32::NAN; trial.graph.shape(trial.output).len(WINDOWS)];
-    trial.plan(isa, false, batch_size, Reuse::On).forward(&trial.origins, &mut out).unwrap();
-    out
-}
-
-#[test]
-fn no_window_depends_on_the_rest_of_its_batch() {
-    for trial in trials() {
-        for isa in Isa::available() {
-            assert!(outputs(&trial, isa, 1) == outputs(&trial, isa, WINDOWS), "{} on {}", trial.name, isa.name());
-        }
-    }
-}
-
 /// The cells have activations of their own, which the common tolerance would hardly test.
-#[test]
-fn a_step_of_memory_is_accurate_to_a_millionth() {
+pub(in crate::device) fn a_step_of_memory_is_accurate_to_a_millionth<S: Subject>() {
     for size in [0.01, 1.0, 4.0, 30.0] {
         let trial = trial(format!("gates up to {size}"), |graph| {
             let (gates, state) = (input(graph, 200, 4 * 7, size), input(graph, 200, 2 * 7, 0.5));
@@ -201,16 +184,15 @@ fn a_step_of_memory_is_accurate_to_a_millionth() {
             graph.lstm(gates, weights, state, None)
         });
         let exact = trial.graph.evaluate(&trial.wide_weights(), &trial.frame, &trial.origins, None);
-        for isa in Isa::available() {
-            for (got, expected) in outputs(&trial, isa, WINDOWS).into_iter().zip(&exact[trial.output]) {
+        for subject in S::available() {
+            for (got, expected) in trial.values(subject, WINDOWS).into_iter().zip(&exact[trial.output]) {
                 assert!((f64::from(got) - expected).abs() < 1e-6, "{}: {got} should be {expected}", trial.name);
             }
         }
     }
 }
 
-#[test]
-fn recall_is_banded_attention_over_the_joined_sequence() {
+pub(in crate::device) fn recall_is_banded_attention_over_the_joined_sequence<S: Subject>() {
     for case @ (op, width, paths, steps, slots) in RECALLS {
         let (cols, horizon, path) = (op.heads * width, steps + op.filled, paths - 1);
         let trial = trial(format!("{case:?}"), |graph| {
@@ -225,12 +207,12 @@ fn recall_is_banded_attention_over_the_joined_sequence() {
             let both = [graph.rows(recalled, path..path + 1), graph.attention(banded, [query, keys, values], None)];
             graph.concat(&both)
         });
-        for isa in Isa::available() {
-            for (recalled, attended) in outputs(&trial, isa, WINDOWS).chunks(2 * cols).map(|row| row.split_at(cols)) {
+        for subject in S::available() {
+            for (recalled, attended) in trial.values(subject, WINDOWS).chunks(2 * cols).map(|row| row.split_at(cols)) {
                 recalled
                     .iter()
                     .zip(attended)
-                    .for_each(|(&got, &expected)| trial.assert_close(isa, got, expected.into(), 1.0));
+                    .for_each(|(&got, &expected)| trial.assert_close(subject, got, expected.into(), 1.0));
             }
         }
     }
