@@ -16,7 +16,7 @@ use super::trainer::{Position, Trainer};
 use super::{history, range_test, regimen};
 use crate::config::{Config, DataConfig, Intervals};
 use crate::dataset::Dataset;
-use crate::device::{Choice, Work};
+use crate::device::{Choice, Device, Work};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Graph;
 use crate::memory;

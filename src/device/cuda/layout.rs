@@ -83,9 +83,4 @@ impl Layout {
     pub(super) fn arena_bytes(&self) -> u64 {
         4 * (self.arena_len + self.part * self.width) as u64
     }
-
-    /// The length of the gradient, and of each moment.
-    pub(super) fn trained_len(&self) -> usize {
-        if self.trains { self.program.weights_len } else { 0 }
-    }
 }

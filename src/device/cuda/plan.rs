@@ -171,6 +171,10 @@ impl Plan for CudaPlan {
     }
 
     fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> Result<f32> {
+        if !self.storage.is_wide_enough(origins.len()) {
+            self.forget_scripts()?;
+            self.storage.widen(&self.queue, origins.len())?;
+        }
         let (part, width, mut loss) = (self.storage.layout.part, self.storage.layout.width, 0.0);
         self.admit(origins, part, 0)?;
         for (number, batch) in origins.chunks(part).enumerate() {

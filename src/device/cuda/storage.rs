@@ -20,7 +20,26 @@ use crate::loader::Frame;
 /// Room for more origins than this is only made when a run has them.
 const USUAL_QUEUE: usize = 1 << 24;
 
+/// The layout for so many windows, and its arena. Others may have taken the card's memory: the parts then shrink
+/// to what is left.
+fn reserve(queue: &Queue, program: &Program, windows: usize, limits: Limits) -> Result<(Layout, Buffer)> {
+    let mut layout = Layout::new(program, windows, &limits)?;
+    loop {
+        match Buffer::new(queue.kernels.context, layout.arena_bytes() as usize / 4, "the activations") {
+            Ok(arena) => return Ok((layout, arena)),
+            Err(error) if layout.part == 1 => return Err(error),
+            Err(_) => layout = Layout::new(program, layout.part.div_ceil(2), &Limits { spacious_bytes: 0, ..limits })?,
+        }
+    }
+}
+
 pub(super) struct Storage {
+    /// As it was before it was laid out.
+    program: Program,
+    batch_size: usize,
+    /// The windows that the layout was asked for. A window with its sample paths may take many megabytes, so a
+    /// plan that only forecasts starts with one, and widens with its calls.
+    asked: usize,
     pub(super) layout: Layout,
     pub(super) limits: Limits,
     pub(super) bf16: bool,
@@ -39,25 +58,46 @@ pub(super) struct Storage {
 
 impl Storage {
     pub(super) fn new(queue: &Queue, program: &Program, batch_size: usize, limits: Limits, bf16: bool) -> Result<Self> {
-        let mut layout = Layout::new(program, batch_size, &limits)?;
-        let trained = |what: &str| queue.zeros(layout.trained_len(), what);
+        let trained = |what: &str| queue.zeros(if program.trains() { program.weights_len } else { 0 }, what);
         let moment = || trained("the optimiser's state");
         let state = [queue.zeros(program.weights_len, "the parameters")?, moment()?, moment()?];
         let (gradient, paces) = (trained("the gradient")?, queue.uploaded(&program.paces, "the parameters")?);
         let constants = queue.uploaded(&program.constants, "the model's constants")?;
         let run = Run::new(queue, batch_size, 0)?;
-        // Others may have taken the card's memory. The parts then shrink to what is left.
-        let arena = loop {
-            match Buffer::new(queue.kernels.context, layout.arena_bytes() as usize / 4, "the activations") {
-                Ok(arena) => break arena,
-                Err(error) if layout.part == 1 => return Err(error),
-                Err(_) => {
-                    layout = Layout::new(program, layout.part.div_ceil(2), &Limits { spacious_bytes: 0, ..limits })?
-                }
-            }
-        };
-        let bf16 = bf16 && layout.trains;
-        Ok(Self { layout, limits, bf16, state, gradient, constants, paces, arena, run, frame: None, staging: None })
+        let asked = if program.trains() { batch_size } else { 1 };
+        let ((layout, arena), bf16) = (reserve(queue, program, asked, limits)?, bf16 && program.trains());
+        let (program, frame, staging) = (program.clone(), None, None);
+        Ok(Self {
+            program,
+            batch_size,
+            asked,
+            layout,
+            limits,
+            bf16,
+            state,
+            gradient,
+            constants,
+            paces,
+            arena,
+            run,
+            frame,
+            staging,
+        })
+    }
+
+    /// Whether the arena was laid out for so many windows at a time, or for all that it ever will be.
+    pub(super) fn is_wide_enough(&self, windows: usize) -> bool {
+        windows.min(self.batch_size) <= self.asked
+    }
+
+    /// Makes it so. No earlier task may run again.
+    pub(super) fn widen(&mut self, queue: &Queue, windows: usize) -> Result<()> {
+        let asked = windows.next_power_of_two().min(self.batch_size);
+        // The old arena goes first, or the new one would have to fit beside it.
+        (self.asked, self.arena) = (0, Buffer::new(queue.kernels.context, 0, "the activations")?);
+        (self.layout, self.arena) = reserve(queue, &self.program, asked, self.limits)?;
+        self.asked = asked;
+        Ok(())
     }
 
     pub(super) fn is_bound_to(&self, frame: &Arc<Frame>) -> bool {

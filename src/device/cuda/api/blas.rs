@@ -63,7 +63,7 @@ impl Blas {
     pub(in crate::device) fn new(context: &'static Context, preferred: u32) -> Result<Self> {
         let others = (OLDEST..=context.major()?).rev().filter(|&major| major != preferred);
         let functions = find("cuBLAS", [preferred].into_iter().chain(others), Functions::load)?;
-        let mut handle = null_mut();
+        let (_turn, mut handle) = (context.turn()?, null_mut());
         // SAFETY: it writes one handle, which belongs to the current context.
         check("start", context.enter(|| unsafe { (functions.cublasCreate_v2)(&mut handle) })?)?;
         Ok(Self { context, functions, handle: Handle(handle) })
@@ -105,6 +105,7 @@ impl Blas {
 
 impl Drop for Blas {
     fn drop(&mut self) {
+        let _turn = self.context.turn();
         // SAFETY: it is ours, and destroyed once.
         let _ = self.context.enter(|| unsafe { (self.functions.cublasDestroy_v2)(self.handle.0) });
     }

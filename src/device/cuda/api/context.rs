@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::fmt::Display;
 use std::ptr::null_mut;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cudarc::driver::sys::{CUcontext, CUfunction, CUmodule};
 
@@ -15,6 +15,7 @@ pub(in crate::device) struct Context {
     pub(in crate::device) card: Card,
     pub(super) driver: &'static Driver,
     handle: Handle<CUcontext>,
+    capture: Mutex<()>,
 }
 
 /// One of the driver's own pointers.
@@ -45,7 +46,7 @@ impl Context {
         // SAFETY: it writes one handle.
         driver
             .check("open the GPU", unsafe { (driver.functions.cuDevicePrimaryCtxRetain)(&mut handle, card.device) })?;
-        let context = &*Box::leak(Box::new(Self { card, driver, handle: Handle(handle) }));
+        let context = &*Box::leak(Box::new(Self { card, driver, handle: Handle(handle), capture: Mutex::new(()) }));
         open.push(context);
         Ok(context)
     }
@@ -66,6 +67,12 @@ impl Context {
         Ok(result)
     }
 
+    /// Waiting for the whole card spoils a capture on any thread, and allocating, freeing and loading may all do
+    /// so. They and captures therefore take turns.
+    pub(super) fn turn(&self) -> Result<MutexGuard<'_, ()>> {
+        Driver::get().map(|_| self.capture.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// One call of the driver. `action` completes "CUDA cannot".
     pub(super) fn call(&self, action: impl Display, call: impl FnOnce(&Functions) -> Status) -> Result<()> {
         self.driver.check(action, self.enter(|| call(&self.driver.functions))?)
@@ -74,6 +81,7 @@ impl Context {
     /// # Safety
     /// `image` is all that [`super::Compiler::compile`] gave: the driver takes no length.
     pub(in crate::device) unsafe fn load(&self, image: &[u8]) -> Result<Module> {
+        let _turn = self.turn()?;
         // An ELF file's headers are read in place, so they need their alignment.
         let (aligned, mut module) = (image.chunks(8).map(padded_word).collect::<Vec<u64>>(), null_mut());
         // SAFETY: the caller's promise.
@@ -84,7 +92,7 @@ impl Context {
     }
 
     pub(in crate::device) fn function(&self, module: Module, name: &CStr) -> Result<Function> {
-        let mut function = null_mut();
+        let (_turn, mut function) = (self.turn()?, null_mut());
         // SAFETY: the module is still loaded, and the name ends with a zero byte.
         self.call(format_args!("find the kernel {name:?}"), |driver| unsafe {
             (driver.cuModuleGetFunction)(&mut function, module.0.0, name.as_ptr())

@@ -21,7 +21,7 @@ fn bytes(len: usize) -> usize {
 impl Buffer {
     /// It starts at a multiple of 256 bytes, and holds anything. `what` names it in the error.
     pub(in crate::device) fn new(context: &'static Context, len: usize, what: &str) -> Result<Self> {
-        let mut address = 0;
+        let (_turn, mut address) = (context.turn()?, 0);
         let action = format_args!("reserve {:.0} MB of the GPU's memory for {what}", (bytes(len) as f64 / 1e6).ceil());
         // SAFETY: it writes one address.
         context.call(action, |driver| unsafe { (driver.cuMemAlloc_v2)(&mut address, bytes(len)) })?;
@@ -45,6 +45,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        let _turn = self.context.turn();
         // SAFETY: it is ours, and freed once. After a failure there is nothing more to do for it.
         let _ = self.context.call("free memory", |driver| unsafe { (driver.cuMemFree_v2)(self.address) });
     }
@@ -60,7 +61,7 @@ pub(in crate::device) struct Pinned {
 impl Pinned {
     /// It starts as zeros.
     pub(in crate::device) fn new(context: &'static Context, len: usize, what: &str) -> Result<Self> {
-        let mut start = null_mut();
+        let (_turn, mut start) = (context.turn()?, null_mut());
         let action = format_args!("reserve {:.0} MB of pinned memory for {what}", (bytes(len) as f64 / 1e6).ceil());
         // SAFETY: it writes one pointer.
         context.call(action, |driver| unsafe { (driver.cuMemHostAlloc)(&mut start, bytes(len), 0) })?;
@@ -79,6 +80,7 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
+        let _turn = self.context.turn();
         // SAFETY: it is ours, and freed once.
         let _ = self.context.call("free memory", |driver| unsafe { (driver.cuMemFreeHost)(self.start.0.cast()) });
     }

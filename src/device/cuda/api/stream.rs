@@ -134,11 +134,13 @@ impl Stream {
         })
     }
 
-    /// What `queue` puts on this stream, and on those that it forks to and joins, as a graph. None of it runs.
+    /// What `queue` puts on this stream, and on those that it forks to and joins, as a graph. None of it runs,
+    /// and `queue` may neither allocate nor free.
     pub(in crate::device) fn capture(&self, queue: impl FnOnce() -> Result<()>) -> Result<Graph> {
         // In this mode the host's other threads may go on allocating and waiting.
         let (mode, context) = (CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, self.context);
         let (action, mut graph, mut handle) = ("make a graph of the step", null_mut(), null_mut());
+        let _turn = context.turn()?;
         // SAFETY: the capture is ended below, on this thread, whatever happens between.
         context.call(action, |driver| unsafe { (driver.cuStreamBeginCapture_v2)(self.handle.0, mode) })?;
         let queued = queue();

@@ -43,6 +43,7 @@ impl Way {
 fn plan(trial: &Trial, program: &Program, batch_size: usize, limits: Limits, precision: Precision) -> CudaPlan {
     let Cuda { kernels, bf16, .. } = Cuda::open(0, precision).unwrap();
     let mut plan = CudaPlan::new(kernels, program, batch_size, limits, bf16).unwrap();
+    plan.storage.widen(&plan.queue, batch_size).unwrap();
     plan.queue.stream.fill(&plan.storage.arena, f32::NAN.to_bits()).unwrap();
     plan.bind(trial.frame.clone()).unwrap();
     plan.write(State::Weights, &trial.weights).unwrap();

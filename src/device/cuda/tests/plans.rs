@@ -1,14 +1,15 @@
 //! Runs of steps: the optimiser against the CPU's, and what a plan promises of its bits.
 
 use super::shapes::{distance, matrix, on_cpu, trial};
-use super::{Limits, Way, plan};
+use super::{Cuda, Limits, Way, plan};
 use crate::config::Precision;
-use crate::device::cases::{CODES, LEVELS, Trial, VALUES};
+use crate::device::cases::{CODES, LEVELS, Trial, VALUES, frame};
 use crate::device::cuda::plan::CudaPlan;
 use crate::device::{MAX_RUN, Optimiser, Plan, Rule, State, Step};
 use crate::error::ErrorKind;
 use crate::graph::{Attention, Graph, Program, Read, Shape, Shrinkage};
 use crate::loader::{EventsId, Span};
+use crate::random::Random;
 
 const BATCH: usize = 6;
 const ADAM: Optimiser = Optimiser { rule: Rule::Adam { decoupled: true }, weight_decay: 0.1, clip_norm: Some(0.05) };
@@ -179,7 +180,7 @@ fn a_forward_pass_gives_the_cpus_results_and_loss_on_each_frame() {
     let program = trial.graph.forward_with_loss(&[trial.output, trial.output], trial.loss);
     let (mut gpu, len) = (usual(&trial, &program), 2 * trial.graph.shape(trial.output).len(trial.origins.len()));
     for seed in 0..2 {
-        trial.frame = crate::device::cases::frame(&mut crate::random::Random::new(seed, 1)).into();
+        trial.frame = frame(&mut Random::new(seed, 1)).into();
         gpu.bind(trial.frame.clone()).unwrap();
         let [got, again, expected] = [true, true, false].map(|on_gpu| {
             let (mut cpu, mut out) = (on_cpu(&trial, &program), vec![0.0; len]);
@@ -193,9 +194,25 @@ fn a_forward_pass_gives_the_cpus_results_and_loss_on_each_frame() {
 
 #[test]
 #[ignore = "make test-stand-in runs it"]
+fn a_forecast_takes_only_the_memory_that_its_calls_need() {
+    let ((trial, _), Cuda { kernels, limits, .. }) = (network(), Cuda::open(0, Precision::F32).unwrap());
+    let (program, width) = (trial.program(false), trial.graph.shape(trial.output).len(1));
+    let (mut plan, expected) =
+        (CudaPlan::new(kernels, &program, 20, limits, false).unwrap(), trial.values(Way::Small, 80));
+    plan.bind(trial.frame.clone()).unwrap();
+    plan.write(State::Weights, &trial.weights).unwrap();
+    for (windows, part) in [(1, 1), (3, 4), (2, 4), (80, 20)] {
+        let mut out = vec![0.0; windows * width];
+        plan.forward(&trial.origins[..windows], &mut out).unwrap();
+        assert!(plan.storage.layout.part == part && distance(&out, &expected[..out.len()]) < 1e-6, "{windows} windows");
+    }
+}
+
+#[test]
+#[ignore = "make test-stand-in runs it"]
 fn bf16_stays_near_f32() {
     // An older card has no bf16, and says so.
-    if let Err(error) = super::Cuda::open(0, Precision::Bf16) {
+    if let Err(error) = Cuda::open(0, Precision::Bf16) {
         return assert!(error.message().contains("use `f32`"), "{error}");
     }
     let (trial, program) = network();

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::{Way, differentiate, plan};
-use crate::config::{Precision, RunConfig, WindowScaling};
+use crate::config::{Auto, Precision, RunConfig, WindowScaling};
 use crate::device::cases::{CODES, LEVELS, REACH, ROWS, Subject, Trial, VALUES, frame};
 use crate::device::{Plan, State, open_cpu};
 use crate::error::ErrorKind;
@@ -48,7 +48,7 @@ pub(super) fn trial(name: &str, windows: usize, build: impl FnOnce(&mut Graph) -
 }
 
 pub(super) fn on_cpu(trial: &Trial, program: &Program) -> Box<dyn Plan> {
-    let run = RunConfig { threads: crate::config::Auto::Given(1), ..RunConfig::default() };
+    let run = RunConfig { threads: Auto::Given(1), ..RunConfig::default() };
     let mut plan = open_cpu(&run).unwrap().compile(program, trial.origins.len()).unwrap();
     plan.bind(trial.frame.clone()).unwrap();
     plan.write(State::Weights, &trial.weights).unwrap();
