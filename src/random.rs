@@ -6,6 +6,8 @@
 pub(crate) struct Random(u64);
 
 impl Random {
+    const STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
+
     /// The sequence number `stream` of `seed`. Different streams are independent.
     pub(crate) fn new(seed: u64, stream: u64) -> Self {
         Self(Self(Self(seed).bits() ^ stream).bits())
@@ -13,10 +15,16 @@ impl Random {
 
     #[inline]
     pub(crate) fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        self.0 = self.0.wrapping_add(Self::STRIDE);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         mixed ^ (mixed >> 31)
+    }
+
+    /// The bits at one place of the sequence of `key`, which is itself random.
+    #[inline]
+    pub(crate) fn nth(key: u64, place: u64) -> u64 {
+        Self(key.wrapping_add(place.wrapping_mul(Self::STRIDE))).bits()
     }
 
     /// Uniform in `0..bound`.

@@ -24,7 +24,8 @@ impl WindowScale {
     }
 
     /// The same. For a scaling that takes a median, `scratch` has room for all the values.
-    #[inline]
+    // Inlined, its sums take the vectors of the kernel that calls it.
+    #[inline(always)]
     pub(crate) fn within<T: Copy + Into<f64>>(scaling: WindowScaling, values: &[T], scratch: &mut [f64]) -> Self {
         let or_one = |scale: f64| if scale > 0.0 { scale } else { 1.0 };
         let padded = |scale: f64| or_one(scale) + EPSILON.min(or_one(scale) / 1000.0);
@@ -52,6 +53,7 @@ impl WindowScale {
     }
 }
 
+#[inline(always)]
 fn mean_and_deviation<T: Copy + Into<f64>>(values: &[T]) -> (f64, f64) {
     // Measured from one of the values, a high level cancels nothing, and a constant has a variance of exactly 0.
     let first = values.iter().map(|&value| value.into()).find(|value: &f64| !value.is_nan()).unwrap_or(0.0);
@@ -60,21 +62,30 @@ fn mean_and_deviation<T: Copy + Into<f64>>(values: &[T]) -> (f64, f64) {
 }
 
 /// The mean of `term` and of its square, over the values that are not NaN.
-#[inline]
+#[inline(always)]
 fn moments<T: Copy + Into<f64>>(values: &[T], term: impl Fn(f64) -> f64) -> (f64, f64) {
     // Sums that are independent can share a vector.
-    const LANES: usize = 4;
-    let [mut counts, mut sums, mut squares] = [[0.0; LANES]; 3];
-    let mut add = |lane: usize, value: f64| {
-        let (count, term) = if value.is_nan() { (0.0, 0.0) } else { (1.0, term(value)) };
-        counts[lane] += count;
-        sums[lane] += term;
-        squares[lane] += term * term;
-    };
+    const LANES: usize = 8;
+    let [mut sums, mut squares] = [[0.0; LANES]; 2];
     let (blocks, rest) = values.as_chunks::<LANES>();
-    blocks.iter().for_each(|block| (0..LANES).for_each(|lane| add(lane, block[lane].into())));
-    rest.iter().for_each(|&value| add(0, value.into()));
-    let [count, sum, square] = [counts, sums, squares].map(|lanes| lanes.iter().sum::<f64>());
+    // Most windows have no gap, and are much quicker without a look at each value.
+    for block in blocks {
+        for lane in 0..LANES {
+            let term = term(block[lane].into());
+            sums[lane] += term;
+            squares[lane] += term * term;
+        }
+    }
+    let (mut count, mut sum, mut square) =
+        ((blocks.len() * LANES) as f64, sums.iter().sum::<f64>(), squares.iter().sum::<f64>());
+    let mut left = rest;
+    if sum.is_nan() {
+        (count, sum, square, left) = (0.0, 0.0, 0.0, values);
+    }
+    for value in left.iter().map(|&value| value.into()) {
+        let (one, term) = if f64::is_nan(value) { (0.0, 0.0) } else { (1.0, term(value)) };
+        (count, sum, square) = (count + one, sum + term, square + term * term);
+    }
     (sum / count.max(1.0), square / count.max(1.0))
 }
 

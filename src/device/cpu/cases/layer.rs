@@ -4,7 +4,7 @@ use super::given::Given;
 use super::{CODES, Case, Isa, LEVELS, Parts, VALUES};
 use crate::graph::{Activation, Gate, Graph, Loss, Read, Tensor};
 
-/// A width that kernels have a copy of their own for.
+/// The width for which some kernels have a copy of their own.
 const USUAL: usize = 16;
 
 impl Parts {

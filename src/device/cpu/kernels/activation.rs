@@ -1,12 +1,26 @@
 //! Functions of one value, which ignore where rows end.
 
 use super::{Call, Gradient};
-use crate::device::cpu::simd::{LEAST_EXPONENT, Maths, Routine, Simd, each_vector};
+use crate::device::cpu::simd::{LEAST_EXPONENT, Maths, Routine, Simd, each_vector, stage};
 use crate::graph::Activation;
+
+/// How many vectors go through an exponential together.
+pub(super) const TOGETHER: usize = 4;
 
 /// With the same tail as [`Maths::sigmoid`].
 pub(super) fn sigmoid(x: f32) -> f32 {
     if x < LEAST_EXPONENT { 0.0 } else { 1.0 / (1.0 + (-x).exp()) }
+}
+
+/// Of up to `N` vectors.
+#[inline(always)]
+fn elu<S: Simd, const N: usize>(simd: S, input: &[f32], out: &mut [f32]) {
+    let x = stage!(simd, at in N => simd.load(&input[at * S::LANES..]));
+    let below = simd.exp_m1(stage!(simd, at in N => simd.min(simd.zero(), x[at])));
+    for at in 0..N {
+        // exp(x) − 1 is never less than x.
+        simd.store(&mut out[at * S::LANES..], simd.max(below[at], x[at]));
+    }
 }
 
 impl Routine<&mut Call<'_>> for Activation {
@@ -23,11 +37,16 @@ impl Routine<&mut Call<'_>> for Activation {
     fn fast<S: Simd>(&self, simd: S, call: &mut Call) {
         let (input, out) = (&call.inputs[0].values[..call.out.len()], &mut *call.out);
         match self {
-            Self::Elu => each_vector!(S, at in out.len(), {
-                let x = simd.load(&input[at()]);
-                // Below 0, exp(x) − 1 lies above x.
-                simd.store(&mut out[at()], simd.max(simd.exp_m1(simd.min(simd.zero(), x)), x));
-            }),
+            Self::Elu => {
+                let whole = input.len() - input.len() % (TOGETHER * S::LANES);
+                for first in (0..whole).step_by(TOGETHER * S::LANES) {
+                    let len = TOGETHER * S::LANES;
+                    elu::<S, TOGETHER>(simd, &input[first..][..len], &mut out[first..][..len]);
+                }
+                for first in (whole..input.len()).step_by(S::LANES) {
+                    elu::<S, 1>(simd, &input[first..], &mut out[first..]);
+                }
+            }
             Self::Sigmoid => each_vector!(S, at in out.len(), {
                 simd.store(&mut out[at()], simd.sigmoid(simd.load(&input[at()])));
             }),

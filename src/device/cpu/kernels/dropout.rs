@@ -21,7 +21,7 @@ impl Mask {
 
     #[inline(always)]
     fn noise(self, origin: u32) -> Noise {
-        Noise(Random::new(self.key, origin.into()).bits() as u32)
+        Noise(Random::nth(self.key, origin.into()) as u32)
     }
 
     #[inline(always)]
@@ -52,9 +52,9 @@ impl Routine<&mut Call<'_>> for Dropout {
         let (threshold, growth) = (simd.splat(mask.threshold), simd.splat(1.0 / (1.0 - self.rate)));
         for window in 0..origins.len() {
             let (input, out) = (&call.inputs[0].values[window * len..][..len], &mut call.out[window * len..][..len]);
-            let noise = mask.noise(origins[window]);
+            let mut noise = mask.noise(origins[window]).vectors(simd);
             each_vector!(S, at in len, {
-                let dropped = simd.less(noise.starting_at(simd, at().start), threshold);
+                let dropped = simd.less(noise.take(), threshold);
                 let grown = simd.mul(simd.load(&input[at()]), growth);
                 simd.put(&mut out[at()], simd.select(dropped, simd.zero(), grown), adds);
             });

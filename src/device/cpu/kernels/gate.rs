@@ -1,9 +1,24 @@
 //! One half of each row lets the other through.
 
-use super::activation::sigmoid;
+use super::activation::{TOGETHER, sigmoid};
 use super::{Call, Gradient};
-use crate::device::cpu::simd::{Maths, Routine, Simd, by_width, each_vector};
+use crate::device::cpu::simd::{Maths, Routine, Simd, by_width, each_vector, stage};
 use crate::graph::Gate;
+
+/// Runs `$body` on groups of [`TOGETHER`] rows, and then on each that is left. `$count` is a constant.
+macro_rules! in_groups {
+    ($count:ident rows from $first:ident of $rows:expr, $body:block) => {{
+        for group in 0..$rows / TOGETHER {
+            const $count: usize = TOGETHER;
+            let $first = group * TOGETHER;
+            $body
+        }
+        for $first in $rows - $rows % TOGETHER..$rows {
+            const $count: usize = 1;
+            $body
+        }
+    }};
+}
 
 impl Routine<&mut Call<'_>> for Gate {
     fn reference(&self, call: &mut Call) {
@@ -28,19 +43,20 @@ impl Routine<&mut Call<'_>> for Gate {
 
 #[inline(always)]
 fn values<S: Simd>(simd: S, op: Gate, half: usize, call: &mut Call) {
-    let (input, adds, all) = (call.inputs[0], call.adds, &mut *call.out);
-    for row in 0..input.rows {
-        let (left, right) = input.values[2 * row * half..][..2 * half].split_at(half);
-        let (right, out) = (&right[..half], &mut all[row * half..][..half]);
+    let (input, adds, out) = (call.inputs[0], call.adds, &mut *call.out);
+    in_groups!(N rows from first of input.rows, {
+        let (input, out) = (&input.values[2 * first * half..][..2 * N * half], &mut out[first * half..][..N * half]);
         each_vector!(S, at in half, {
-            let (a, b) = (simd.load(&left[at()]), simd.load(&right[at()]));
-            let value = match op {
-                Gate::Sigmoid => simd.mul(a, simd.sigmoid(b)),
-                Gate::Silu => simd.mul(simd.mul(a, simd.sigmoid(a)), b),
-            };
-            simd.put(&mut out[at()], value, adds);
+            let a = stage!(simd, row in N => simd.load(&input[2 * row * half..][at()]));
+            let b = stage!(simd, row in N => simd.load(&input[(2 * row + 1) * half..][at()]));
+            let open = simd.sigmoids(if op == Gate::Sigmoid { b } else { a });
+            for row in 0..N {
+                let value = simd.mul(a[row], open[row]);
+                let value = if op == Gate::Sigmoid { value } else { simd.mul(value, b[row]) };
+                simd.put(&mut out[row * half..][at()], value, adds);
+            }
         });
-    }
+    });
 }
 
 impl Routine<&mut Call<'_>> for Gradient<Gate> {
@@ -67,22 +83,25 @@ impl Routine<&mut Call<'_>> for Gradient<Gate> {
 
 #[inline(always)]
 fn gradients<S: Simd>(simd: S, op: Gate, half: usize, call: &mut Call) {
-    let ([gradients, input, ..], adds, all, one) = (call.inputs, call.adds, &mut *call.out, simd.splat(1.0));
-    for row in 0..input.rows {
-        let (left, right) = input.values[2 * row * half..][..2 * half].split_at(half);
-        let (out_left, out_right) = all[2 * row * half..][..2 * half].split_at_mut(half);
-        let (right, out_right) = (&right[..half], &mut out_right[..half]);
-        let gradient = &gradients.values[row * half..][..half];
+    let ([gradient, input, ..], adds, out, one) = (call.inputs, call.adds, &mut *call.out, simd.splat(1.0));
+    in_groups!(N rows from first of input.rows, {
+        let (start, len) = (2 * first * half, 2 * N * half);
+        let (input, out) = (&input.values[start..][..len], &mut out[start..][..len]);
+        let gradient = &gradient.values[first * half..][..N * half];
         each_vector!(S, at in half, {
-            let (a, b) = (simd.load(&left[at()]), simd.load(&right[at()]));
-            let open = simd.sigmoid(if op == Gate::Sigmoid { b } else { a });
-            let (passed, held) = (simd.mul(simd.load(&gradient[at()]), open), simd.mul(a, simd.sub(one, open)));
-            let (of_a, of_b) = match op {
-                Gate::Sigmoid => (passed, simd.mul(passed, held)),
-                Gate::Silu => (simd.mul(simd.mul(passed, b), simd.add(one, held)), simd.mul(passed, a)),
-            };
-            simd.put(&mut out_left[at()], of_a, adds);
-            simd.put(&mut out_right[at()], of_b, adds);
+            let a = stage!(simd, row in N => simd.load(&input[2 * row * half..][at()]));
+            let b = stage!(simd, row in N => simd.load(&input[(2 * row + 1) * half..][at()]));
+            let open = simd.sigmoids(if op == Gate::Sigmoid { b } else { a });
+            for row in 0..N {
+                let passed = simd.mul(simd.load(&gradient[row * half..][at()]), open[row]);
+                let held = simd.mul(a[row], simd.sub(one, open[row]));
+                let (of_a, of_b) = match op {
+                    Gate::Sigmoid => (passed, simd.mul(passed, held)),
+                    Gate::Silu => (simd.mul(simd.mul(passed, b[row]), simd.add(one, held)), simd.mul(passed, a[row])),
+                };
+                simd.put(&mut out[2 * row * half..][at()], of_a, adds);
+                simd.put(&mut out[(2 * row + 1) * half..][at()], of_b, adds);
+            }
         });
-    }
+    });
 }

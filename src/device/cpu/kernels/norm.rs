@@ -45,50 +45,44 @@ fn values<S: Simd>(simd: S, centred: bool, cols: usize, call: &mut Call) {
     let ([input, gains, biases, ..], adds, all) = (call.inputs, call.adds, &mut *call.out);
     let (gains, biases) = (&gains.values[..cols], if centred { &biases.values[..cols] } else { &[] });
     let (tape, share) = (&mut *call.sides[0], simd.splat(1.0 / cols as f32));
-    let (mut sums, mut means, mut shrinks) = ([simd.zero(); MAX_LANES], [0.0; MAX_LANES], [0.0; MAX_LANES]);
+    let (mut means, mut shrinks) = ([0.0; MAX_LANES], [0.0; MAX_LANES]);
     each_vector!(S, rows in input.rows, {
         let (first, count) = (rows().start, rows().len());
         let (group, out) = (&input.values[first * cols..][..count * cols], &mut all[first * cols..][..count * cols]);
         if centred {
-            for row in 0..count {
-                let (values, mut sum) = (&group[row * cols..][..cols], simd.zero());
-                each_vector!(S, at in cols, {
-                    sum = simd.add(sum, simd.load(&values[at()]));
-                });
-                sums[row] = sum;
-            }
+            let mut sums = [simd.zero(); MAX_LANES];
+            each_vector!(S, at in cols, {
+                for row in 0..count {
+                    sums[row] = simd.add(sums[row], simd.load(&group[row * cols..][at()]));
+                }
+            });
             simd.store(&mut means, simd.mul(simd.totals(sums), share));
         }
-        for row in 0..count {
-            let (values, mut sum) = (&group[row * cols..][..cols], simd.zero());
-            each_vector!(S, at in cols, {
-                let mut value = simd.load(&values[at()]);
+        let mut sums = [simd.zero(); MAX_LANES];
+        each_vector!(S, at in cols, {
+            for row in 0..count {
+                let mut value = simd.load(&group[row * cols..][at()]);
                 if centred {
                     value = simd.keep_first(at().len(), simd.sub(value, simd.splat(means[row])), simd.zero());
                 }
-                sum = simd.mul_add(value, value, sum);
-            });
-            sums[row] = sum;
-        }
+                sums[row] = simd.mul_add(value, value, sums[row]);
+            }
+        });
         let square = simd.mul_add(simd.totals(sums), share, simd.splat(Norm::EPSILON));
         simd.store(&mut shrinks, simd.reciprocal(simd.sqrt(square)));
         if !tape.is_empty() {
             simd.store(&mut tape[rows()], simd.load(&means));
             simd.store(&mut tape[input.rows..][rows()], simd.load(&shrinks));
         }
-        for row in 0..count {
-            let (values, out) = (&group[row * cols..][..cols], &mut out[row * cols..][..cols]);
-            let (mean, shrink) = (simd.splat(means[row]), simd.splat(shrinks[row]));
-            each_vector!(S, at in cols, {
-                let (value, gain) = (simd.load(&values[at()]), simd.load(&gains[at()]));
-                let value = if centred {
-                    simd.mul_add(simd.mul(simd.sub(value, mean), shrink), gain, simd.load(&biases[at()]))
-                } else {
-                    simd.mul(simd.mul(value, shrink), gain)
-                };
-                simd.put(&mut out[at()], value, adds);
-            });
-        }
+        each_vector!(S, at in cols, {
+            let (gain, bias) = (simd.load(&gains[at()]), if centred { simd.load(&biases[at()]) } else { simd.zero() });
+            for row in 0..count {
+                let value = simd.load(&group[row * cols..][at()]);
+                let value = if centred { simd.sub(value, simd.splat(means[row])) } else { value };
+                let value = simd.mul_add(simd.mul(value, simd.splat(shrinks[row])), gain, bias);
+                simd.put(&mut out[row * cols..][at()], value, adds);
+            }
+        });
     });
 }
 
@@ -144,7 +138,8 @@ fn gradients<S: Simd>(simd: S, centred: bool, cols: usize, call: &mut Call) {
             let (values, gradient) = (&group[row * cols..][..cols], &gradient[row * cols..][..cols]);
             let (mean, mut sum, mut product) = (simd.splat(means[row]), simd.zero(), simd.zero());
             each_vector!(S, at in cols, {
-                let (value, pull) = (simd.load(&values[at()]), simd.mul(simd.load(&gradient[at()]), simd.load(&gains[at()])));
+                let value = simd.load(&values[at()]);
+                let pull = simd.mul(simd.load(&gradient[at()]), simd.load(&gains[at()]));
                 sum = simd.add(sum, pull);
                 product = simd.mul_add(pull, if centred { simd.sub(value, mean) } else { value }, product);
             });
@@ -158,8 +153,8 @@ fn gradients<S: Simd>(simd: S, centred: bool, cols: usize, call: &mut Call) {
         each_vector!(S, at in cols, {
             let (gain, mut of_gain, mut of_bias) = (simd.load(&gains[at()]), simd.zero(), simd.zero());
             for row in 0..count {
-                let (value, gradient) = (simd.load(&group[row * cols..][at()]), simd.load(&gradient[row * cols..][at()]));
-                let shrink = simd.splat(shrinks[row]);
+                let (value, shrink) = (simd.load(&group[row * cols..][at()]), simd.splat(shrinks[row]));
+                let gradient = simd.load(&gradient[row * cols..][at()]);
                 let unit = simd.mul(if centred { simd.sub(value, simd.splat(means[row])) } else { value }, shrink);
                 let mut pull = simd.mul(gradient, gain);
                 if centred {

@@ -3,6 +3,8 @@
 //! Finite arguments give finite results, and a NaN comes through. Subnormal numbers cost some CPUs a
 //! hundred cycles each, and the register that flushes them is the host's. So tails are cut off here.
 
+#![allow(clippy::needless_range_loop, reason = "plain ranges are unrolled early; see `simd`")]
+
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::Simd;
@@ -14,6 +16,21 @@ const GREATEST_EXPONENT: f32 = 88.0;
 const MANTISSA_BITS: u32 = 23;
 /// From here on, four terms of Stirling's series are exact in f32.
 const STIRLING: f32 = 4.0;
+
+/// An array of `N` vectors, each `$value` at its own `$at`.
+///
+/// A CPU cannot look far enough ahead to overlap chains as long as an exponential's. So the busiest
+/// functions take several vectors, and go through them all at each stage.
+macro_rules! stage {
+    ($simd:ident, $at:ident in $count:expr => $value:expr) => {{
+        let mut values = [$simd.zero(); $count];
+        for $at in 0..$count {
+            values[$at] = $value;
+        }
+        values
+    }};
+}
+pub(in crate::device::cpu) use stage;
 
 pub(in crate::device::cpu) trait Maths: Simd {
     #[inline(always)]
@@ -33,14 +50,18 @@ pub(in crate::device::cpu) trait Maths: Simd {
 
     #[inline(always)]
     fn exp(self, x: Self::Vector) -> Self::Vector {
-        let value = bounded_exp(self, self.clamp(x, LEAST_EXPONENT, GREATEST_EXPONENT));
+        let [value] = bounded_exp(self, [self.clamp(x, LEAST_EXPONENT, GREATEST_EXPONENT)]);
         self.select(self.less(x, self.splat(LEAST_EXPONENT)), self.zero(), value)
     }
 
     /// `exp(x) − 1`.
     #[inline(always)]
-    fn exp_m1(self, x: Self::Vector) -> Self::Vector {
-        bounded_exp_m1(self, self.clamp(x, LEAST_EXPONENT, GREATEST_EXPONENT))
+    fn exp_m1<const N: usize>(self, x: [Self::Vector; N]) -> [Self::Vector; N] {
+        // The minimax fit of the relative error of (exp(rest) − 1) / rest.
+        const RATIO: [f32; 6] = [1.0, 0.499_999_97, 0.166_665_43, 0.041_667_2, 0.008_366_52, 0.001_388_252_2];
+        let (power, rest) = reduce(self, stage!(self, at in N => self.clamp(x[at], LEAST_EXPONENT, GREATEST_EXPONENT)));
+        let (ratio, one) = (polynomials(self, rest, RATIO), self.splat(1.0));
+        stage!(self, at in N => self.mul_add(self.mul(power[at], rest[at]), ratio[at], self.sub(power[at], one)))
     }
 
     /// What lies below the least normal number counts as that.
@@ -70,16 +91,14 @@ pub(in crate::device::cpu) trait Maths: Simd {
 
     #[inline(always)]
     fn sigmoid(self, x: Self::Vector) -> Self::Vector {
-        let odds = bounded_exp(self, self.clamp(x, LEAST_EXPONENT, -LEAST_EXPONENT));
-        let value = self.div(odds, self.add(odds, self.splat(1.0)));
-        self.select(self.less(x, self.splat(LEAST_EXPONENT)), self.zero(), value)
+        self.sigmoids([x])[0]
     }
 
     #[inline(always)]
-    fn tanh(self, x: Self::Vector) -> Self::Vector {
-        let x = self.clamp(x, -10.0, 10.0);
-        let rise = bounded_exp_m1(self, self.add(x, x));
-        self.div(rise, self.add(rise, self.splat(2.0)))
+    fn sigmoids<const N: usize>(self, x: [Self::Vector; N]) -> [Self::Vector; N] {
+        let odds = bounded_exp(self, stage!(self, at in N => self.clamp(x[at], LEAST_EXPONENT, -LEAST_EXPONENT)));
+        let value = stage!(self, at in N => self.div(odds[at], self.add(odds[at], self.splat(1.0))));
+        stage!(self, at in N => self.select(self.less(x[at], self.splat(LEAST_EXPONENT)), self.zero(), value[at]))
     }
 
     /// `ln(1 + exp(x))`.
@@ -122,39 +141,44 @@ impl<S: Simd> Maths for S {}
 
 /// The coefficients start with the constant.
 #[inline(always)]
-pub(in crate::device::cpu) fn polynomial<S: Simd, const N: usize>(
+pub(in crate::device::cpu) fn polynomial<S: Simd, const TERMS: usize>(
     simd: S,
     x: S::Vector,
-    coefficients: [f32; N],
+    coefficients: [f32; TERMS],
 ) -> S::Vector {
-    let mut value = simd.splat(coefficients[N - 1]);
-    for power in 1..N {
-        value = simd.mul_add(value, x, simd.splat(coefficients[N - 1 - power]));
+    polynomials(simd, [x], coefficients)[0]
+}
+
+#[inline(always)]
+fn polynomials<S: Simd, const N: usize, const TERMS: usize>(
+    simd: S,
+    x: [S::Vector; N],
+    coefficients: [f32; TERMS],
+) -> [S::Vector; N] {
+    let mut value = [simd.splat(coefficients[TERMS - 1]); N];
+    for power in 1..TERMS {
+        value = stage!(simd, at in N => simd.mul_add(value[at], x[at], simd.splat(coefficients[TERMS - 1 - power])));
     }
     value
 }
 
-/// `2ⁿ` and `x − n ln 2`, for the whole number `n` that makes the second smallest.
+/// `2ⁿ` and the rest `x − n ln 2`, for the whole number `n` that leaves the least rest.
 #[inline(always)]
-fn reduce<S: Simd>(simd: S, x: S::Vector) -> (S::Vector, S::Vector) {
+fn reduce<S: Simd, const N: usize>(simd: S, x: [S::Vector; N]) -> ([S::Vector; N], [S::Vector; N]) {
     // At this size floats are whole numbers, and the sum's low bits are the biased exponent of 2ⁿ.
     let rounder = simd.splat((3 << (MANTISSA_BITS - 1)) as f32 + 127.0);
-    let rounded = simd.mul_add(x, simd.splat(LOG2_E), rounder);
-    (simd.shift_left(rounded, MANTISSA_BITS), simd.mul_add(simd.sub(rounded, rounder), simd.splat(-LN_2), x))
-}
-
-// This polynomial and the next are minimax fits of the relative error, for |rest| ≤ ½ ln 2.
-#[inline(always)]
-fn bounded_exp<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
-    let (power, rest) = reduce(simd, x);
-    simd.mul(power, polynomial(simd, rest, [1.0, 0.999_999_7, 0.499_991_5, 0.166_676_37, 0.041_897_967, 0.008_290_308]))
+    let rounded = stage!(simd, at in N => simd.mul_add(x[at], simd.splat(LOG2_E), rounder));
+    let rest = stage!(simd, at in N => simd.mul_add(simd.sub(rounded[at], rounder), simd.splat(-LN_2), x[at]));
+    (stage!(simd, at in N => simd.shift_left(rounded[at], MANTISSA_BITS)), rest)
 }
 
 #[inline(always)]
-fn bounded_exp_m1<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
+fn bounded_exp<S: Simd, const N: usize>(simd: S, x: [S::Vector; N]) -> [S::Vector; N] {
+    // The minimax fit of the relative error of exp(rest).
+    const EXP: [f32; 6] = [1.0, 0.999_999_7, 0.499_991_5, 0.166_676_37, 0.041_897_967, 0.008_290_308];
     let (power, rest) = reduce(simd, x);
-    let ratio = polynomial(simd, rest, [1.0, 0.499_999_97, 0.166_665_43, 0.041_667_2, 0.008_366_52, 0.001_388_252_2]);
-    simd.mul_add(simd.mul(power, rest), ratio, simd.sub(power, simd.splat(1.0)))
+    let value = polynomials(simd, rest, EXP);
+    stage!(simd, at in N => simd.mul(power[at], value[at]))
 }
 
 /// Whether `x` is too small for the series, `x` if it is, and where to sum the series.
@@ -182,7 +206,6 @@ mod tests {
         Ln,
         Ln1p,
         Sigmoid,
-        Tanh,
         Softplus,
         LnGammaRemainder,
         DigammaRemainder,
@@ -190,13 +213,12 @@ mod tests {
     use Function::*;
 
     /// Each function, where it is accurate, and the size below which its error is absolute.
-    const DOMAINS: [(Function, f32, f32, f32); 9] = [
+    const DOMAINS: [(Function, f32, f32, f32); 8] = [
         (Exp, LEAST_EXPONENT, GREATEST_EXPONENT, 0.0),
         (ExpM1, f32::MIN, GREATEST_EXPONENT, 0.0),
         (Ln, f32::MIN_POSITIVE, f32::MAX, 0.0),
         (Ln1p, -0.9999, f32::MAX, 0.0),
         (Sigmoid, LEAST_EXPONENT, f32::MAX, 0.0),
-        (Tanh, f32::MIN, f32::MAX, 0.0),
         (Softplus, LEAST_EXPONENT, f32::MAX, 0.0),
         (LnGammaRemainder, 1e-30, 1e6, 2.0),
         (DigammaRemainder, 1e-30, 1e6, 1.0),
@@ -212,7 +234,6 @@ mod tests {
                     Ln => x.ln(),
                     Ln1p => x.ln_1p(),
                     Sigmoid => 1.0 / (1.0 + (-x).exp()),
-                    Tanh => x.tanh(),
                     Softplus => x.max(0.0) + (-x.abs()).exp().ln_1p(),
                     LnGammaRemainder => ln_gamma(x) - ((x - 0.5) * x.ln() - x + 0.5 * TAU.ln()),
                     DigammaRemainder => digamma(x) - x.ln() + 0.5 / x,
@@ -226,11 +247,10 @@ mod tests {
                 let x = simd.load(&values[at()]);
                 let value = match self {
                     Exp => simd.exp(x),
-                    ExpM1 => simd.exp_m1(x),
+                    ExpM1 => simd.exp_m1([x])[0],
                     Ln => simd.ln(x),
                     Ln1p => simd.ln_1p(x),
                     Sigmoid => simd.sigmoid(x),
-                    Tanh => simd.tanh(x),
                     Softplus => simd.softplus(x),
                     LnGammaRemainder => simd.ln_gamma_remainder(x),
                     DigammaRemainder => simd.digamma_remainder(x),

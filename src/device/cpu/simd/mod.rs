@@ -9,7 +9,6 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
-#[allow(dead_code)]
 mod maths;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -17,7 +16,7 @@ mod noise;
 #[cfg(test)]
 mod wide;
 
-pub(super) use maths::{LEAST_EXPONENT, Maths, polynomial};
+pub(super) use maths::{LEAST_EXPONENT, Maths, polynomial, stage};
 #[cfg(target_arch = "aarch64")]
 pub(super) use neon::Neon;
 pub(super) use noise::Noise;
@@ -233,8 +232,8 @@ macro_rules! put_each {
 }
 pub(super) use put_each;
 
-/// Runs `$body` with `$cols` as the width of its rows. For rows of a vector or two, loops and
-/// checks of bounds cost more than the arithmetic, so such widths get a copy in which it is a constant.
+/// Runs `$body` with `$cols` as the width of its rows. In rows of one cache line, loops and checks of
+/// bounds are a quarter of the time, so that width gets a copy in which it is a constant.
 macro_rules! by_width {
     ($cols:ident = $width:expr, $body:expr) => {
         match $width {

@@ -26,22 +26,30 @@ impl Noise {
     pub(in crate::device::cpu) const RANGE: f32 = (1 << BITS) as f32;
 
     #[inline(always)]
-    fn counter(self, place: usize) -> u32 {
-        self.0.wrapping_add((place as u32).wrapping_mul(STRIDE))
-    }
-
-    #[inline(always)]
     pub(in crate::device::cpu) fn at(self, place: usize) -> f32 {
-        let bits = self.counter(place);
+        let bits = self.0.wrapping_add((place as u32).wrapping_mul(STRIDE));
         let bits = (bits ^ (bits >> 16)).wrapping_mul(MIXERS[0]);
         let bits = (bits ^ (bits >> 15)).wrapping_mul(MIXERS[1]);
         (bits >> (32 - BITS)) as f32
     }
 
-    /// A vector's worth, from the place `first` on.
+    /// The whole row, a vector's worth at a time.
     #[inline(always)]
-    pub(in crate::device::cpu) fn starting_at<S: Simd>(self, simd: S, first: usize) -> S::Vector {
-        let bits = simd.add_bits(simd.splat_bits(self.counter(first)), simd.load(&LANE_STRIDES));
+    pub(in crate::device::cpu) fn vectors<S: Simd>(self, simd: S) -> Vectors<S> {
+        Vectors { simd, counters: simd.add_bits(simd.splat_bits(self.0), simd.load(&LANE_STRIDES)) }
+    }
+}
+
+pub(in crate::device::cpu) struct Vectors<S: Simd> {
+    simd: S,
+    counters: S::Vector,
+}
+
+impl<S: Simd> Vectors<S> {
+    #[inline(always)]
+    pub(in crate::device::cpu) fn take(&mut self) -> S::Vector {
+        let (simd, bits) = (self.simd, self.counters);
+        self.counters = simd.add_bits(bits, simd.splat_bits(STRIDE.wrapping_mul(S::LANES as u32)));
         let bits = simd.mul_bits(simd.xor_bits(bits, simd.shift_right(bits, 16)), simd.splat_bits(MIXERS[0]));
         let bits = simd.mul_bits(simd.xor_bits(bits, simd.shift_right(bits, 15)), simd.splat_bits(MIXERS[1]));
         simd.bits_as_number(simd.shift_right(bits, 32 - BITS))

@@ -85,7 +85,7 @@ impl Routine<&mut Call<'_>> for Draw {
                 let mut square = simd.mul(simd.ln(simd.load(&tails[at()])), simd.splat(-2.0));
                 if self.distribution == Distribution::StudentT {
                     let freedom = simd.add(soft_lanes(simd, window.load(simd, 2, at())), simd.splat(2.0));
-                    square = simd.mul(freedom, simd.exp_m1(simd.div(square, freedom)));
+                    square = simd.mul(freedom, simd.exp_m1([simd.div(square, freedom)])[0]);
                 }
                 let angle = simd.load(&angles[at()]);
                 let z = simd.mul(simd.sqrt(square), simd.mul(angle, polynomial(simd, simd.mul(angle, angle), SINE)));

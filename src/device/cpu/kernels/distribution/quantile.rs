@@ -130,21 +130,30 @@ fn negative_binomial(level: Level, r: f64, odds: f64) -> f64 {
     // Wilson and Hilferty's cube root, for the gamma distribution with the same three moments.
     let root = (1.0 + skew * (z / 6.0 - skew / 36.0)).max(0.0);
     let guess = (mean + deviation * 2.0 / skew * (root.powi(3) - 1.0)).max(0.0).round();
-    let first_stride = (deviation * skew * skew / 400.0).ceil();
-    least_count(guess, first_stride, |count| beta(r, count + 1.0, 1.0 / (1.0 + odds)) >= level.probability)
+    search(level.probability, r, odds, guess)
 }
 
-/// The least count that is `enough`, to the digits of an f32. Strides double until they have passed it.
-fn least_count(guess: f64, mut stride: f64, enough: impl Fn(f64) -> bool) -> f64 {
-    let (mut too_few, mut plenty, mut count) = (-1.0, f64::INFINITY, guess);
-    for _ in 0..200 {
-        *(if enough(count) { &mut plenty } else { &mut too_few }) = count;
-        if plenty - too_few <= (too_few * 3e-8).max(1.0) {
+/// The least count of a negative binomial that reaches `probability`, to the digits of an f32.
+fn search(probability: f64, r: f64, odds: f64, mut count: f64) -> f64 {
+    /// Newton's method needs about three rounds. After so many, halving takes over.
+    const PATIENCE: usize = 12;
+    let (ln_p, ln_q) = (-(1.0 / odds).ln_1p(), -odds.ln_1p());
+    let (mut too_few, mut plenty) = (-1.0, f64::INFINITY);
+    for round in 0..200 {
+        let excess = beta(r, count + 1.0, 1.0 / (1.0 + odds)) - probability;
+        let mass = (r * ln_q + count * ln_p - ln_beta(r, count + 1.0)).exp() / (r + count);
+        let precision = (count * 3e-8).max(1.0);
+        *(if excess >= 0.0 { &mut plenty } else { &mut too_few }) = count;
+        if (0.0..mass * precision).contains(&excess) || plenty - too_few <= precision {
             break;
         }
-        let middle = ((too_few + plenty) / 2.0).floor();
-        count = if count == plenty { middle.max(count - stride) } else { middle.min(count + stride) };
-        stride *= 2.0;
+        // Steps are taken in the count's logarithm, since the mass may be crowded near 0.
+        let next = if round < PATIENCE {
+            (count + 1.0) * (-excess / (mass * (count + 1.0))).clamp(-2.0, 2.0).exp() - 1.0
+        } else {
+            ((too_few + plenty) / 2.0).min(2.0 * count)
+        };
+        count = next.ceil().max(too_few + 1.0).min(plenty - 1.0);
     }
     plenty
 }
