@@ -62,7 +62,9 @@ fn model_for_people(mut report: Value) -> String {
         settings.retain(|key, _| keys[key]["x-kinds"].as_array().is_some_and(|kinds| kinds.contains(&kind)));
     }
     if let Some(choices) = report["architecture"].get("deep") {
-        report["architecture"] = leaves(choices).into_iter().collect();
+        // These two only record what the first fit had.
+        let is_shown = |(key, _): &(String, Value)| !["lags", "categories"].contains(&key.as_str());
+        report["architecture"] = leaves(choices).into_iter().filter(is_shown).collect();
     }
     layout::fields(&report)
 }
