@@ -35,20 +35,34 @@ const (
 // NewBacktest starts a backtest.
 func NewBacktest(dataset *Dataset, origins Origins, options ...Config) (*Backtest, error) {
 	var args arguments
+	data, config, plain := dataset.open().lend(&args), args.config(options), args.origins(origins)
+	return receive(&args, ownBacktest, func(out **C.ferrocast_backtest) failure {
+		return C.ferrocast_backtest_new(data, config, &plain, out)
+	})
+}
+
+// BacktestModel starts a backtest from a model's weights and settings, with changes on top. With [RefitNone] nothing
+// is trained. Otherwise the model is continued before each origin, the first included.
+func BacktestModel(dataset *Dataset, origins Origins, model *Model, changes ...Config) (*Backtest, error) {
+	var args arguments
+	data, config, plain := dataset.open().lend(&args), args.config(changes), args.origins(origins)
+	start := model.open().lend(&args)
+	return receive(&args, ownBacktest, func(out **C.ferrocast_backtest) failure {
+		return C.ferrocast_backtest_from_model(data, config, &plain, start, out)
+	})
+}
+
+func (a *arguments) origins(origins Origins) C.ferrocast_backtest_options {
 	if origins.Holdout < 0 || origins.Stride < 0 {
-		args.fail(newError(ErrArgument, "Holdout is %d and Stride is %d; neither may be negative",
+		a.fail(newError(ErrArgument, "Holdout is %d and Stride is %d; neither may be negative",
 			origins.Holdout, origins.Stride))
 	}
-	plain := C.ferrocast_backtest_options{
+	return C.ferrocast_backtest_options{
 		size:    C.sizeof_ferrocast_backtest_options,
 		holdout: C.size_t(origins.Holdout),
 		stride:  C.size_t(cmp.Or(origins.Stride, 1)),
 		refit:   C.int32_t(origins.Refit),
 	}
-	data, config := dataset.open().lend(&args), args.config(options)
-	return receive(&args, ownBacktest, func(out **C.ferrocast_backtest) failure {
-		return C.ferrocast_backtest_new(data, config, &plain, out)
-	})
 }
 
 // Run works to the end, like [Trainer.Fit].

@@ -3,6 +3,8 @@ package ferrocast
 // #include <ferrocast.h>
 import "C"
 
+import "unsafe"
+
 // A Dataset is series sorted onto their calendar, ready to train on. It never changes.
 type Dataset struct {
 	handle *handle[*C.ferrocast_dataset]
@@ -14,6 +16,23 @@ func NewDataset(table *Table, options ...Config) (*Dataset, error) {
 	source, config := table.open().lend(&args), args.config(options)
 	return receive(&args, ownDataset, func(out **C.ferrocast_dataset) failure {
 		return C.ferrocast_dataset_new(source, config, out)
+	})
+}
+
+// NewCorpus joins datasets into one on which to train Lag-Llama. They may differ in columns, frequency and length.
+// Training draws from each in proportion to its weight. If weights is nil, that is its number of series.
+func NewCorpus(datasets []*Dataset, weights []float64) (*Dataset, error) {
+	var args arguments
+	if weights != nil && len(weights) != len(datasets) {
+		args.fail(newError(ErrArgument, "the corpus has %d datasets but %d weights", len(datasets), len(weights)))
+	}
+	handles := make([]*C.ferrocast_dataset, len(datasets))
+	for i, dataset := range datasets {
+		handles[i] = dataset.open().lend(&args)
+	}
+	shares := (*C.double)(unsafe.SliceData(weights))
+	return receive(&args, ownDataset, func(out **C.ferrocast_dataset) failure {
+		return C.ferrocast_dataset_corpus(unsafe.SliceData(handles), shares, C.size_t(len(handles)), out)
 	})
 }
 

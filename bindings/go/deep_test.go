@@ -37,3 +37,18 @@ func TestImportancesAndAttentionAreShares(t *testing.T) {
 	near(t, sum(must(attention.Floats("attention"))), 2*2, 1e-4)
 	equal(t, must(attention.Ints("attended_step"))[0], -6)
 }
+
+func TestAModelFromACorpusIsBacktestedWithoutTraining(t *testing.T) {
+	size := fc.Config{"model": {"kind": "lag_llama", "lags": 2, "hidden_size": 4, "layers": 1, "samples": 2}}
+	parts := []*fc.Dataset{must(fc.NewDataset(sales())), must(fc.NewDataset(sales()))}
+	trainer := must(fc.NewTrainer(must(fc.NewCorpus(parts, []float64{3, 1})), size, fc.WithSteps(3)))
+	equal(t, trainer.Fit(background, nil), nil)
+	model := must(trainer.Model())
+	dataset := must(fc.NewDataset(sales(), must(model.ConfigFor(sales()))))
+	backtest := must(fc.BacktestModel(dataset, fc.Origins{Holdout: 3}, model))
+	equal(t, backtest.Run(background, nil), nil)
+	equal(t, must(backtest.Scores()).Steps, 0)
+	equal(t, rows(must(backtest.Forecasts())), 2*3)
+	refused(t, failed(fc.NewCorpus(parts, []float64{1})), fc.ErrArgument, "1 weights")
+	refused(t, failed(fc.ModelFromTensors(must(model.Bytes()), size)), fc.ErrFormat, "unexpected: `checksum`")
+}

@@ -30,6 +30,16 @@ func ParseModel(data []byte) (*Model, error) {
 	})
 }
 
+// ModelFromTensors makes a Lag-Llama from its settings and the contents of a safetensors file with each of its
+// parameters.
+func ModelFromTensors(data []byte, options ...Config) (*Model, error) {
+	var args arguments
+	config, bytes := args.config(options), unsafe.Pointer(unsafe.SliceData(data))
+	return receive(&args, ownModel, func(out **C.ferrocast_model) failure {
+		return C.ferrocast_model_from_tensors(config, bytes, C.size_t(len(data)), out)
+	})
+}
+
 // Save writes a model file. A failure leaves an older file whole.
 func (m *Model) Save(path string) error {
 	var args arguments
@@ -64,6 +74,16 @@ func (m *Model) Config() (Config, error) {
 	var args arguments
 	model := m.open().lend(&args)
 	return receiveJSON[Config](&args, func(out **C.char) failure { return C.ferrocast_model_config(model, out) })
+}
+
+// ConfigFor returns those settings with changes on top, for a dataset of table on which to continue or backtest the
+// model. For Lag-Llama, a column that its own settings name and the table lacks goes back to its default.
+func (m *Model) ConfigFor(table *Table, changes ...Config) (Config, error) {
+	var args arguments
+	model, rows, config := m.open().lend(&args), table.open().lend(&args), args.config(changes)
+	return receiveJSON[Config](&args, func(out **C.char) failure {
+		return C.ferrocast_model_config_for(model, rows, config, out)
+	})
 }
 
 // Describe says what the model holds.

@@ -68,6 +68,10 @@ static void a_required_pointer_is_named(void) {
 
     REFUSES(ferrocast_dataset_new(NULL, NULL, &out.dataset), table);
     REFUSES(ferrocast_dataset_new(table, NULL, NULL), out);
+    const ferrocast_dataset *parts[] = {dataset, NULL};
+    REFUSES(ferrocast_dataset_corpus(NULL, NULL, 1, &out.dataset), datasets);
+    REFUSES(ferrocast_dataset_corpus(parts, NULL, 2, &out.dataset), datasets[1]);
+    REFUSES(ferrocast_dataset_corpus(parts, NULL, 1, NULL), out);
     REFUSES(ferrocast_dataset_describe(NULL, &out.text), dataset);
     REFUSES(ferrocast_dataset_describe(dataset, NULL), out);
     REFUSES(ferrocast_dataset_warnings(NULL, &out.text), dataset);
@@ -115,6 +119,11 @@ static void a_required_pointer_is_named(void) {
     REFUSES(ferrocast_model_load("file", NULL), out);
     REFUSES(ferrocast_model_from_bytes(NULL, 5, &out.model), bytes);
     REFUSES(ferrocast_model_from_bytes("bytes", 5, NULL), out);
+    REFUSES(ferrocast_model_from_tensors(NULL, NULL, 5, &out.model), bytes);
+    REFUSES(ferrocast_model_from_tensors(NULL, "bytes", 5, NULL), out);
+    REFUSES(ferrocast_model_config_for(NULL, table, NULL, &out.text), model);
+    REFUSES(ferrocast_model_config_for(model, NULL, NULL, &out.text), table);
+    REFUSES(ferrocast_model_config_for(model, table, NULL, NULL), out);
     REFUSES(ferrocast_model_save(NULL, "file"), model);
     REFUSES(ferrocast_model_save(model, NULL), path);
     REFUSES(ferrocast_model_to_bytes(NULL, &out.bytes, &size), model);
@@ -166,6 +175,10 @@ static void a_required_pointer_is_named(void) {
     REFUSES(ferrocast_backtest_new(NULL, NULL, &options, &out.backtest), dataset);
     REFUSES(ferrocast_backtest_new(dataset, NULL, NULL, &out.backtest), options);
     REFUSES(ferrocast_backtest_new(dataset, NULL, &options, NULL), out);
+    REFUSES(ferrocast_backtest_from_model(NULL, NULL, &options, model, &out.backtest), dataset);
+    REFUSES(ferrocast_backtest_from_model(dataset, NULL, NULL, model, &out.backtest), options);
+    REFUSES(ferrocast_backtest_from_model(dataset, NULL, &options, NULL, &out.backtest), model);
+    REFUSES(ferrocast_backtest_from_model(dataset, NULL, &options, model, NULL), out);
     REFUSES(ferrocast_backtest_set_cancel_token(NULL, token), backtest);
     REFUSES(ferrocast_backtest_advance(NULL, 1, 0, &progress), backtest);
     REFUSES(ferrocast_backtest_warnings(NULL, &out.text), backtest);

@@ -92,7 +92,10 @@ fn the_weights_of_a_corpus_decide_what_is_learnt() {
     let [smooth, jagged] = [1.0, -1.0].map(|sign: f64| {
         let values: Vec<f64> = noise(5, 400)
             .iter()
-            .scan(0.0, |last, noise| Some(*last = 0.95 * sign * *last + noise).map(|()| *last))
+            .scan(0.0, |last, noise| {
+                *last = 0.95 * sign * *last + noise;
+                Some(*last)
+            })
             .collect();
         numbered(&values)
     });

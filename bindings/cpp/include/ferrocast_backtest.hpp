@@ -1,8 +1,8 @@
 // Backtests. Include ferrocast.hpp, not this file.
 #pragma once
 
+#include "ferrocast_model.hpp"
 #include "ferrocast_progress.hpp"
-#include "ferrocast_table.hpp"
 
 namespace ferrocast {
 
@@ -27,7 +27,14 @@ public:
     using Work::Work;
 
     Backtest(const Dataset &dataset, const Origins &origins, const Config &config = {})
-        : Work(start(dataset, origins, config)) {}
+        : Work(start(ferrocast_backtest_new, dataset, origins, config)) {}
+
+    /// Starts from a model's weights and settings, with `changes` on top. With Refit::none nothing is trained.
+    /// Otherwise the model is continued before each origin, the first included.
+    static Backtest from_model(const Dataset &dataset, const Origins &origins, const Model &model,
+                               const Config &changes = {}) {
+        return Backtest(start(ferrocast_backtest_from_model, dataset, origins, changes, model.native_handle()));
+    }
 
     /// Works to the end.
     void run(const Callback &callback = {}) { finish(callback); }
@@ -51,11 +58,13 @@ public:
     Profile profile() const { return Profile(Json(detail::receive_text(ferrocast_backtest_profile, native_handle()))); }
 
 private:
-    static ferrocast_backtest *start(const Dataset &dataset, const Origins &origins, const Config &config) {
+    template <class Function, class... Rest>
+    static ferrocast_backtest *start(Function function, const Dataset &dataset, const Origins &origins,
+                                     const Config &config, Rest... rest) {
         const ferrocast_backtest_options options{sizeof options, origins.holdout, origins.stride,
                                                  static_cast<std::int32_t>(origins.refit)};
-        return detail::receive<ferrocast_backtest>(ferrocast_backtest_new, dataset.native_handle(),
-                                                   detail::c_text(config.json().dump()), &options);
+        return detail::receive<ferrocast_backtest>(function, dataset.native_handle(),
+                                                   detail::c_text(config.json().dump()), &options, rest...);
     }
 };
 

@@ -56,6 +56,12 @@ public:
         return Model(detail::receive<ferrocast_model>(ferrocast_model_from_bytes, bytes.data(), bytes.size()));
     }
 
+    /// Makes a Lag-Llama from its settings and the contents of a safetensors file with each of its parameters.
+    static Model from_tensors(const Config &config, std::string_view bytes) {
+        return Model(detail::receive<ferrocast_model>(ferrocast_model_from_tensors,
+                                                      detail::c_text(config.json().dump()), bytes.data(), bytes.size()));
+    }
+
     /// A failure leaves an older file whole.
     void save(const std::filesystem::path &path) const {
         detail::call(ferrocast_model_save, native_handle(), detail::c_text(detail::utf8(path)));
@@ -74,6 +80,13 @@ public:
 
     /// Every setting of the model. It is also the one with which to read newer history.
     Config config() const { return Config(Json(detail::receive_text(ferrocast_model_config, native_handle()))); }
+
+    /// Those settings with `changes` on top, for a dataset of `table` on which to continue or backtest the model. For
+    /// Lag-Llama, a column that its own settings name and the table lacks goes back to its default.
+    Config config_for(const Table &table, const Config &changes = {}) const {
+        return Config(Json(detail::receive_text(ferrocast_model_config_for, native_handle(), table.native_handle(),
+                                                detail::c_text(changes.json().dump()))));
+    }
 
     /// What the model holds.
     Json describe() const { return Json(detail::receive_text(ferrocast_model_describe, native_handle())); }

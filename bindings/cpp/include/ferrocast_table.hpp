@@ -1,6 +1,8 @@
 // Tables and datasets. Include ferrocast.hpp, not this file.
 #pragma once
 
+#include <functional>
+
 #include "ferrocast_column.hpp"
 #include "ferrocast_config.hpp"
 
@@ -186,6 +188,19 @@ public:
     explicit Dataset(const Table &table, const Config &config = {})
         : Handle(detail::receive<ferrocast_dataset>(ferrocast_dataset_new, table.native_handle(),
                                                     detail::c_text(config.json().dump()))) {}
+
+    /// Several datasets as one on which to train Lag-Llama. They may differ in columns, frequency and length. Training
+    /// draws from each in proportion to its weight, which by default is its number of series.
+    static Dataset corpus(const std::vector<std::reference_wrapper<const Dataset>> &datasets,
+                          const std::vector<double> &weights = {}) {
+        if (!weights.empty() && weights.size() != datasets.size()) {
+            throw ArgumentError("a corpus needs one weight for each dataset, or none");
+        }
+        std::vector<const ferrocast_dataset *> handles;
+        for (const Dataset &dataset : datasets) handles.push_back(dataset.native_handle());
+        return Dataset(detail::receive<ferrocast_dataset>(ferrocast_dataset_corpus, handles.data(),
+                                                          weights.empty() ? nullptr : weights.data(), handles.size()));
+    }
 
     /// How the data was understood: column roles, frequency, series and gaps.
     Json describe() const { return Json(detail::receive_text(ferrocast_dataset_describe, native_handle())); }

@@ -70,3 +70,17 @@ TEST(Terms, HolidaysAreListed) {
     EXPECT_EQ(fc::holiday_regions().text("country").at(0), "Andorra");
     EXPECT_REFUSED(fc::holidays("Germny"), fc::ConfigError, "`DE`");
 }
+
+TEST(Terms, AModelFromACorpusTakesOtherTables) {
+    const fc::Dataset early(visits(0, 40)), late(visits(40, 90));
+    const auto config = fc::Config().kind(fc::Kind::lag_llama).lags(2).hidden_size(4).layers(1).samples(2).steps(3);
+    fc::Trainer trainer(fc::Dataset::corpus({early, late}, {3, 1}), config);
+    trainer.fit();
+    const fc::Model model = trainer.model();
+    const fc::Table other = visits(100, 130);
+    auto backtest = fc::Backtest::from_model(fc::Dataset(other, model.config_for(other)), {1}, model);
+    backtest.run();
+    EXPECT_EQ(backtest.forecasts().floats("forecast"), model.predict(visits(100, 129)).table().floats("forecast"));
+    EXPECT_REFUSED(fc::Dataset::corpus({early, late}, {1}), fc::ArgumentError, "one weight");
+    EXPECT_REFUSED(fc::Model::from_tensors(config, model.to_bytes()), fc::FormatError, "unexpected: `checksum`");
+}
