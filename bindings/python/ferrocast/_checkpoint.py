@@ -15,8 +15,14 @@ from ._library import Path
 from ._published import Tensors
 
 _NEEDED = ("context_length", "lags_seq", "n_layer", "n_head", "n_embd_per_head", "scaling")
-# The settings hold a distribution and a loss. Pickle spells a constructor's keywords with the last two.
-_STOOD_IN_FOR = ("gluonts.torch.", "sktime.libs.lag_llama.gluon.", "builtins.getattr", "functools.partial")
+# The settings hold a distribution and a loss. Pickle spells a constructor's keywords with the last three.
+_STOOD_IN_FOR = (
+    "gluonts.torch.",
+    "sktime.libs.lag_llama.gluon.",
+    "builtins.getattr",
+    "builtins.object",
+    "functools.partial",
+)
 
 
 class _Inert:

@@ -134,7 +134,7 @@ def from_safetensors(contents: bytes, arguments: Mapping[str, Any]) -> Tensors:
         (rows, columns), (offset, _) = header[name]["shape"], header[name]["data_offsets"]
         return np.frombuffer(contents, "<f4", rows * columns, start + offset).reshape(rows, columns)
 
-    state = {}
+    state: Tensors = {}
     for link in _links(arguments):
         parts = np.vsplit(np.hstack([matrix(name) for name in link.ours]).T, len(link.theirs))
         state |= {name: part.reshape(link.shape).copy() for name, part in zip(link.theirs, parts, strict=True)}
