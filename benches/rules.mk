@@ -32,7 +32,7 @@ test-peers-neuralprophet: require-data stage package
 test-peers-loaders: require-data stage package
 	$(call peer-tests,loaders) tests/peers/loaders
 
-test-peers-deep: require-data stage
+test-peers-deep: require-data stage package
 	$(call peer-tests,deep) tests/peers/deep
 
 lint: lint-benches
