@@ -2,7 +2,7 @@
 //! see an ordinary product of half the depth, and only the multiplication itself differs.
 
 use crate::device::cpu::isa::Isa;
-use crate::device::cpu::simd::Simd;
+use crate::device::cpu::simd::{Simd, each_vector, put_each};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Proves that the instruction set which it was made for has [`Simd::dot_pairs`].
@@ -43,49 +43,47 @@ pub(super) const fn is_built<S: Simd>() -> bool {
     S::HAS_BF16 || cfg!(test)
 }
 
-/// The nearest bf16, ties to even, in the high half.
-#[inline(always)]
-fn round_bits(value: f32) -> u32 {
-    let bits = value.to_bits();
-    bits.wrapping_add(0x7fff + (bits >> 16 & 1)) & 0xffff_0000
-}
-
+/// The nearest bf16, ties to even.
 pub(super) fn round(value: f32) -> f32 {
-    f32::from_bits(round_bits(value))
+    let bits = value.to_bits();
+    f32::from_bits(bits.wrapping_add(0x7fff + (bits >> 16 & 1)) & 0xffff_0000)
+}
+
+/// [`round`], but the low halves are left as they come.
+#[inline(always)]
+fn round_high<S: Simd>(simd: S, values: S::Vector) -> S::Vector {
+    let is_odd = simd.and_bits(simd.shift_right(values, 16), simd.splat_bits(1));
+    simd.add_bits(simd.add_bits(values, simd.splat_bits(0x7fff)), is_odd)
 }
 
 #[inline(always)]
-fn pair(even: f32, odd: f32) -> f32 {
-    f32::from_bits(round_bits(even) >> 16 | round_bits(odd))
+fn pair<S: Simd>(simd: S, even: S::Vector, odd: S::Vector) -> S::Vector {
+    let high = simd.and_bits(round_high(simd, odd), simd.splat_bits(0xffff_0000));
+    simd.xor_bits(high, simd.shift_right(round_high(simd, even), 16))
 }
 
 /// Pairs each element of `even` with the one below it, in `odd`. A last step has zeros below it.
 #[inline(always)]
-pub(super) fn pair_rows(even: &[f32], odd: Option<&[f32]>, to: &mut [f32]) {
+pub(super) fn pair_rows<S: Simd>(simd: S, even: &[f32], odd: Option<&[f32]>, to: &mut [f32]) {
     let even = &even[..to.len()];
-    match odd.map(|odd| &odd[..to.len()]) {
-        Some(odd) => {
-            for at in 0..to.len() {
-                to[at] = pair(even[at], odd[at]);
-            }
-        }
-        None => {
-            for at in 0..to.len() {
-                to[at] = pair(even[at], 0.0);
-            }
-        }
+    if let Some(odd) = odd {
+        let odd = &odd[..to.len()];
+        put_each!(S, simd, to, false, at => pair(simd, simd.load(&even[at()]), simd.load(&odd[at()])));
+    } else {
+        put_each!(S, simd, to, false, at => pair(simd, simd.load(&even[at()]), simd.zero()));
     }
 }
 
 /// Pairs the neighbours of `from`, to the start of `to`.
 #[inline(always)]
-pub(super) fn pair_neighbours(from: &[f32], to: &mut [f32]) {
-    let (pairs, rest) = from.as_chunks::<2>();
-    let whole = &mut to[..pairs.len()];
-    for at in 0..pairs.len() {
-        whole[at] = pair(pairs[at][0], pairs[at][1]);
-    }
-    if let [last] = *rest {
-        to[pairs.len()] = pair(last, 0.0);
+pub(super) fn pair_neighbours<S: Simd>(simd: S, from: &[f32], to: &mut [f32]) {
+    each_vector!(S, at in from.len() / 2, {
+        let steps = &from[2 * at().start..][..2 * at().len()];
+        let (first, second) = steps.split_at(steps.len().min(S::LANES));
+        let [even, odd] = simd.unzip(simd.load(first), simd.load(second));
+        simd.store(&mut to[at()], pair(simd, even, odd));
+    });
+    if from.len() % 2 == 1 {
+        to[from.len() / 2] = f32::from_bits(round(from[from.len() - 1]).to_bits() >> 16);
     }
 }

@@ -39,7 +39,7 @@ impl<const BF16: bool> Routine<&mut [f32]> for Pack<'_, BF16> {
         } else if BF16 && self.order == Order::ByLine {
             for line in 0..self.panels.len {
                 let from = &self.source.values[line * self.source.stride..][..self.source.steps];
-                pair_neighbours(from, &mut packed[line * self.height + self.source.top..]);
+                pair_neighbours(simd, from, &mut packed[line * self.height + self.source.top..]);
             }
         } else {
             self.transpose_lines(simd, packed);
@@ -62,7 +62,7 @@ impl<const BF16: bool> Pack<'_, BF16> {
                             let to = &mut panel[word * $width..][..$width];
                             if BF16 {
                                 let from = &from[2 * word * self.source.stride..];
-                                pair_rows(from, (2 * word + 1 < self.source.steps).then(|| &from[self.source.stride..]), to);
+                                pair_rows(simd, from, (2 * word + 1 < self.source.steps).then(|| &from[self.source.stride..]), to);
                             } else {
                                 let from = &from[word * self.source.stride..][..$width];
                                 put_each!(S, simd, to, false, at => simd.load(&from[at()]));
@@ -93,6 +93,7 @@ impl<const BF16: bool> Pack<'_, BF16> {
                 for steps in Cuts::even(2 * STAGE.1, self.source.steps).runs() {
                     for line in lines.clone() {
                         pair_neighbours(
+                            simd,
                             &from[line * self.source.stride..][steps.clone()],
                             &mut stage[line - lines.start],
                         );
