@@ -71,6 +71,14 @@ impl Blueprint {
         }
     }
 
+    /// Whether a batch of `windows` needs a pool.
+    #[inline]
+    pub(super) fn forks(&self, windows: usize) -> bool {
+        // A step of training may be larger than the batch that is asked about.
+        let workers = if self.trained_len > 0 { self.division.workers } else { self.division.parts(windows).count };
+        workers.max(self.runs.len()).max(self.updaters) > 1
+    }
+
     pub(super) fn spare_scratch_len(&self) -> usize {
         self.worker_scratch_len.max(self.collector_scratch_len)
     }

@@ -44,6 +44,9 @@ impl CpuPlan {
         let blueprint = Blueprint::new(program, batch_size, threads.count(), reuse);
         let moment = || Aligned::zeros(blueprint.trained_len, "the optimiser's state");
         let collector = |run: &Vec<_>| Collector::new(run.clone(), blueprint.collector_scratch_len);
+        let most_spare = if blueprint.forks(batch_size) { threads.count() - 1 } else { 0 };
+        let (timed, flops) =
+            if program.trains() { (program.instructions.len(), program.flops(batch_size)) } else { (0, 0) };
         Ok(Self {
             isa,
             bf16: None,
@@ -52,13 +55,9 @@ impl CpuPlan {
             state: [Aligned::zeros(program.weights_len, "the parameters")?, moment()?, moment()?],
             workers: (0..blueprint.division.workers).map(|at| Worker::new(&blueprint, at)).collect::<Result<_>>()?,
             collectors: blueprint.runs.iter().map(collector).collect::<Result<_>>()?,
-            spare: SpareThreads::new(threads.count() - 1, blueprint.spare_scratch_len())?,
+            spare: SpareThreads::new(most_spare, blueprint.spare_scratch_len())?,
             clips: false,
-            samples: if program.trains() {
-                Samples::new(program.instructions.len(), program.flops(batch_size))
-            } else {
-                Samples::new(0, 0)
-            },
+            samples: Samples::new(timed, flops),
             blueprint,
         })
     }
@@ -88,26 +87,17 @@ impl CpuPlan {
         for origins in origins.chunks(round) {
             let parts = division.parts(origins.len());
             let workers = &mut workers[..parts.count];
-            shared.fork(
-                workers,
-                [],
-                |_| 0,
-                |index, worker, []| {
-                    worker.accumulate(&shared, &origins[parts.of(index)], adds && index == 0);
-                },
-            );
+            let start = |_| 0;
+            shared.fork(workers, [], start, |index, worker, []| {
+                // The first worker's gradient is the sum of all earlier rounds.
+                worker.accumulate(&shared, &origins[parts.of(index)], adds && index == 0);
+            });
             loss += workers.iter().map(|worker| worker.loss).sum::<f32>();
             if division.workers > 1 || clips {
                 let mut gradient = std::mem::take(&mut workers[0].gradient);
                 let harvest = Harvest { shared: &shared, workers, parts, adds, measures: clips };
-                shared.fork(
-                    collectors,
-                    [&mut gradient],
-                    |index| runs[index][0].range.start,
-                    |_, collector, [run]| {
-                        collector.collect(harvest, run);
-                    },
-                );
+                let start = |index: usize| runs[index][0].range.start;
+                shared.fork(collectors, [&mut gradient], start, |_, collector, [run]| collector.collect(harvest, run));
                 workers[0].gradient = gradient;
             }
             adds = true;
@@ -122,6 +112,7 @@ impl CpuPlan {
         let ([weights, first, second], gradient) = (&mut self.state, &*self.workers[0].gradient);
         let start =
             |index: usize| if index == 0 { 0 } else { gradient.len() / ALIGNMENT * index / updaters * ALIGNMENT };
+        // A vector of units takes no allocation.
         fork(&mut vec![(); *updaters], [weights, first, second], start, |index, (), [weights, first, second]| {
             let (gradient, paces) = (&gradient[start(index)..], program.paces.get(start(index)..).unwrap_or_default());
             isa.run(&update, Buffers { weights, gradient, first, second, paces });
@@ -184,23 +175,16 @@ impl Plan for CpuPlan {
         let width: usize = shared.program.results.iter().map(|result| result.shape.len(1)).sum();
         let parts = shared.blueprint.division.parts(origins.len());
         let workers = &mut workers[..parts.count];
-        shared.fork(
-            workers,
-            [out],
-            |index| parts.of(index).start * width,
-            |index, worker, [out]| {
-                worker.forward(&shared, &origins[parts.of(index)], out, width);
-            },
-        );
+        let start = |index| parts.of(index).start * width;
+        shared.fork(workers, [out], start, |index, worker, [out]| {
+            worker.forward(&shared, &origins[parts.of(index)], out, width);
+        });
         workers.iter().map(|worker| worker.loss).sum()
     }
 
     fn threads(&self, windows: usize) -> Threads {
-        let Blueprint { division, runs, updaters, trained_len, .. } = &self.blueprint;
-        // A step of training may be larger than the batch that it was asked about.
-        let workers = if *trained_len > 0 { division.workers } else { division.parts(windows).count };
         // One pool serves every size of plan.
-        if workers.max(runs.len()).max(*updaters) > 1 { self.threads } else { Threads::ONE }
+        if self.blueprint.forks(windows) { self.threads } else { Threads::ONE }
     }
 
     fn shares(&self) -> Shares {

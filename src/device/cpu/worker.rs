@@ -9,7 +9,7 @@ use super::isa::Isa;
 use super::kernels::product::{Bf16, SpareThreads};
 use super::kernels::{self, Call, Matrix};
 use crate::error::Result;
-use crate::graph::{Instruction, MAX_INPUTS, MAX_SIDES, Operand, Place, Program, Section};
+use crate::graph::{Instruction, MAX_SIDES, Operand, Place, Program, Section};
 use crate::loader::Frame;
 
 /// What all workers read during a step.
@@ -146,18 +146,23 @@ impl Worker {
         let windows = origins.len();
         // Cutting the outputs out of the arena proves that nothing overlaps them.
         let mut arena = Pieces::of(&mut self.arena);
-        let out = match output.place {
-            Place::Arena(offset) => arena.take(offset, output.shape.len(windows)),
-            Place::Gradient(offset) => &mut self.gradient[offset..offset + output.shape.len(windows)],
+        let (out, adds) = match output.place {
+            Place::Arena(offset) => (arena.take(offset, output.shape.len(windows)), instruction.adds),
+            Place::Gradient(offset) => {
+                (&mut self.gradient[offset..offset + output.shape.len(windows)], instruction.adds || self.has_gradient)
+            }
             Place::Weights(_) | Place::Constants(_) => unreachable!("only the optimiser writes weights"),
         };
-        let mut sides: [&mut [f32]; MAX_SIDES] = Default::default();
-        for (side, operand) in sides.iter_mut().zip(&instruction.sides) {
+        let &Shared { frame, batch_size, noise, bf16, spare, .. } = shared;
+        let (cols, scratch, inputs, sides) =
+            (output.shape.cols, &mut *self.scratch, Default::default(), Default::default());
+        // Filled where it lies: a tiny step would notice a copy of it.
+        let mut call = Call { frame, origins, batch_size, noise, bf16, spare, inputs, out, cols, adds, sides, scratch };
+        for (side, operand) in call.sides.iter_mut().zip(&instruction.sides) {
             let Place::Arena(offset) = operand.place else { unreachable!("sides lie in the arena") };
             *side = arena.take(offset, operand.shape.len(windows));
         }
-        let mut inputs = [Matrix::default(); MAX_INPUTS];
-        for (input, operand) in inputs.iter_mut().zip(&instruction.inputs) {
+        for (input, operand) in call.inputs.iter_mut().zip(&instruction.inputs) {
             let values = match operand.place {
                 place if place == output.place => continue,
                 Place::Weights(offset) => &shared.weights[offset..],
@@ -169,12 +174,8 @@ impl Worker {
             *input = Matrix { values: &values[..rows * cols], rows, cols };
         }
         if kernel.rewrites_input() && instruction.inputs[0].place != output.place {
-            out.copy_from_slice(inputs[0].values);
+            call.out.copy_from_slice(call.inputs[0].values);
         }
-        let adds = instruction.adds || (self.has_gradient && matches!(output.place, Place::Gradient(_)));
-        let (cols, scratch) = (output.shape.cols, &mut *self.scratch);
-        let &Shared { frame, batch_size, noise, bf16, spare, .. } = shared;
-        let mut call = Call { frame, origins, batch_size, noise, bf16, spare, inputs, out, cols, adds, sides, scratch };
         kernels::run(shared.isa, kernel, &mut call);
     }
 }
@@ -195,6 +196,9 @@ impl<'a> Pieces<'a> {
 
     #[inline]
     fn holding(&self, offset: usize) -> usize {
+        if self.count == 1 {
+            return 0;
+        }
         let holds = |(start, values): &(usize, &mut [f32])| (*start..start + values.len()).contains(&offset);
         self.pieces.iter().position(holds).expect("operands do not overlap")
     }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::{ROWS, TIME, VALUES, WEIGHTS, frame};
+use crate::config::{Precision, RunConfig};
 use crate::device::cpu::blueprint::Blueprint;
 use crate::device::cpu::isa::Isa;
 use crate::device::cpu::kernels::product::Bf16;
 use crate::device::cpu::plan::CpuPlan;
-use crate::device::{Optimiser, Plan, Rule, State, Step};
+use crate::device::{self, Optimiser, Plan, Rule, State, Step};
+use crate::error::ErrorKind;
 use crate::graph::{Graph, Loss, Program, Read, Reuse, Tensor};
 use crate::loader::Span;
 use crate::random::Random;
@@ -121,6 +123,15 @@ fn bf16_moves_the_weights_nearly_as_f32_does() {
     let error = |moved: &[f32], expected: &[f32]| norm(&difference(moved, expected)) / norm(expected);
     assert!((1e-4..5e-2).contains(&error(&rounded, &exact)), "{}", error(&rounded, &exact));
     assert!(error(&shared, &rounded) < error(&rounded, &exact) / 4.0);
+}
+
+#[test]
+fn only_training_needs_the_instruction_for_bf16() {
+    let run = RunConfig { precision: Precision::Bf16, ..RunConfig::default() };
+    assert!(device::open_to_forecast(&run).is_ok());
+    let refusal = device::open(&run).err();
+    assert_eq!(refusal, Bf16::detect(Isa::chosen().unwrap()).err());
+    assert!(refusal.is_none_or(|error| error.kind() == ErrorKind::Device && error.message().contains("BF16")));
 }
 
 #[test]

@@ -50,21 +50,22 @@ impl<const BF16: bool> Routine<&mut [f32]> for Pack<'_, BF16> {
 impl<const BF16: bool> Pack<'_, BF16> {
     #[inline(always)]
     fn copy_steps<S: Simd>(&self, simd: S, packed: &mut [f32]) {
+        let Source { values, stride, steps, top, .. } = self.source;
         // A few rows at a time, so that the source is read nearly in order.
-        for words in Cuts::even(8, if BF16 { self.source.steps.div_ceil(2) } else { self.source.steps }).runs() {
+        for words in Cuts::even(8, if BF16 { steps.div_ceil(2) } else { steps }).runs() {
             for lines in self.panels.runs() {
-                let from = &self.source.values[lines.start..];
-                let panel = &mut packed[lines.start * self.height + self.source.top * lines.len()..];
+                let from = &values[lines.start..];
+                let panel = &mut packed[lines.start * self.height + top * lines.len()..];
                 // The usual widths are constants, and their rows a few moves.
                 macro_rules! copy {
                     ($width:expr) => {
                         for word in words.clone() {
                             let to = &mut panel[word * $width..][..$width];
                             if BF16 {
-                                let from = &from[2 * word * self.source.stride..];
-                                pair_rows(simd, from, (2 * word + 1 < self.source.steps).then(|| &from[self.source.stride..]), to);
+                                let even = &from[2 * word * stride..];
+                                pair_rows(simd, even, (2 * word + 1 < steps).then(|| &even[stride..]), to);
                             } else {
-                                let from = &from[word * self.source.stride..][..$width];
+                                let from = &from[word * stride..][..$width];
                                 put_each!(S, simd, to, false, at => simd.load(&from[at()]));
                             }
                         }
@@ -81,30 +82,22 @@ impl<const BF16: bool> Pack<'_, BF16> {
 
     #[inline(always)]
     fn transpose_lines<S: Simd>(&self, simd: S, packed: &mut [f32]) {
+        let Source { values, stride, steps, top, .. } = self.source;
         let mut stage = if BF16 { Some([[0.0; STAGE.1]; STAGE.0]) } else { None };
         for lines in self.panels.runs() {
-            let (from, width) = (&self.source.values[lines.start * self.source.stride..], lines.len());
-            let panel = &mut packed[lines.start * self.height + self.source.top * width..];
+            let (from, width) = (&values[lines.start * stride..], lines.len());
+            let panel = &mut packed[lines.start * self.height + top * width..];
             let Some(stage) = &mut stage else {
-                transpose_strided(simd, (from, self.source.stride), (width, self.source.steps), (panel, width));
+                transpose_strided(simd, (from, stride), (width, steps), (panel, width));
                 continue;
             };
             for lines in Cuts::even(STAGE.0, width).runs() {
-                for steps in Cuts::even(2 * STAGE.1, self.source.steps).runs() {
+                for steps in Cuts::even(2 * STAGE.1, steps).runs() {
                     for line in lines.clone() {
-                        pair_neighbours(
-                            simd,
-                            &from[line * self.source.stride..][steps.clone()],
-                            &mut stage[line - lines.start],
-                        );
+                        pair_neighbours(simd, &from[line * stride..][steps.clone()], &mut stage[line - lines.start]);
                     }
-                    let to = &mut panel[steps.start / 2 * width + lines.start..];
-                    transpose_strided(
-                        simd,
-                        (stage.as_flattened(), STAGE.1),
-                        (lines.len(), steps.len().div_ceil(2)),
-                        (to, width),
-                    );
+                    let (size, to) = ((lines.len(), steps.len().div_ceil(2)), steps.start / 2 * width + lines.start);
+                    transpose_strided(simd, (stage.as_flattened(), STAGE.1), size, (&mut panel[to..], width));
                 }
             }
         }
