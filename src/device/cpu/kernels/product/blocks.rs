@@ -16,8 +16,10 @@ use crate::graph::ALIGNMENT;
 const DEPTH: usize = 512;
 /// The floats of the largest block: half of a small second-level cache.
 const BLOCK: usize = 64 * 1024;
-/// The rows that pass one panel before the next panel's turn.
+/// The rows of a left factor that are packed at once.
 const BAND: usize = 2 * STRIP;
+/// Where they are not packed, the rows that pass one panel before the next panel's turn.
+const UNPACKED_BAND: usize = 6 * STRIP;
 /// Rows that lie a multiple of this apart crowd into a few sets of the first-level cache.
 const CROWDED: usize = 128;
 
@@ -104,6 +106,7 @@ impl Multiplication<'_> {
         let blocks = Cuts { first: all.first + block - width, width: block, len: self.cols };
         let (rights, lefts) = scratch.split_at_mut((run * block.min(self.cols)).next_multiple_of(ALIGNMENT));
         let left_order = if BF16 && !left.transposed { Order::ByLine } else { Order::ByStep };
+        let (band_rows, strip_rows) = if packing.left { (BAND, STRIP) } else { (UNPACKED_BAND, UNPACKED_BAND) };
         // A factor that is read where it lies has no sources.
         let sources = |side, words, lines| {
             let is_packed = if matches!(side, Side::Left) { packing.left } else { packing.right };
@@ -125,8 +128,8 @@ impl Multiplication<'_> {
                 // The tiles' steps for each row. Where both factors are packed, each has half of them.
                 let steps = (cols.len() / width * height / 6) >> usize::from(packing.left);
                 let mut next_block = Lookahead::new(next_block, self.rows * steps);
-                for band in Cuts::even(BAND, self.rows).runs() {
-                    let strips = Cuts::even(if packing.left { STRIP } else { BAND }, band.len());
+                for band in Cuts::even(band_rows, self.rows).runs() {
+                    let strips = Cuts::even(strip_rows, band.len());
                     pack(Side::Left, band.clone(), strips, left_order, lefts);
                     let next_band = sources(Side::Left, words.clone(), band.end..self.rows.min(band.end + BAND));
                     let mut next_band = Lookahead::new(next_band, BAND * steps);
