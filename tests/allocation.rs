@@ -36,7 +36,7 @@ fn steps_epochs_and_validation_allocate_nothing() {
             .unwrap();
     let layered = json!({"lags": 96, "horizon": 12, "ar_layers": [64], "quantiles": [0.9]});
     let small =
-        |kind: &str| json!({"kind": kind, "lags": 12, "horizon": 4, "hidden_size": 16, "layers": 1, "dropout": 0.1});
+        |kind: &str| json!({"kind": kind, "lags": 12, "horizon": 4, "hidden_size": 16, "layers": 2, "dropout": 0.1});
     let additive = [(json!({}), 1), (json!({"lags": 72, "horizon": 24}), 1), (layered, 2)]
         .map(|(model, threads)| (model, threads, 200));
     let wide = json!({"kind": "nhits", "lags": 64, "horizon": 4, "scaling": "robust"});

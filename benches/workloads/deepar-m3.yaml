@@ -6,6 +6,7 @@ model:
   hidden_size: 40
   layers: 2
   lag_steps: [1, 2, 3, 4, 5, 6, 7, 11, 12, 13, 23, 24, 25, 35, 36, 37]
+  dropout: 0.1
   samples: 100
 train:
   steps: 1000

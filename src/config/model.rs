@@ -90,9 +90,9 @@ pub(crate) struct ModelConfig {
     pub(crate) future_layers: List<usize>,
     /// Whether future covariates have `separate` networks, a `shared` one, or a shared one that gives their `coefficients`.
     pub(crate) future_network: FutureNetwork,
-    /// How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts, `interquartile` for Lag-Llama, and otherwise `standard`.
+    /// How each window is scaled by its own look-back. `auto` is `mean` for counts and for DeepAR, unless the series hardly vary, `interquartile` for Lag-Llama, and otherwise `standard`.
     pub(crate) scaling: Auto<WindowScaling>,
-    /// What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise `quantile` if there are quantiles to train.
+    /// What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, but `negative_binomial` for DeepAR on counts that are often 0, and otherwise `quantile` if there are quantiles to train.
     pub(crate) head: Auto<Head>,
     /// The fewest past steps that a training window has. The rest are masked. `auto` is a third of `lags`, and 1 for DeepAR and Lag-Llama.
     pub(crate) min_lags: Auto<usize>,
@@ -100,7 +100,7 @@ pub(crate) struct ModelConfig {
     pub(crate) hidden_size: Auto<usize>,
     /// The hidden layers of an N-HiTS block (`auto` is 2), the LSTM layers of DeepAR (2) or the TFT (1), or Lag-Llama's blocks (8).
     pub(crate) layers: Auto<usize>,
-    /// The share of hidden values that are dropped in training. `auto` is 0.1 for DeepAR and the TFT, and otherwise 0.
+    /// The share of hidden values that are dropped in training. `auto` is 0.1 for the TFT, and otherwise 0.
     pub(crate) dropout: Auto<f64>,
     /// Places in the calendar that are read as future covariates. `auto` is none for N-HiTS, the six from `second_of_minute` to `day_of_year` for Lag-Llama, and otherwise `[auto]`: those that suit the frequency.
     pub(crate) time_features: Auto<List<TimeFeature>>,

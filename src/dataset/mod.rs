@@ -209,6 +209,11 @@ impl<'a> Series<'a> {
         self.cells(&self.contents.targets[self.target])
     }
 
+    /// Its rows from the first that has a target on.
+    pub(crate) fn history(self) -> std::ops::Range<usize> {
+        self.target().iter().position(|value| !value.is_nan()).unwrap_or(self.len)..self.len
+    }
+
     /// A finite weight of at least 0 for each step, and 0 in gaps.
     pub(crate) fn weight(self) -> Option<&'a [f64]> {
         self.contents.weight.as_deref().map(|weight| self.cells(weight))

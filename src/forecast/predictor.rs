@@ -7,7 +7,7 @@ use super::engine::{Engine, output_columns};
 use super::points::{Points, Request};
 use super::{Model, components, explanation};
 use crate::config::{Config, DataConfig};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Series};
 use crate::error::{Error, Result, Warning, listing};
 use crate::loader::{Coding, Encoding, Identity};
 use crate::models::Geometry;
@@ -56,7 +56,7 @@ impl Predictor {
     /// known ahead.
     pub fn predict(&mut self, history: &Table, future: Option<&Table>) -> Result<Forecast> {
         let (dataset, horizon) = (self.conform(history, future)?, self.config.model.horizon);
-        dataset.require_future(horizon)?;
+        dataset.require_future(self.engine.model().0.blueprint.steps_read(horizon))?;
         self.forecast(dataset, horizon, false, |rows| rows..rows + 1)
     }
 
@@ -100,13 +100,21 @@ impl Predictor {
         let outputs = output_columns(&self.config.model, self.engine.run(points, &identities)?);
         let table = points.table(rolling, rolling.then(|| points.actual()).transpose()?.into_iter().chain(outputs))?;
 
-        let notes: Vec<Option<Note>> = lens()
-            .zip(&identities)
-            .map(|(rows, identity)| Note::of(rows < needed, encoding.is_unseen(identity)))
-            .collect();
+        let note = |(series, identity): (Series, &Identity)| {
+            let (target, masks) = (series.target(), min_lags.is_some() && !rolling);
+            let is_short = if masks { series.history().len() } else { target.len() } < needed;
+            let is_stale = masks && !is_short && target[target.len() - lags..].iter().all(|value| value.is_nan());
+            let notes =
+                [(is_short, Note::Short), (is_stale, Note::Stale), (encoding.is_unseen(identity), Note::Unseen)];
+            notes.into_iter().find_map(|(holds, note)| holds.then_some(note))
+        };
+        let notes: Vec<Option<Note>> = dataset.all_series().zip(&identities).map(note).collect();
         let mut warnings = dataset.warnings().to_vec();
-        warnings
-            .extend([Note::Short, Note::Unseen].into_iter().filter_map(|note| note.warning(&dataset, &notes, rolling)));
+        warnings.extend(
+            [Note::Short, Note::Stale, Note::Unseen]
+                .into_iter()
+                .filter_map(|note| note.warning(&dataset, &notes, rolling)),
+        );
         warnings.extend(unseen_categories(&dataset, encoding));
         let config = self.config.clone();
         Ok(Forecast {
@@ -123,17 +131,15 @@ impl Predictor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Note {
     Short,
+    Stale,
     Unseen,
 }
 
 impl Note {
-    fn of(is_short: bool, is_unseen: bool) -> Option<Self> {
-        is_short.then_some(Self::Short).or(is_unseen.then_some(Self::Unseen))
-    }
-
     fn status(self) -> &'static str {
         match self {
             Self::Short => "short",
+            Self::Stale => "stale",
             Self::Unseen => "unseen",
         }
     }
@@ -144,6 +150,7 @@ impl Note {
         let (code, what) = match self {
             Self::Short if rolling => ("short_series", "with fewer rows than one window were left out"),
             Self::Short => ("short_series", "with fewer rows than model.lags were padded"),
+            Self::Stale => ("stale_series", "with no value in their last model.lags rows go on from their last one"),
             Self::Unseen => (
                 "unseen_series",
                 "with no values in training count as an average or unknown series, on the scale of their own history if they have any",

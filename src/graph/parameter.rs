@@ -18,6 +18,8 @@ pub(crate) enum Initial {
     Uniform(f64),
     /// 1 in these cells, and 0 in the rest.
     Ones(Range<usize>),
+    /// Each of these in turn, for an equal share of the cells.
+    Levels(Vec<f32>),
 }
 
 /// A trained matrix, and its place in the flat buffer of all of them.
@@ -74,6 +76,10 @@ impl Graph {
             let values = &mut weights[parameter.range()];
             match parameter.initial {
                 Initial::Ones(ref cells) => values[cells.clone()].fill(1.0),
+                Initial::Levels(ref levels) => {
+                    let each = values.len() / levels.len();
+                    values.chunks_mut(each).zip(levels).for_each(|(cells, &level)| cells.fill(level));
+                }
                 Initial::Normal(spread) if spread > 0.0 => values.fill_with(|| (spread * random.normal()) as f32),
                 Initial::Normal(_) => {}
                 Initial::Uniform(bound) => values.fill_with(|| (bound * (2.0 * random.uniform() - 1.0)) as f32),

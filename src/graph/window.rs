@@ -9,6 +9,10 @@ use crate::config::WindowScaling;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct WindowScale {
     pub(crate) scaling: WindowScaling,
+    /// The spread of values that have none.
+    pub(crate) flat: f32,
+    /// No spread is less.
+    pub(crate) least: f32,
 }
 
 /// `(value − location) / spread`, cut off at ± [`Self::LIMIT`]. The scale is the second input. If
@@ -29,9 +33,9 @@ pub(crate) struct MovingAverage {
 }
 
 impl Graph {
-    pub(crate) fn window_scale(&mut self, scaling: WindowScaling, values: Tensor, observed: Tensor) -> Tensor {
+    pub(crate) fn window_scale(&mut self, op: WindowScale, values: Tensor, observed: Tensor) -> Tensor {
         assert_eq!(self.shape(values), self.shape(observed), "window scale: a flag for each value");
-        self.push(Op::WindowScale(WindowScale { scaling }), &[values, observed], Shape::batch(2))
+        self.push(Op::WindowScale(op), &[values, observed], Shape::batch(2))
     }
 
     pub(crate) fn standardise(&mut self, values: Tensor, scale: Tensor, observed: Option<Tensor>) -> Tensor {

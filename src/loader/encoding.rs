@@ -49,12 +49,21 @@ pub(crate) struct Scaling {
     pub(crate) target: Normalization,
     covariates: Vec<Normalization>,
     sharing: Sharing,
+    /// Whether each window is scaled again, so that the target may grow far beyond its series' scale.
+    #[serde(default)]
+    by_window: bool,
 }
 
 impl Scaling {
-    pub(crate) fn new(target: Normalization, config: &ModelConfig, schema: &Schema) -> Self {
+    pub(crate) fn new(target: Normalization, by_window: bool, config: &ModelConfig, schema: &Schema) -> Self {
         let covariates = schema.covariates.iter().map(|covariate| config.covariate(&covariate.name).normalization);
-        Self { target, covariates: covariates.collect(), sharing: config.normalization_sharing }
+        Self { target, covariates: covariates.collect(), sharing: config.normalization_sharing, by_window }
+    }
+
+    /// A target in its series' `scale`.
+    #[inline]
+    pub(super) fn apply(&self, scale: Scale, value: f64) -> f32 {
+        if self.by_window { scale.apply_widely(self.target, value) } else { scale.apply(self.target, value) }
     }
 
     pub(crate) fn covariate(&self, index: usize) -> Normalization {

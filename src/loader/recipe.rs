@@ -20,6 +20,10 @@ const MAX_LOG: f64 = 30.0;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Source {
     Target,
+    /// The last observed target, on the rows that end at least `age` missing ones.
+    Stale {
+        age: usize,
+    },
     /// The row's weight in the loss, 0 where the target is missing. It rises along half a cosine
     /// to 1, from `1 / recent` over the share `start` of the series.
     Weight {
@@ -136,8 +140,18 @@ impl Rows<'_> {
         let Self { dataset, encoding, identities, layout, trained } = *self;
         match source {
             Source::Target => layout.column(|extent, out| {
-                let (scale, kind) = (identities[extent.series].scale, encoding.scaling.target);
-                extent.copy(dataset.series(extent.series).target(), out, |value| scale.apply(kind, value));
+                let scale = identities[extent.series].scale;
+                extent.copy(dataset.series(extent.series).target(), out, |value| encoding.scaling.apply(scale, value));
+            }),
+            Source::Stale { age } => layout.column(|extent, out| {
+                let (target, first) = (dataset.series(extent.series).target(), extent.rows.start.max(0) as usize);
+                let mut last = target[..first.min(target.len())].iter().rposition(|value| !value.is_nan());
+                for (row, out) in (first..target.len()).zip(&mut out[(first as i64 - extent.rows.start) as usize..]) {
+                    last = if target[row].is_nan() { last } else { Some(row) };
+                    if let Some(last) = last.filter(|last| row - last >= *age) {
+                        *out = encoding.scaling.apply(identities[extent.series].scale, target[last]);
+                    }
+                }
             }),
             Source::Weight { recent, start } => {
                 trained.map_or(Ok(Vec::new()), |trained| self.weights(trained, *recent, *start))

@@ -8,6 +8,7 @@ use crate::memory;
 
 /// Scaled values are cut off here, so that one wild value can overflow neither f32 nor a gradient.
 const MAX_SCALED: f64 = 1e3;
+const MAX_RESCALED: f64 = 1e6;
 const MAX_UNSCALED: f64 = 1e15;
 
 /// `value = shift + width × scaled`. A constant has no width.
@@ -119,7 +120,18 @@ impl Scale {
     /// A missing value stays NaN. Values that the user left unscaled may be far larger than the rest.
     #[inline]
     pub(crate) fn apply(self, normalization: Normalization, value: f64) -> f32 {
-        let limit = if normalization == Normalization::Off { MAX_UNSCALED } else { MAX_SCALED };
+        self.apply_up_to(MAX_SCALED, normalization, value)
+    }
+
+    /// The same, for values that are scaled again before a model reads them.
+    #[inline]
+    pub(super) fn apply_widely(self, normalization: Normalization, value: f64) -> f32 {
+        self.apply_up_to(MAX_RESCALED, normalization, value)
+    }
+
+    #[inline]
+    fn apply_up_to(self, limit: f64, normalization: Normalization, value: f64) -> f32 {
+        let limit = if normalization == Normalization::Off { MAX_UNSCALED } else { limit };
         let width = if self.width > 0.0 { self.width } else { f64::INFINITY };
         ((value - self.shift).clamp(f64::MIN, f64::MAX) / width).clamp(-limit, limit) as f32
     }

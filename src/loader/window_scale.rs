@@ -20,18 +20,23 @@ impl WindowScale {
         if matches!(scaling, WindowScaling::Robust | WindowScaling::Interquartile) {
             scratch.resize(values.len(), 0.0);
         }
-        Self::within(scaling, values, scratch)
+        Self::within(scaling, values, 1.0, scratch)
     }
 
-    /// The same. For a scaling that takes a median, `scratch` has room for all the values.
+    /// The same, with `flat` in place of that 1. For a scaling that takes a median, `scratch` has room for all the values.
     // Inlined, its sums take the vectors of the kernel that calls it.
     #[inline(always)]
-    pub(crate) fn within<T: Copy + Into<f64>>(scaling: WindowScaling, values: &[T], scratch: &mut [f64]) -> Self {
-        let or_one = |scale: f64| if scale > 0.0 { scale } else { 1.0 };
-        let padded = |scale: f64| or_one(scale) + EPSILON.min(or_one(scale) / 1000.0);
+    pub(crate) fn within<T: Copy + Into<f64>>(
+        scaling: WindowScaling,
+        values: &[T],
+        flat: f64,
+        scratch: &mut [f64],
+    ) -> Self {
+        let or_flat = |scale: f64| if scale > 0.0 { scale } else { flat };
+        let padded = |scale: f64| or_flat(scale) + EPSILON.min(or_flat(scale) / 1000.0);
         let (loc, scale) = match scaling {
             WindowScaling::None => (0.0, 1.0),
-            WindowScaling::Mean => (0.0, or_one(moments(values, f64::abs).0)),
+            WindowScaling::Mean => (0.0, or_flat(moments(values, f64::abs).0)),
             WindowScaling::Standard => {
                 let (mean, deviation) = mean_and_deviation(values);
                 (mean, padded(deviation))
@@ -46,7 +51,7 @@ impl WindowScale {
             WindowScaling::Interquartile => {
                 let keys = keys_of(values, scratch);
                 let (centre, spread) = (lower_median(keys), quartile(keys, 3) - quartile(keys, 1));
-                (centre, or_one(if spread > 0.0 { spread } else { mean_and_deviation(values).1 }))
+                (centre, or_flat(if spread > 0.0 { spread } else { mean_and_deviation(values).1 }))
             }
         };
         Self { loc, scale }

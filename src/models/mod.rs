@@ -53,8 +53,8 @@ pub(crate) struct Geometry {
 pub(crate) struct Regimen {
     pub(crate) batch_size: usize,
     pub(crate) rate: f64,
-    /// On much data.
-    pub(crate) steps: u64,
+    /// On little data, and on much.
+    pub(crate) steps: [u64; 2],
 }
 
 /// The graph that trains a model, and what it reads.
@@ -111,8 +111,9 @@ impl Blueprint {
     /// Settles scalers and every automatic choice. Of `dataset`'s values it reads only those in `trained`.
     pub(crate) fn fit(dataset: &Dataset, trained: &Dataset, config: &Config) -> Result<Self> {
         let (schema, model, deep) = (lasting_schema(trained), &config.model, Deep::choose(config, dataset)?);
-        let normalization = deep.as_ref().map_or(model.normalization, |deep| deep.normalization(model));
-        let scaling = Scaling::new(normalization, model, &schema);
+        let deep = deep.map(|deep| deep.suited_to(trained, config));
+        let plain = || Scaling::new(model.normalization, false, model, &schema);
+        let scaling = deep.as_ref().map_or_else(plain, |deep| deep.series_scaling(model, &schema));
         let encoding = match model.kind {
             ModelKind::LagLlama => Encoding::anonymous(scaling),
             _ => Encoding::fit(trained, scaling)?,
@@ -129,7 +130,7 @@ impl Blueprint {
     pub(crate) fn without_data(config: &Config) -> Result<Self> {
         let (model, schema) = (&config.model, Schema::blank());
         let deep = Deep::without_data(config, &schema)?;
-        let encoding = Encoding::anonymous(Scaling::new(deep.normalization(model), model, &schema));
+        let encoding = Encoding::anonymous(deep.series_scaling(model, &schema));
         let config = Config { train: config.train.without_files(), run: RunConfig::default(), ..config.clone() };
         Ok(Self { config, schema, encoding, architecture: Architecture::Deep(deep) })
     }
@@ -170,7 +171,7 @@ impl Blueprint {
     pub(crate) fn inspect(&self, trained: &Dataset) -> Result<Vec<Warning>> {
         match &self.architecture {
             Architecture::Additive(additive) => additive.inspect(self, trained),
-            Architecture::Deep(_) => Ok(Vec::new()),
+            Architecture::Deep(_) => Ok(deep::constant_covariates(self).into_iter().collect()),
         }
     }
 
@@ -194,6 +195,11 @@ impl Blueprint {
     /// The additive model finds its own.
     pub(crate) fn regimen(&self) -> Option<Regimen> {
         self.deep().map(Deep::regimen)
+    }
+
+    /// The steps for which a forecast of `horizon` steps reads the future covariates.
+    pub(crate) fn steps_read(&self, horizon: usize) -> usize {
+        if self.config.model.kind == ModelKind::Nhits { self.config.model.horizon } else { horizon }
     }
 
     /// Whether its forecasts come from random sample paths.

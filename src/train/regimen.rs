@@ -4,9 +4,9 @@ use super::course::WARM_SHORTCUT;
 use crate::config::{Auto, Config, ModelKind};
 use crate::models::Regimen;
 
-/// Less data is done with after so many passes, but no fit is shorter than the least steps.
+/// Within a model's own bounds, a fit takes so many passes over its windows.
 const PASSES: u64 = 50;
-const LEAST_STEPS: u64 = 500;
+const LEAST_WARM_STEPS: u64 = 100;
 const PATIENCE: u64 = 10;
 const AVERAGING: f64 = 0.8;
 const CLIP_NORM: f64 = 1.0;
@@ -16,7 +16,7 @@ pub(super) fn stops_early_by_default(config: &Config) -> bool {
     config.model.kind != ModelKind::Additive && config.train.epochs == Auto::Auto && config.train.steps.is_none()
 }
 
-pub(super) fn settled(config: &Config, regimen: Regimen, windows: usize, validates: bool, is_warm: bool) -> Config {
+pub(super) fn settled(config: &Config, regimen: Regimen, windows: usize, is_warm: bool) -> Config {
     fn settle<T>(setting: &mut Auto<T>, usual: T) {
         if matches!(setting, Auto::Auto) {
             *setting = Auto::Given(usual);
@@ -29,13 +29,14 @@ pub(super) fn settled(config: &Config, regimen: Regimen, windows: usize, validat
     settle(&mut train.learning_rate, if is_warm { regimen.rate / 3.0 } else { regimen.rate });
     train.clip_norm = train.clip_norm.or(Some(CLIP_NORM));
     if stops_early {
-        let steps = (PASSES * pass).clamp(LEAST_STEPS, regimen.steps);
-        train.steps = Some(if is_warm { (steps / WARM_SHORTCUT).max(LEAST_STEPS / 5) } else { steps });
+        let steps = (PASSES * pass).clamp(regimen.steps[0], regimen.steps[1]);
+        train.steps = Some(if is_warm { (steps / WARM_SHORTCUT).max(LEAST_WARM_STEPS) } else { steps });
     }
     if let (Auto::Auto, Some(steps)) = (train.epochs, train.steps) {
         settle(&mut train.epoch_steps, (steps / 50).clamp(10, 100));
     }
-    if stops_early && validates {
+    // These wait for a validation table if no steps are held out.
+    if stops_early {
         train.patience = train.patience.or(Some(PATIENCE));
         settle(&mut train.averaging, AVERAGING);
     }

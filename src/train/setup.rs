@@ -52,9 +52,8 @@ impl Trainer {
         let network = blueprint.network();
         let [training, mut validation] = split.windows(&blueprint, &network.recipe)?;
         let (windows, sanity) = (training.len(), training.sample(SANITY_WINDOWS));
-        let is_warm = matches!(start, Start::Warm { .. } | Start::Resumed { is_warm: true, .. });
-        let settled =
-            blueprint.regimen().map(|usual| regimen::settled(config, usual, windows, !validation.is_empty(), is_warm));
+        let is_warm = start.is_warm();
+        let settled = blueprint.regimen().map(|usual| regimen::settled(config, usual, windows, is_warm));
         let config = settled.as_ref().unwrap_or(config);
         let (train, mut course) = (&config.train, Course::new(&config.train, windows, is_warm));
         if let (Some(steps), Intervals::Quantile) = (course.epoch_steps, config.model.intervals) {

@@ -28,11 +28,11 @@ pub(super) struct Split {
 }
 
 impl Split {
-    pub(super) fn new(dataset: &Dataset, config: &Config, geometry: Geometry) -> Result<Self> {
+    pub(super) fn new(dataset: &Dataset, config: &Config, geometry: Geometry, is_warm: bool) -> Result<Self> {
         let (Geometry { lags, min_lags, .. }, horizon) = (geometry, geometry.reach.horizon);
         let needed = (min_lags.map_or(lags, |_| 1) + horizon).max(MIN_OBSERVATIONS);
         let longest = dataset.all_series().map(|series| series.target().len()).max().unwrap_or(0);
-        let (held_out, is_owed) = held_out_steps(dataset, config, geometry)?;
+        let (held_out, is_owed) = held_out_steps(dataset, config, geometry, is_warm)?;
         if longest < needed.saturating_add(held_out) {
             let mut reasons = match (lags, min_lags) {
                 (0, _) => format!("a fit needs {needed}"),
@@ -48,7 +48,7 @@ impl Split {
         }
         let mut held = vec![held_out; dataset.series_count()];
         for part in dataset.parts() {
-            held[part.series.clone()].fill(held_out_steps(&part.dataset, config, geometry)?.0);
+            held[part.series.clone()].fill(held_out_steps(&part.dataset, config, geometry, is_warm)?.0);
         }
         let cuts: Vec<usize> = dataset
             .all_series()
@@ -65,8 +65,8 @@ impl Split {
 
         // Where padded windows are the rule, a series is short only if its forecast will be padded too.
         let (rows, what) = if min_lags.is_some() { (lags, "model.lags") } else { (lags + horizon, "one window") };
-        let judged = if min_lags.is_some() { dataset } else { &trained };
-        let is_short = |&series: &usize| (1..rows).contains(&judged.series(series).target().len());
+        let len = |series: usize| min_lags.map_or(cuts[series], |_| dataset.series(series).history().len());
+        let is_short = |&series: &usize| (1..rows).contains(&len(series));
         let short: Vec<usize> = (0..cuts.len()).filter(is_short).collect();
         let padded = (!short.is_empty()).then(|| {
             let (count, names) = (short.len(), listing(short.iter().map(|&series| dataset.series(series).label())));
@@ -118,7 +118,12 @@ impl Split {
             }
             // These windows run past the cut, so their frame must end there.
             Some(least) => {
-                let early = |series| least.min(len(trained, series) / 2).max(1)..len(trained, series);
+                // Some window must reach the last step ahead.
+                let early = |series| {
+                    let Range { start, end } = trained.series(series).history();
+                    let rows = end - start;
+                    start + least.min(rows / 2).min(rows.saturating_sub(geometry.reach.horizon)).max(1)..end
+                };
                 let (before, after, parts) = (frame(trained, &early)?, frame(dataset, &held)?, dataset.parts());
                 let training = list(trained, &before, &early)?.varying();
                 if let Some(idle) = training.by_part(parts, &before.1).iter().position(Range::is_empty) {
@@ -153,8 +158,9 @@ fn rows_to_train_on(target: &[f64], needed: usize, held_out: usize) -> usize {
     if cut >= needed && (varies(&target[..cut]) || !varies(target)) { cut } else { target.len() }
 }
 
-/// The steps to hold out, and whether the settings ask for them.
-fn held_out_steps(dataset: &Dataset, config: &Config, geometry: Geometry) -> Result<(usize, bool)> {
+/// The steps to hold out, and whether the settings ask for them. A warm start is there for the newest rows, so
+/// it keeps them unless asked.
+fn held_out_steps(dataset: &Dataset, config: &Config, geometry: Geometry, is_warm: bool) -> Result<(usize, bool)> {
     let horizon = geometry.reach.horizon;
     let is_asked = config.model.intervals == Intervals::Conformal || config.train.patience.is_some();
     match config.train.validation {
@@ -162,7 +168,7 @@ fn held_out_steps(dataset: &Dataset, config: &Config, geometry: Geometry) -> Res
             Err(Error::config(format!("train.validation ({steps}) must cover model.horizon ({horizon})")))
         }
         Auto::Given(steps) => Ok((steps, true)),
-        Auto::Auto if is_asked || stops_early_by_default(config) => {
+        Auto::Auto if is_asked || (stops_early_by_default(config) && !is_warm) => {
             let typical = dataset.typical_length();
             let steps = (typical / if geometry.min_lags.is_some() { 10 } else { 5 }).max(horizon);
             Ok((if is_asked || typical >= 4 * steps { steps } else { 0 }, is_asked))

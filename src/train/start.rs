@@ -28,27 +28,30 @@ pub(crate) enum Start<'a> {
 }
 
 impl Start<'_> {
+    pub(super) fn is_warm(self) -> bool {
+        matches!(self, Self::Warm { .. } | Self::Resumed { is_warm: true, .. })
+    }
+
     /// The rows to train on, and the model's blueprint. A warm start's has room for new series and categories.
     pub(super) fn settle(self, dataset: &Dataset, config: &Config) -> Result<(Split, Blueprint)> {
         if config.model.kind != ModelKind::LagLlama {
             dataset.refuse_corpus(&format!("model.kind {}", config.model.kind))?;
         }
+        let split = |geometry| Split::new(dataset, config, geometry, self.is_warm());
         match self {
             Self::Fresh => {
-                let split = Split::new(dataset, config, models::geometry(config, dataset)?)?;
+                let split = split(models::geometry(config, dataset)?)?;
                 Blueprint::fit(dataset, &split.trained, config).map(|blueprint| (split, blueprint))
             }
             Self::Warm { blueprint, .. } => {
                 let mut blueprint = continued(blueprint, dataset, config)?;
-                let split = Split::new(dataset, config, blueprint.geometry())?;
+                let split = split(blueprint.geometry())?;
                 if !blueprint.is_general() {
                     blueprint.encoding.extend(&split.trained)?;
                 }
                 Ok((split, blueprint))
             }
-            Self::Resumed { blueprint, .. } => {
-                Ok((Split::new(dataset, config, blueprint.geometry())?, blueprint.clone()))
-            }
+            Self::Resumed { blueprint, .. } => Ok((split(blueprint.geometry())?, blueprint.clone())),
         }
     }
 

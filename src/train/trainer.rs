@@ -203,7 +203,8 @@ impl Trainer {
         let epoch = Epoch { number, step, seconds, learning_rate, loss, penalty, training, validation };
         history::append(&mut position.epochs, epoch);
         position.plateau.observe(&self.config.train, epoch.watched());
-        if self.config.train.patience.is_some() && position.best.is_none_or(|best| epoch.watched() < best.watched()) {
+        let stops_early = self.config.train.patience.is_some() && validation.is_some();
+        if stops_early && position.best.is_none_or(|best| epoch.watched() < best.watched()) {
             position.best = Some(epoch);
             self.best.copy_from_slice(weights);
         }

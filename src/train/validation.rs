@@ -59,7 +59,7 @@ impl Trainer {
             Err(Error::argument("the checkpoint comes from a fit with a validation table; give the same table again"))
         } else if self.config.model.intervals == Intervals::Conformal {
             needs("model.intervals: conformal")
-        } else if self.config.train.patience.is_some() {
+        } else if self.blueprint.config.train.patience.is_some() {
             needs("train.patience")
         } else {
             Ok(())

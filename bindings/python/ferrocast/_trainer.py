@@ -89,6 +89,8 @@ class Trainer(Generic[F]):
         self._forecaster, self._options = forecaster, forecaster.get_params()
         config, start = forecaster._config(), forecaster._fitted()[0] if warm_start else None
         config = continued(start, self._options) if start else config
+        if validation is not None and decode(config).get("validation", "auto") == "auto":
+            config = merge(config, encode({"validation": 0}))
         self._table, dataset, self._style, config = prepare(data, config, start)
 
         if resume:

@@ -8,7 +8,8 @@ pub(super) fn evaluate(op: &Op, of: &Operands) -> Option<Vec<f64>> {
     Some(match *op {
         Op::WindowScale(op) => of.each(|row, col| {
             let observed = of.row(0, row).iter().zip(of.row(1, row)).filter(|&(_, &flag)| flag == 1.0);
-            scale(op.scaling, observed.map(|(&value, _)| value).collect())[col]
+            let [location, spread] = scale(op.scaling, op.flat.into(), observed.map(|(&value, _)| value).collect());
+            [location, spread.max(op.least.into())][col]
         }),
         Op::Standardise(_) => of.each(|row, col| {
             let (scale, limit) = (of.row(1, row), f64::from(Standardise::LIMIT));
@@ -28,7 +29,7 @@ pub(super) fn evaluate(op: &Op, of: &Operands) -> Option<Vec<f64>> {
     })
 }
 
-fn scale(scaling: WindowScaling, mut values: Vec<f64>) -> [f64; 2] {
+fn scale(scaling: WindowScaling, flat: f64, mut values: Vec<f64>) -> [f64; 2] {
     if values.is_empty() {
         values.push(0.0);
     }
@@ -38,7 +39,7 @@ fn scale(scaling: WindowScaling, mut values: Vec<f64>) -> [f64; 2] {
         |term: &dyn Fn(f64) -> f64| values.iter().map(|&value| term(value)).sum::<f64>() / values.len() as f64;
     let mean = mean_of(&|value| value);
     let deviation = if values[0] == values[last] { 0.0 } else { mean_of(&|value| (value - mean).powi(2)).sqrt() };
-    let first_positive = |spreads: &[f64]| spreads.iter().copied().find(|&spread| spread > 0.0).unwrap_or(1.0);
+    let first_positive = |spreads: &[f64]| spreads.iter().copied().find(|&spread| spread > 0.0).unwrap_or(flat);
     let padded = |spread: f64| spread + (spread / 1000.0).min(1e-6);
     match scaling {
         WindowScaling::None => [0.0, 1.0],

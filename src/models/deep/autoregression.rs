@@ -10,7 +10,7 @@ use super::layers::Builder;
 use super::{Lengths, MAX_LAGS};
 use crate::calendar::Calendar;
 use crate::config::within;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::graph::{Draw, Shape, Tensor};
 use crate::loader::{Reach, Source, Span};
 use crate::models::{Criterion, Objective};
@@ -70,6 +70,9 @@ pub(super) fn seasonal_lag_steps(calendar: &Calendar, lengths: &Lengths) -> Vec<
 
 pub(super) fn check_lag_steps(steps: &[usize]) -> Result<()> {
     within("the length of model.lag_steps", steps.len(), 1..=256)?;
+    if let Some(at) = (0..steps.len()).find(|&at| steps[..at].contains(&steps[at])) {
+        return Err(Error::config(format!("model.lag_steps lists {} twice", steps[at])));
+    }
     steps.iter().try_for_each(|&step| within("each of model.lag_steps", step, 1..=MAX_LAGS))
 }
 

@@ -9,18 +9,21 @@ use serde::{Deserialize, Serialize};
 
 use super::autoregression::{Decoder, check_lag_steps, seasonal_lag_steps};
 use super::inputs::Window;
+use super::inspection::is_count;
 use super::layers::Builder;
-use super::{Body, Habits, Lengths, Size};
+use super::{Body, Deep, Habits, Lengths, Size};
 use crate::calendar::Calendar;
-use crate::config::{ModelConfig, TimeFeature, WindowScaling};
+use crate::config::{Auto, Head, ModelConfig, Normalization, TimeFeature, WindowScaling};
+use crate::dataset::{Dataset, Series};
 use crate::error::Result;
 use crate::graph::{Shape, Tensor};
-use crate::loader::Span;
+use crate::loader::{Span, WindowScale};
 use crate::models::Regimen;
 
-pub(super) const REGIMEN: Regimen = Regimen { batch_size: 64, rate: 5e-3, steps: 5000 };
+pub(super) const REGIMEN: Regimen = Regimen { batch_size: 64, rate: 5e-3, steps: [500, 5000] };
 
-const DROPOUT: f64 = 0.1;
+/// GluonTS has 0.1, which in a fit of minutes costs accuracy.
+const DROPOUT: f64 = 0.0;
 const WIDEST_EMBEDDING: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +39,32 @@ pub(super) fn choose(config: &ModelConfig, lengths: &Lengths, calendar: &Calenda
     let habits =
         Habits { lags: lengths.look_back(1, 1), scaling: WindowScaling::Mean, time_features: &[TimeFeature::Auto] };
     (Body::Deepar(DeepAr { size: Size::choose(config, 40, 2), lag_steps }), habits)
+}
+
+/// Its usual head and scaling fail on two kinds of data. On counts that are often 0, a t distribution collapses onto
+/// that value. And divided by a high level, a small variation is lost.
+pub(super) fn suit(deep: &mut Deep, trained: &Dataset, config: &ModelConfig) {
+    const OFTEN: f64 = 0.25;
+    const SMALL: f64 = 0.02;
+    if config.scaling != Auto::Auto || config.normalization != Normalization::Auto {
+        return;
+    }
+    let observed = || trained.all_series().flat_map(|series| series.target()).filter(|value| !value.is_nan());
+    let hardly_varies = |series: &Series| {
+        let whole = WindowScale::of(WindowScaling::Standard, series.target(), &mut Vec::new());
+        whole.scale < SMALL * whole.loc.abs()
+    };
+    let zeros = observed().filter(|&&value| value == 0.0).count();
+    if config.head == Auto::Auto
+        && zeros as f64 >= OFTEN * observed().count() as f64
+        && observed().copied().all(is_count)
+    {
+        deep.head = Head::NegativeBinomial;
+    } else if deep.head != Head::NegativeBinomial
+        && 2 * trained.all_series().filter(hardly_varies).count() > trained.series_count()
+    {
+        deep.scaling = WindowScaling::Standard;
+    }
 }
 
 impl DeepAr {

@@ -14,7 +14,7 @@ use crate::config::{ModelConfig, WindowScaling, within};
 use crate::error::{Error, Result};
 use crate::models::Regimen;
 
-pub(super) const REGIMEN: Regimen = Regimen { batch_size: 256, rate: 3e-3, steps: 4000 };
+pub(super) const REGIMEN: Regimen = Regimen { batch_size: 256, rate: 5e-3, steps: [4000, 4000] };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct DLinear {
@@ -42,7 +42,8 @@ impl Direct for DLinear {
         // A linear model has no symmetry to break, and noise would only have to be unlearnt.
         let parts = [("trend", trend), ("remainder", remainder)].map(|(name, input)| {
             let weights = model.parameter(format!("{name}.weights"), model.lags, outputs, ZEROS);
-            let bias = model.parameter(format!("{name}.bias"), 1, outputs, ZEROS);
+            let start = if name == "remainder" { model.neutral_arguments() } else { ZEROS };
+            let bias = model.parameter(format!("{name}.bias"), 1, outputs, start);
             (name.to_owned(), model.graph.affine(input, weights, bias))
         });
         Projection { parts: parts.into(), ..Projection::default() }

@@ -4,7 +4,7 @@ use super::Projection;
 use super::inputs::Window;
 use super::layers::Builder;
 use crate::config::{Head, Intervals, ModelConfig};
-use crate::graph::{Distribution, Quantile, Shape, Tensor};
+use crate::graph::{Distribution, Initial, Quantile, Shape, Tensor};
 use crate::loader::Span;
 use crate::models::{Component, Criterion, Objective};
 
@@ -29,6 +29,16 @@ impl Builder<'_> {
     /// The arguments that the head takes for each step.
     pub(super) fn head_width(&self) -> usize {
         distribution(self.deep.head).map_or(1 + self.blueprint.trained_quantiles().len(), Distribution::arguments)
+    }
+
+    /// A bias that sets the quantiles apart as those of noise with a spread of about 1 are.
+    pub(super) fn neutral_arguments(&self) -> Initial {
+        let logistic = |level: f64| (0.58 * (level / (1.0 - level)).ln()) as f32;
+        Initial::Levels(if self.deep.head == Head::Quantile {
+            self.levels().into_iter().map(logistic).collect()
+        } else {
+            vec![0.0]
+        })
     }
 
     /// From a row for each step to one row, argument by argument.

@@ -3,10 +3,14 @@
 use std::ops::Range;
 
 use super::layers::Builder;
-use crate::config::{Padding, WindowScaling};
+use crate::config::{Head, Normalization, Padding, WindowScaling};
 use crate::dataset::Role;
-use crate::graph::{Initial, Read, Tensor};
+use crate::graph::{Initial, Read, Tensor, WindowScale};
 use crate::loader::{Column, Source, Span};
+
+/// In the series' scale. A network hardly tells a window that never varied from any other, so this keeps its
+/// forecast near that value.
+const FLAT_SPREAD: f32 = 0.01;
 
 /// A window of the target.
 pub(super) struct Window {
@@ -42,8 +46,20 @@ impl Builder<'_> {
 
     /// A window of these values and their flags, which takes its scale from the columns `measured`.
     pub(super) fn scaled(&mut self, [values, observed]: [Tensor; 2], measured: Range<usize>) -> Window {
-        let [recent, seen] = [values, observed].map(|row| self.graph.columns(row, measured.clone()));
-        let scale = self.graph.window_scale(self.deep.scaling, recent, seen);
+        let [recent, seen] = [(values, Read::Value), (observed, Read::Observed)].map(|(row, read)| {
+            let own = self.graph.columns(row, measured.clone());
+            if self.deep.scaling == WindowScaling::None {
+                return own;
+            }
+            // A window with no value takes the last one before it.
+            let stale = self.gather(Source::Stale { age: measured.len() }, Span::past(1), read);
+            self.graph.concat(&[own, stale])
+        });
+        let is_raw = self.blueprint.encoding.scaling.target == Normalization::Off;
+        // Divided by a mean far below 1, a rare count would look like a flood.
+        let least = f32::from(self.deep.head == Head::NegativeBinomial);
+        let op = WindowScale { scaling: self.deep.scaling, flat: if is_raw { 1.0 } else { FLAT_SPREAD }, least };
+        let scale = self.graph.window_scale(op, recent, seen);
         let values = self.standardise(values, scale, (self.config.padding == Padding::Level).then_some(observed));
         Window { values, observed, scale, truth: None }
     }

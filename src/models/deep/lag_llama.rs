@@ -24,7 +24,7 @@ use crate::graph::{Attention, Augmentation, Gate, History, Read, Recall, Shape, 
 use crate::loader::{Reach, Source, Span};
 use crate::models::Regimen;
 
-pub(super) const REGIMEN: Regimen = Regimen { batch_size: 64, rate: 1e-3, steps: 3000 };
+pub(super) const REGIMEN: Regimen = Regimen { batch_size: 64, rate: 1e-3, steps: [500, 3000] };
 
 /// The published model's lags: those around the seasons of every frequency from seconds to quarters.
 const LAG_STEPS: [usize; 84] = [

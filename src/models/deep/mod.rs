@@ -22,9 +22,10 @@ use crate::config::{
 use crate::dataset::{Dataset, Role, Schema};
 use crate::error::{Error, Result};
 use crate::graph::Tensor;
-use crate::loader::{Encoding, Reach};
+use crate::loader::{Encoding, Reach, Scaling};
 use autoregression::Decoder;
 use inputs::Window;
+pub(super) use inspection::constant_covariates;
 use layers::Builder;
 pub(crate) use tft::Explanation;
 
@@ -214,20 +215,29 @@ impl Deep {
         deep.check(config, &schema.covariates).map(|()| deep)
     }
 
+    /// Makes the choices that rest on the training values.
+    pub(super) fn suited_to(mut self, trained: &Dataset, config: &Config) -> Self {
+        if matches!(self.body, Body::Deepar(_)) {
+            deepar::suit(&mut self, trained, &config.model);
+        }
+        self
+    }
+
     pub(super) fn with_categories_of(self, encoding: &Encoding) -> Self {
         let counts = encoding.covariates.iter().map(|coding| coding.levels().map_or(0, <[_]>::len));
         Self { categories: [encoding.series.len()].into_iter().chain(counts).collect(), ..self }
     }
 
     /// How each series is brought into the range of f32 before its windows are scaled.
-    pub(super) fn normalization(&self, config: &ModelConfig) -> Normalization {
-        match (config.normalization, self.scaling) {
+    pub(super) fn series_scaling(&self, config: &ModelConfig, schema: &Schema) -> Scaling {
+        let normalization = match (config.normalization, self.scaling) {
             (Normalization::Auto, _) if self.head == Head::NegativeBinomial => Normalization::Off,
             (Normalization::Auto, _) if config.kind == ModelKind::LagLlama => Normalization::Absolute,
             (Normalization::Auto, WindowScaling::Mean) => Normalization::Absolute,
             (Normalization::Auto, WindowScaling::None) => Normalization::Standardize,
             (normalization, _) => normalization,
-        }
+        };
+        Scaling::new(normalization, self.scaling != WindowScaling::None, config, schema)
     }
 
     pub(super) fn regimen(&self) -> Regimen {

@@ -20,7 +20,7 @@ use crate::graph::Tensor;
 use crate::loader::Span;
 use crate::models::Regimen;
 
-pub(super) const REGIMEN: Regimen = Regimen { batch_size: 256, rate: 1e-3, steps: 3000 };
+pub(super) const REGIMEN: Regimen = Regimen { batch_size: 256, rate: 1e-3, steps: [500, 3000] };
 
 /// Each step of a category has as many inputs as its embedding is wide.
 const WIDEST_EMBEDDING: usize = 8;

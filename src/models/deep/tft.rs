@@ -20,14 +20,14 @@ use super::autoregression::check_lag_steps;
 use super::inputs::Window;
 use super::layers::{Builder, ZEROS};
 use super::{Body, Direct, Habits, Lengths, Projection, Size};
-use crate::config::{ModelConfig, TimeFeature, WindowScaling};
+use crate::config::{ModelConfig, TimeFeature, WindowScaling, within};
 use crate::dataset::Role;
 use crate::error::{Error, Result};
 use crate::graph::{Activation, Attention, Gate, Read, Shape, Tensor};
 use crate::loader::{Source, Span};
 use crate::models::Regimen;
 
-pub(super) const REGIMEN: Regimen = Regimen { batch_size: 128, rate: 1e-2, steps: 3000 };
+pub(super) const REGIMEN: Regimen = Regimen { batch_size: 128, rate: 1e-2, steps: [500, 2000] };
 
 const DROPOUT: f64 = 0.1;
 const NUMBER_WIDTH: usize = 8;
@@ -118,7 +118,8 @@ impl Direct for Tft {
 
 impl Tft {
     pub(super) fn check(&self) -> Result<()> {
-        self.size.check()?;
+        // Its graph holds square constants, before any check of memory.
+        self.size.check().and(within("model.hidden_size", self.size.hidden_size, 1..=2048))?;
         if !self.lag_steps.is_empty() {
             check_lag_steps(&self.lag_steps)?;
         }
@@ -205,7 +206,13 @@ impl Tft {
             model.graph.weigh(own, shares, col)
         };
         let terms: Vec<Tensor> = inputs.iter().enumerate().map(weighed).collect();
-        let variables = inputs.into_iter().map(|input| input.name).collect();
+        // Of two variables with one name, the later keeps it.
+        let mut variables: Vec<String> = inputs.into_iter().map(|input| input.name).collect();
+        for at in (0..count).rev() {
+            while variables[at + 1..].contains(&variables[at]) {
+                variables[at].push('_');
+            }
+        }
         (model.graph.sum(&terms), Selection { role, variables, shares })
     }
 

@@ -112,3 +112,58 @@ fn the_unit_of_the_target_changes_no_forecast() {
         [-900, 900].into_iter().for_each(|power| assert_near(&in_unit(2f64.powi(power)), &plain, 1e-3));
     }
 }
+
+/// A barely trained model forecasts its window's location, give or take a few spreads.
+#[test]
+fn a_forecast_goes_on_from_the_last_values_however_they_differ_from_the_rest() {
+    let rising: Vec<f64> =
+        weeks(1, 0.0, 100).iter().zip(0..).map(|(value, day)| value + 5.0 * f64::from(day)).collect();
+    let (model, _) =
+        fit(&daily(&rising), &config(small("dlinear", 2, json!({"model": {"quantiles": [0.9]}})))).unwrap();
+    for (ending, expected, tolerance, warnings) in
+        [(vec![f64::NAN; 20], rising[99], 10.0, 2), (vec![0.0; 20], 0.0, 10.0, 0), (weeks(2, 3e6, 20), 3e6, 30.0, 0)]
+    {
+        let forecast = model.predict(&daily(&[&rising[..], &ending].concat()), None).unwrap();
+        ["forecast", "q0.9"]
+            .into_iter()
+            .for_each(|column| assert_near(values(&forecast, column), &[expected; 7], tolerance));
+        assert_eq!(forecast.warnings().len(), warnings, "{:?}", forecast.warnings());
+    }
+    let late = model.predict(&daily(&[&[f64::NAN; 50], &rising[..3]].concat()), None).unwrap();
+    assert!(late.warnings().iter().any(|warning| warning.code == "short_series"));
+}
+
+#[test]
+fn every_step_ahead_is_trained_on_a_series_hardly_longer_than_the_horizon() {
+    let line: Vec<f64> = (0..9).map(f64::from).collect();
+    let forecast = forecast(&daily(&line), &config(small("dlinear", 50, json!({})))).unwrap();
+    assert!(values(&forecast, "forecast")[6] > 5.0, "the window's mean is 4: {:?}", values(&forecast, "forecast"));
+}
+
+#[test]
+fn deepar_suits_its_head_and_scaling_to_the_data() {
+    let rare: Vec<f64> = noise(1, 100).iter().map(|&noise| f64::from(noise > 1.0)).collect();
+    for (series, head, scaling) in [
+        (rare, "negative_binomial", "mean"),
+        (weeks(1, 1e5, 100), "student_t", "standard"),
+        (weeks(1, 30.0, 100), "student_t", "mean"),
+    ] {
+        let (model, _) = fit(&daily(&series), &config(small("deepar", 1, json!({})))).unwrap();
+        let chosen = &model.describe()["architecture"]["deep"];
+        assert_eq!([&chosen["head"], &chosen["scaling"]], [head, scaling]);
+    }
+}
+
+#[test]
+fn a_covariate_that_cannot_be_learnt_or_is_missing_ahead_is_named() {
+    let rows = |rows: std::ops::Range<usize>| {
+        let promo = Column::floats("promo", rows.clone().map(|day| f64::from(day > 95)).collect());
+        Table::new(vec![days(rows.clone()), Column::floats("y", rows.map(weekly).collect()), promo]).unwrap()
+    };
+    let settings = config(small("nhits", 1, json!({"data": {"future": "promo"}, "train": {"validation": 10}})));
+    let (model, warnings) = fit(&rows(0..100), &settings).unwrap();
+    assert!(warnings[0].code == "constant_covariate" && warnings[0].message.contains("promo"), "{warnings:?}");
+    // N-HiTS reads its whole horizon's covariates for each step.
+    let mut shorter = Predictor::new(&model, r#"{"model": {"horizon": 2}}"#).unwrap();
+    assert_refused(shorter.predict(&rows(0..100), Some(&rows(100..102))), ErrorKind::Data, "promo");
+}

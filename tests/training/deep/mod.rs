@@ -122,6 +122,22 @@ fn a_warm_start_begins_at_the_models_forecast_and_has_room_for_new_series() {
 }
 
 #[test]
+fn a_warm_start_trains_on_the_newest_rows_and_a_table_can_take_their_place_in_validation() {
+    let (series, model) = (weeks(1, 30.0, 200), json!({"kind": "dlinear", "horizon": 7, "lags": 3}));
+    let settings = config(json!({"model": model, "train": {"batch_size": 8}}));
+    let (old, dataset) = (
+        trainer(&daily(&series[..180]), &json!({ "model": model })).model().unwrap(),
+        Dataset::new(&daily(&series), &settings).unwrap(),
+    );
+    assert_eq!(Trainer::warm(&dataset, &settings, &old).unwrap().summary()["windows"], 199);
+
+    let mut fit = trainer(&daily(&series), &json!({"model": model, "train": {"validation": 0, "batch_size": 8}}));
+    fit.set_validation(&daily(&weeks(2, 30.0, 50))).unwrap();
+    fit.advance(200, 0).unwrap();
+    assert_eq!(fit.summary()["best_epoch"], 2);
+}
+
+#[test]
 fn settings_that_a_model_cannot_use_are_refused() {
     let table =
         Table::new(vec![days(0..60), Column::floats("y", sales(60)), Column::floats("x", noise(1, 60))]).unwrap();
@@ -138,6 +154,12 @@ fn settings_that_a_model_cannot_use_are_refused() {
         ("deepar", json!({"model": {"head": "point"}}), "must be a distribution"),
         ("deepar", json!({"train": {"loss": "mse"}}), "train.loss"),
         ("deepar", json!({"model": {"head": "negative_binomial", "scaling": "robust"}}), "mean or none"),
+        ("deepar", json!({"model": {"lag_steps": [7, 7]}}), "lists 7 twice"),
+        ("deepar", json!({"model": {"layers": 1, "dropout": 0.5}}), "model.dropout has no effect"),
+        ("nhits", json!({"model": {"embedding_size": 3}}), "model.embedding_size has no effect"),
+        ("tft", json!({"model": {"category_dropout": 0.5}}), "model.category_dropout has no effect"),
+        ("tft", json!({"model": {"lag_steps": [365]}}), "model.lag_steps has no effect"),
+        ("tft", json!({"model": {"hidden_size": 40_000}}), "2048"),
         ("deepar", json!({"model": {"lag_steps": [0]}}), "model.lag_steps"),
     ] {
         assert_refused(fit(&table, &config(small(kind, 1, changes))), ErrorKind::Config, words);

@@ -22,6 +22,9 @@ pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
         changes.set("train.checkpoint", json!(path))?;
     }
     let start = from.as_deref().map(Model::load).transpose()?;
+    if validation.is_some() && setting(&changes.over(start.as_ref())?, "train", "validation") == "auto" {
+        changes.set("train.validation", json!(0))?;
+    }
     let config = changes.over(start.as_ref())?;
     claims.output("--output", Some(output))?;
     // Retraining in place is safe, since the model is replaced whole; no other output may touch it.

@@ -8,7 +8,7 @@ use crate::loader::Column;
 impl Parts {
     pub(super) fn scale(&mut self, scaling: WindowScaling, column: Column) -> Tensor {
         let [values, observed] = [Read::Value, Read::Observed].map(|read| self.graph.gather(column, self.span, read));
-        self.graph.window_scale(scaling, values, observed)
+        self.graph.window_scale(crate::graph::WindowScale { scaling, flat: 0.7, least: 0.4 }, values, observed)
     }
 
     fn moving_average(&mut self, size: usize) -> Tensor {

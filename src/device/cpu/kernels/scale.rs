@@ -13,8 +13,8 @@ pub(super) fn scratch_len(cols: usize) -> usize {
 /// The scale of the values that are not NaN, as two f32.
 #[inline(always)]
 fn measure(op: &WindowScale, values: &[f32], scratch: &mut [f32]) -> [f32; 2] {
-    let found = loader::WindowScale::within(op.scaling, values, bytemuck::pod_align_to_mut(scratch).1);
-    [found.loc as f32, (found.scale as f32).clamp(f32::MIN_POSITIVE, f32::MAX)]
+    let found = loader::WindowScale::within(op.scaling, values, op.flat.into(), bytemuck::pod_align_to_mut(scratch).1);
+    [found.loc as f32, (found.scale as f32).max(op.least).clamp(f32::MIN_POSITIVE, f32::MAX)]
 }
 
 impl Routine<&mut Call<'_>> for WindowScale {
