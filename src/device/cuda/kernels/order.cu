@@ -45,7 +45,8 @@ INLINE double positive_or(double spread, double otherwise) { return spread > 0.0
 INLINE double padded(double spread) { return spread + fmin(1e-6, spread / 1000.0); }
 
 // The host's `WindowScale` says what each scaling is.
-KERNEL window_scale(const float* values, const float* flags, float* out, int scaling, int cols, int threads, int rows) {
+KERNEL window_scale(const float* values, const float* flags, float* out, int scaling, float flat, float least,
+                    int cols, int threads, int rows) {
     Team team(threads, rows);
     if (team.idle) return;
     int first = team.piece * cols;
@@ -72,15 +73,15 @@ KERNEL window_scale(const float* values, const float* flags, float* out, int sca
 
     int last = max(count - 1, 0);
     if (scaling == MEAN) {
-        spread = positive_or(mean, 1.0);
+        spread = positive_or(mean, flat);
     } else if (scaling == STANDARD) {
         location = highest + mean;
-        spread = padded(positive_or(deviation, 1.0));
+        spread = padded(positive_or(deviation, flat));
     } else if (scaling == ROBUST) {
         float centre = select_rank(team, cols, last / 2, value);
         float distance = select_rank(team, cols, last / 2, [=](int col) { return fabsf(value(col) - centre); });
         location = centre;
-        spread = padded(positive_or(distance, positive_or(NORMAL_MAD * deviation, 1.0)));
+        spread = padded(positive_or(distance, positive_or(NORMAL_MAD * deviation, flat)));
     } else if (scaling == INTERQUARTILE) {
         auto quartile = [=](int quarters) {
             double below = select_rank(team, cols, quarters / 4, value);
@@ -89,10 +90,10 @@ KERNEL window_scale(const float* values, const float* flags, float* out, int sca
         };
         double lower = quartile(last), upper = quartile(3 * last);
         location = select_rank(team, cols, last / 2, value);
-        spread = positive_or(upper - lower, positive_or(deviation, 1.0));
+        spread = positive_or(upper - lower, positive_or(deviation, flat));
     }
     if (team.writes && team.lane == 0) {
         out[2 * team.piece] = count ? (float)location : 0.0f;
-        out[2 * team.piece + 1] = within((float)spread, 1.17549435e-38f, LARGEST_FLOAT);
+        out[2 * team.piece + 1] = within(fmaxf((float)spread, least), 1.17549435e-38f, LARGEST_FLOAT);
     }
 }

@@ -45,7 +45,7 @@ pub(super) fn scale(tasks: &mut Tasks, call: &Call, op: WindowScale) {
         WindowScaling::Interquartile => 4,
     };
     let (rows, cols) = (call.out.rows, call.inputs[0].cols);
-    let arguments = arguments![..call.all_inputs(), call.out, scaling, cols];
+    let arguments = arguments![..call.all_inputs(), call.out, scaling, op.flat, op.least, cols];
     tasks.teams(Source::Order, c"window_scale", [rows, cols.div_ceil(8)], arguments);
 }
 

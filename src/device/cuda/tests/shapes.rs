@@ -8,7 +8,7 @@ use crate::config::{Auto, Precision, RunConfig, WindowScaling};
 use crate::device::cases::{CODES, LEVELS, REACH, ROWS, Subject, Trial, VALUES, frame};
 use crate::device::{Plan, State, open_cpu};
 use crate::error::ErrorKind;
-use crate::graph::{Attention, Augmentation, Graph, History, Loss, Program, Read, Tensor};
+use crate::graph::{Attention, Augmentation, Graph, History, Loss, Program, Read, Tensor, WindowScale};
 use crate::loader::{Column, Frame, Span, TableId};
 use crate::random::Random;
 
@@ -126,7 +126,11 @@ fn larger_shapes_agree_with_the_cpu() {
             let (flags, indices) =
                 (graph.gather(VALUES, Span::past(83), Read::Observed), graph.indices((0..1003).map(|at| at % 83)));
             let flags = graph.pick(flags, indices, 0);
-            let scale = graph.window_scale(WindowScaling::Interquartile, samples, flags);
+            let scale = graph.window_scale(
+                WindowScale { scaling: WindowScaling::Interquartile, flat: 1.0, least: 0.0 },
+                samples,
+                flags,
+            );
             let parts = [graph.ranks(samples, ranks), scale, input(graph, 1, 1)];
             graph.concat(&parts)
         }),
