@@ -20,7 +20,7 @@ pub(super) struct Limits {
     pub(super) large_product: usize,
     /// With a side below this a product is bound by memory, however long the others are.
     pub(super) narrow_product: usize,
-    /// An LSTM of up to this width scans in one launch. A wider one's weights are too much for one block to read at every step.
+    /// An LSTM of up to this width scans in one launch. A wider one has too many weights for one block.
     pub(super) widest_scan: usize,
     /// In words, as NVIDIA recommends for the architecture.
     pub(super) workspace_len: usize,

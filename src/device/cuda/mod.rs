@@ -44,8 +44,8 @@ impl Cuda {
         let (Card { name, architecture, memory_bytes, .. }, bf16) = (Card::new(index)?, precision == Precision::Bf16);
         if bf16 && architecture < FIRST_WITH_BF16 {
             return Err(failure(format!(
-                "run.precision: `bf16` needs a GPU of the architecture sm_{FIRST_WITH_BF16} or later, and the {name} is \
-                 sm_{architecture}; use `f32`"
+                "run.precision: `bf16` needs a GPU of the architecture sm_{FIRST_WITH_BF16} or later, and the {name} \
+                 is sm_{architecture}; use `f32`"
             )));
         }
         Ok(Self { kernels: Kernels::open(index)?, limits: Limits::new(memory_bytes, architecture), bf16 })

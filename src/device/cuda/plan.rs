@@ -75,7 +75,7 @@ impl CudaPlan {
                 }
                 let tasks = update
                     .map_or_else(|| self.storage.forward(windows), |update| self.storage.step(windows, update))?;
-                // SAFETY: the tasks are on the storage's buffers, and scripts are forgotten before any of those is replaced.
+                // SAFETY: the tasks are on the storage's buffers, and scripts go before any of those is replaced.
                 self.scripts.push((purpose, unsafe { Script::new(&mut self.queue, tasks) }?));
             }
         }

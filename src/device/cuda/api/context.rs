@@ -44,8 +44,8 @@ impl Context {
         }
         let mut handle = null_mut();
         // SAFETY: it writes one handle.
-        driver
-            .check("open the GPU", unsafe { (driver.functions.cuDevicePrimaryCtxRetain)(&mut handle, card.device) })?;
+        let status = unsafe { (driver.functions.cuDevicePrimaryCtxRetain)(&mut handle, card.device) };
+        driver.check("open the GPU", status)?;
         let context = &*Box::leak(Box::new(Self { card, driver, handle: Handle(handle), capture: Mutex::new(()) }));
         open.push(context);
         Ok(context)

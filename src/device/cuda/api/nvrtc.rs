@@ -39,7 +39,7 @@ fn check(action: &str, status: Status) -> Result<()> {
 }
 
 impl Compiler {
-    /// The newest up to CUDA `major` that has code for the architecture. A driver runs nothing from a later major version.
+    /// The newest up to CUDA `major` that has code for the architecture. A driver runs nothing later.
     pub(in crate::device) fn find(major: u32, architecture: u32) -> Result<Self> {
         find("NVRTC", (OLDEST..=major).rev(), |file| Self::load(file, architecture))
     }

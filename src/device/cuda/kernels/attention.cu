@@ -82,7 +82,8 @@ struct Mixture {
 
 // The last parameters of the causal kernels. A window has so many queries and keys.
 #define CAUSAL \
-    const float *flags, int queries_each, int keys_each, int horizon, int reach, int heads, int width, int threads, int pieces
+    const float *flags, int queries_each, int keys_each, int horizon, int reach, int heads, int width, \
+        int threads, int pieces
 
 // Where one head of one window lies. Its rows are `stride` apart.
 struct Place {

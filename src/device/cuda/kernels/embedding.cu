@@ -3,7 +3,8 @@
 // The table's row for each step of each window, as the parameters of a kernel and as a function of them.
 // An embedding keeps row 0 for unknown codes, so its `skipped` is 1. Without that they have row -1.
 #define CODES \
-    const float *codes, int entries, int skipped, const unsigned *origins, const u64 *noise, float rate, unsigned salt, SPAN
+    const float *codes, int entries, int skipped, const unsigned *origins, const u64 *noise, float rate, \
+        unsigned salt, SPAN
 #define ENTRY(row) \
     entry(codes[FRAME_ROW(row)], entries, skipped, rate > 0.0f && drops(rate, *noise, salt, origins[(row) / steps], 0))
 
@@ -26,7 +27,9 @@ KERNEL find_entries(int* found, int rows, CODES) {
 // Every cell of the table looks at every row.
 KERNEL small_table_gradient(const float* gradient, const int* found, float* table, int rows, int cols, int cells,
                             SUMMING) {
-    auto term = [=](int row, int cell) { return found[row] == cell / cols ? gradient[row * cols + cell % cols] : 0.0f; };
+    auto term = [=](int row, int cell) {
+        return found[row] == cell / cols ? gradient[row * cols + cell % cols] : 0.0f;
+    };
     sum_rows(rows, cells, SUMS, term, [=](int cell, float sum) { table[cell] += sum; });
 }
 

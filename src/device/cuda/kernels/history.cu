@@ -79,7 +79,8 @@ KERNEL augment(HISTORY, const u64* noise, unsigned partners, double share, doubl
     if (!(random.uniform() < share)) return;
     u64 bits = random.bits();
     unsigned drawn = ((bits >> 32) * partners + ((bits & 0xffffffffu) * partners >> 32)) >> 32;
-    Rows own = own_rows(column, ages, origins[blockIdx.x], back, steps), other = own_rows(column, ages, drawn, back, steps);
+    Rows own = own_rows(column, ages, origins[blockIdx.x], back, steps);
+    Rows other = own_rows(column, ages, drawn, back, steps);
     if (other.len > own.len) other = {other.values + other.len - own.len, own.len};
 
     if (threadIdx.x < 2 * WARP) {

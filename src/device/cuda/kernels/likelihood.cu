@@ -24,7 +24,8 @@ INLINE double cost(const Law& law, int family, double target) {
     double z = widths_away(law, target), log_width = log(law.soft(law.b) * law.spread);
     if (family == NORMAL) return log_width + 0.5 * (z * z + log(2.0 * PI));
     double freedom = law.freedom(), half = freedom / 2.0;
-    return log_width + lgamma(half) - lgamma(half + 0.5) + 0.5 * log(PI * freedom) + (half + 0.5) * log1p(z * z / freedom);
+    double log_area = lgamma(half) - lgamma(half + 0.5) + 0.5 * log(PI * freedom);
+    return log_width + log_area + (half + 0.5) * log1p(z * z / freedom);
 }
 
 KERNEL likelihood(LAWS, const float* target, const float* weight, float* out, int adds, float share, SUMMING) {

@@ -19,7 +19,8 @@ INLINE Cost cost(int kind, float shape, float error) {
 }
 
 #define LOSS \
-    const float *prediction, const float *target, const float *weight, float *out, int adds, int len, float share, int kind, float shape
+    const float *prediction, const float *target, const float *weight, float *out, int adds, int len, float share, \
+        int kind, float shape
 
 KERNEL loss(LOSS, SUMMING) {
     auto term = [=](int at, int) { return weight[at] * cost(kind, shape, prediction[at] - target[at]).value; };

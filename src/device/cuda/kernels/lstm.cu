@@ -93,7 +93,9 @@ KERNEL lstm_scan_gradient(const float* __restrict__ gradient, const float* __res
             for (int col = threadIdx.x; col < 4 * width; col += BLOCK) out[row * 4 * width + col] = 0.0f;
             continue;
         }
-        if (has_unit) state.c = retreat(state, read_notes(notes + row * NOTES * width + unit, width), gates + unit, width);
+        if (has_unit) {
+            state.c = retreat(state, read_notes(notes + row * NOTES * width + unit, width), gates + unit, width);
+        }
         __syncthreads();
         for (int col = threadIdx.x; col < 4 * width; col += BLOCK) {
             int start = col / width * width;
@@ -136,7 +138,8 @@ KERNEL lstm_cell_gradient(const float* gradient, const float* notes, const float
         int sequence = at / width, unit = at % width, row = sequence * steps + step;
         const float* own = gradient + sequence * (steps + 1) * width + unit;
         float* kept = carried + 2 * sequence * width + unit;
-        State state = step == steps - 1 ? State{0.0f, own[steps * width]} : State{kept[0] + through_gates[at], kept[width]};
+        State state = {0.0f, own[steps * width]};
+        if (step < steps - 1) state = {kept[0] + through_gates[at], kept[width]};
         if (step >= 0) {
             float* gates = out + row * 4 * width + unit;
             state.h += own[step * width];

@@ -141,7 +141,8 @@ struct Random {
 
 // Whether dropout drops the value at `place` of a window, exactly as on the CPU.
 INLINE bool drops(float rate, u64 noise, unsigned salt, unsigned origin, unsigned place) {
-    unsigned bits = (unsigned)Random(Random(noise, salt).bits(), origin).bits() + place * 0x9e3779b9u;
+    u64 key = Random(noise, salt).bits();
+    unsigned bits = (unsigned)Random::mix(key + (origin + 1ull) * Random::STRIDE) + place * 0x9e3779b9u;
     bits = (bits ^ (bits >> 16)) * 0x7feb352du;
     bits = (bits ^ (bits >> 15)) * 0x846ca68bu;
     return (float)(bits >> 8) < rate * 16777216.0f;

@@ -22,7 +22,9 @@ __device__ double incomplete_beta(double a, double b, double x) {
 INLINE double student_t(double freedom, double z) {
     // Nearer the median, `t / z` no longer changes, and the search loses its digits.
     double normal = fmax(fabs(z), 1e-3), square = normal * normal;
-    double t = normal * (1.0 + (square + 1.0 + ((5.0 * square + 16.0) * square + 3.0) / (24.0 * freedom)) / (4.0 * freedom));
+    // Its series in 1 / freedom is the answer where that is small, and otherwise a start.
+    double second = ((5.0 * square + 16.0) * square + 3.0) / (24.0 * freedom);
+    double t = normal * (1.0 + (square + 1.0 + second) / (4.0 * freedom));
     if (freedom < 1e4) {
         // On logarithmic axes the tails are concave, so Newton's method cannot go astray.
         double half = freedom / 2.0, tails = erfc(normal / sqrt(2.0));

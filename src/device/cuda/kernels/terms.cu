@@ -124,6 +124,8 @@ KERNEL residual(const float* input, float* out, int len, int is_gradient, const 
         while (at % steps + owned < steps && is_nan(values[owned])) owned++;
         float result = is_gradient ? 0.0f : values[0] - input[at];
         for (int step = 0; is_gradient && step < owned; step++) result -= input[at + step];
-        for (int step = 0; step < owned; step++) out[at + step] = observed && (step == 0 || !is_gradient) ? result : 0.0f;
+        for (int step = 0; step < owned; step++) {
+            out[at + step] = observed && (step == 0 || !is_gradient) ? result : 0.0f;
+        }
     }
 }

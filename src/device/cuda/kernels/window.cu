@@ -5,7 +5,8 @@ enum Read { VALUE, OBSERVED, INDICATOR };
 KERNEL gather(const float* column, float* out, int len, int adds, int read, float code, SPAN) {
     EACH(at, len) {
         float value = column[FRAME_ROW(at)];
-        put(out + at, read == VALUE ? or_zero(value) : (float)(read == OBSERVED ? !is_nan(value) : value == code), adds);
+        bool flag = read == OBSERVED ? !is_nan(value) : value == code;
+        put(out + at, read == VALUE ? or_zero(value) : (float)flag, adds);
     }
 }
 
@@ -32,7 +33,9 @@ KERNEL moving_average(const float* values, float* out, int len, int cols, int si
     EACH(at, len) {
         int col = at % cols;
         float sum = 0.0f;
-        for (int step = -(size / 2); step <= size / 2; step++) sum += values[at - col + within(col + step, 0, cols - 1)];
+        for (int step = -(size / 2); step <= size / 2; step++) {
+            sum += values[at - col + within(col + step, 0, cols - 1)];
+        }
         out[at] = sum / size;
     }
 }
