@@ -40,6 +40,8 @@ type Device struct {
 	Description    string `json:"description"`
 	InstructionSet string `json:"instruction_set"`
 	Threads        int    `json:"threads"`
+	MemoryBytes    uint64 `json:"memory_bytes"` // of a GPU
+	Auto           string `json:"auto"`         // when the device "auto" takes it
 }
 
 // Devices lists the devices of this machine.

@@ -193,6 +193,7 @@ type Summary struct {
 	ValidationLoss float64 `json:"validation_loss"`
 	FitSeconds     float64 `json:"fit_seconds"`
 	Device         string  `json:"device"`
+	DeviceReason   string  `json:"device_reason"` // empty in a model's description
 }
 
 // UnmarshalJSON reads null as NaN.

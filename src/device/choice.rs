@@ -149,8 +149,8 @@ impl Choice {
     pub(crate) fn warn(&self, warnings: &mut Vec<Warning>) {
         const CODE: &str = "device_fallback";
         if let Some(failure) = self.failure.get().filter(|_| warnings.iter().all(|known| known.code != CODE)) {
-            let lead = "this work is large enough for a GPU, but runs on the CPU (run.device: cpu says so in advance)";
-            warnings.push(Warning::new(CODE, format!("{lead}: {failure}")));
+            let lead = "this work is large enough for a GPU, but runs on the CPU";
+            warnings.push(Warning::new(CODE, format!("{lead}: {failure}. With run.device: cpu, no GPU is tried")));
         }
     }
 

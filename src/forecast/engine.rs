@@ -70,7 +70,7 @@ impl Runner {
         let mut plan = device.compile(&program, BATCH_SIZE)?;
         plan.write(State::Weights, &model.0.weights)?;
         let width = results.iter().map(|&result| graph.shape(result).len(1)).sum();
-        let (flops, program) = (program.flops(1), device.is_open().then_some(program));
+        let (flops, program) = (program.flops(BATCH_SIZE) / BATCH_SIZE as u64, device.is_open().then_some(program));
         Ok(Self { model: model.clone(), recipe, device, plan, program, flops, large_plan: None, reach, width })
     }
 

@@ -20,7 +20,8 @@ namespace ferrocast {
 /// The release of the loaded library, such as "1.2.3".
 inline std::string version() { return ferrocast_version(); }
 
-/// The devices that can train: an array of {name, description, instruction_set, threads}.
+/// The devices that can train: an array of {name, description, instruction_set, threads, auto}. A GPU also
+/// has memory_bytes.
 inline Json devices() { return Json(detail::receive_text(ferrocast_devices)); }
 
 /// The public holidays of a region such as "US" or "DE-BY": `date` and `holiday`. By default, in all covered years.

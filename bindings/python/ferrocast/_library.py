@@ -111,5 +111,5 @@ def c_count(name: str, count: int) -> int:
 
 
 def devices() -> list[dict[str, Any]]:
-    """List the devices that can train: name, description, instruction_set and threads."""
+    """List the devices that can train: name, description, instruction_set, threads, auto, and a GPU's memory_bytes."""
     return list(json.loads(get_text(lib.ferrocast_devices)))

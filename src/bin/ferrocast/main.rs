@@ -33,9 +33,9 @@ fn main() -> ExitCode {
     };
     outcome.unwrap_or_else(|error| {
         console.note(format_args!("error: {error}"));
-        use ErrorKind::{Argument, Config, Data, Device, Format, Limit, NotFound};
+        use ErrorKind::{Argument, Config, Data, Format, Limit, NotFound};
         match error.kind() {
-            Argument | Config | Data | Device | Format | Limit | NotFound => ExitCode::from(2),
+            Argument | Config | Data | Format | Limit | NotFound => ExitCode::from(2),
             _ => ExitCode::FAILURE,
         }
     })

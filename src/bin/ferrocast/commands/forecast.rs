@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use ferrocast::{Config, Dataset, Forecast, Model, Predictor, Result, Table, Trainer};
+use serde_json::json;
 
 use super::detail::Detail;
 use super::fit::train;
@@ -24,6 +25,9 @@ pub(crate) fn forecast(arguments: &arguments::Forecast, console: &mut Console) -
     forecasting.claim(&mut claims)?;
     claims.training(&config, &profiling.profile)?;
 
+    // A model keeps no `run` section.
+    let [device, threads] = ["device", "threads"].map(|key| setting(&config, "run", key));
+    let same_run = json!({"run": {"device": device, "threads": threads}}).to_string();
     let history = files::read_table(data, &config)?;
     let mut future = None;
     let model = {
@@ -35,7 +39,7 @@ pub(crate) fn forecast(arguments: &arguments::Forecast, console: &mut Console) -
             // that its kind cannot serve, before the fit and not after it.
             let untrained = trainer.model()?;
             future = forecasting.read_future(untrained.config())?;
-            let rehearsal = forecasting.run(&mut Predictor::new(&untrained, "")?, &history, future.as_ref())?;
+            let rehearsal = forecasting.run(&mut Predictor::new(&untrained, &same_run)?, &history, future.as_ref())?;
             forecasting.components.map(|quantile| rehearsal.components(quantile)).transpose()?;
             Detail::wanted(forecasting).try_for_each(|(detail, _)| detail.of(&rehearsal).map(drop))?;
         }
@@ -43,7 +47,11 @@ pub(crate) fn forecast(arguments: &arguments::Forecast, console: &mut Console) -
         report_profile(profiling, || trainer.profile(), console)?;
         trainer.model()?
     };
-    forecasting.deliver(&forecasting.run(&mut Predictor::new(&model, "")?, &history, future.as_ref())?, data, console)
+    forecasting.deliver(
+        &forecasting.run(&mut Predictor::new(&model, &same_run)?, &history, future.as_ref())?,
+        data,
+        console,
+    )
 }
 
 pub(crate) fn predict(arguments: &arguments::Predict, console: &mut Console) -> Result<()> {
