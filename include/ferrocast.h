@@ -250,7 +250,8 @@ uint32_t ferrocast_abi_version(void);
 // The release of the loaded library, such as "1.2.3". The text is static.
 const char *ferrocast_version(void);
 
-// The devices that can train, as a JSON array of {name, description, instruction_set, threads}.
+// The devices that can train, as a JSON array of {name, description, instruction_set, threads, auto}. A GPU also has
+// memory_bytes.
 ferrocast_error *ferrocast_devices(char **out);
 
 // Frees text that arrived in a `char **out`.
@@ -638,12 +639,20 @@ void ferrocast_epoch_free(ferrocast_epoch *epoch);
 // The number of fields, or 0 for NULL.
 size_t ferrocast_batch_fields(const ferrocast_batch *batch);
 
-// Field `index`, whose pointers live as long as the batch. Its data starts on a multiple of 64 bytes. Set
-// `array->size` first.
+// The number of the GPU that holds the batch. It is -1 in the host's memory, and for NULL.
+int32_t ferrocast_batch_gpu(const ferrocast_batch *batch);
+
+// Makes a CUDA stream wait for a batch on a GPU. Name each stream that is to use it; NULL is the legacy default stream.
+// The batch and its tensors may then be freed while that work is still queued, but must be freed before the stream is.
+// It does nothing for a batch in the host's memory.
+ferrocast_error *ferrocast_batch_use_on(const ferrocast_batch *batch, void *stream);
+
+// Field `index`, whose pointers live as long as the batch. Its data starts on a multiple of 64 bytes, in the
+// GPU's memory if the batch is there. Set `array->size` first.
 ferrocast_error *ferrocast_batch_array(const ferrocast_batch *batch, size_t index, ferrocast_array *array);
 
 // Field `index` as a writable DLPack tensor that shares the batch's memory. Its deleter releases it, from any thread,
-// and may outlive every handle.
+// and may outlive every handle. On a GPU, the legacy default stream is taken to use it unless another has been named.
 ferrocast_error *ferrocast_batch_to_dlpack(const ferrocast_batch *batch,
                                            size_t index,
                                            struct DLManagedTensorVersioned **out);

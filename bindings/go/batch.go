@@ -39,6 +39,9 @@ func Values[T Element](batch *Batch, field string) (values []T, err error) {
 // View is [Values] without the copy. The slice must not be used after use returns.
 func View[T Element](batch *Batch, field string, use func([]T)) error {
 	return batch.with(field, func(array *C.ferrocast_array) error {
+		if C.ferrocast_batch_gpu(batch.handle.pointer) >= 0 {
+			return newError(ErrArgument, "the batch is on a GPU, where Go cannot read it; leave the loader's device as cpu")
+		}
 		held := array.dtype
 		if held == C.FERROCAST_DTYPE_FLOAT16 {
 			held = C.FERROCAST_DTYPE_UINT16

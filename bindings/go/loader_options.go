@@ -139,3 +139,8 @@ func (o LoaderOptions) Threads(value int) LoaderOptions {
 func (o LoaderOptions) Prefetch(value int) LoaderOptions {
 	return with(o, "prefetch", value)
 }
+
+// Device sets device. Where the batches are: `cpu`, `cuda`, or `cuda:N` for GPU number N. Default: "cpu".
+func (o LoaderOptions) Device(value string) LoaderOptions {
+	return with(o, "device", value)
+}

@@ -614,7 +614,8 @@ func WithSeed(value int) Config {
 	return Config{"train": {"seed": value}}
 }
 
-// WithDevice sets run.device. The device that trains and forecasts: `auto` or `cpu`. Default: "auto".
+// WithDevice sets run.device. The device that trains and forecasts: `cpu`, `cuda`, or `cuda:N` for GPU number N. `auto`
+// leaves small work on the CPU; otherwise it times the CPU and the first GPU, and takes the quicker. Default: "auto".
 func WithDevice(value string) Config {
 	return Config{"run": {"device": value}}
 }

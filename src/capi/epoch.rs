@@ -9,17 +9,19 @@ use super::batch::ferrocast_batch;
 use super::error::ferrocast_error;
 use super::exclusive::Exclusive;
 use super::ffi::{self, free, give_pointer, guard, required, shared};
+use crate::device::Courier;
 use crate::loader::Epoch;
 
 /// One iteration over a loader. Exclusive, but a loader can have several at once.
 pub struct ferrocast_epoch {
     epoch: Exclusive<Epoch>,
     names: Arc<[CString]>,
+    courier: Option<Arc<Courier>>,
 }
 
 impl ferrocast_epoch {
-    pub(super) fn new(epoch: Epoch, names: Arc<[CString]>) -> Self {
-        Self { epoch: Exclusive::new("epoch", epoch), names }
+    pub(super) fn new(epoch: Epoch, names: Arc<[CString]>, courier: Option<Arc<Courier>>) -> Self {
+        Self { epoch: Exclusive::new("epoch", epoch), names, courier }
     }
 }
 
@@ -46,10 +48,11 @@ pub unsafe extern "C" fn ferrocast_epoch_next(
     // SAFETY: the host passes NULL or a live handle.
     let epoch = unsafe { shared(epoch) };
     give_pointer(out, || {
-        let ferrocast_epoch { epoch, names } = required(epoch, "epoch")?;
+        let ferrocast_epoch { epoch, names, courier } = required(epoch, "epoch")?;
         let patience = if max_ms == 0 { Duration::MAX } else { Duration::from_millis(max_ms) };
-        let batch = epoch.change(|epoch| epoch.next(patience))?;
-        Ok(batch.map_or(ptr::null_mut(), |batch| Box::into_raw(Box::new(ferrocast_batch::new(batch, names.clone())))))
+        let Some(batch) = epoch.change(|epoch| epoch.next(patience))? else { return Ok(ptr::null_mut()) };
+        let delivery = courier.as_ref().map(|courier| courier.send(&batch)).transpose()?;
+        Ok(Box::into_raw(Box::new(ferrocast_batch::new(batch, names.clone(), delivery))))
     })
 }
 

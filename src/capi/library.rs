@@ -20,7 +20,8 @@ pub extern "C" fn ferrocast_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// The devices that can train, as a JSON array of {name, description, instruction_set, threads}.
+/// The devices that can train, as a JSON array of {name, description, instruction_set, threads, auto}. A GPU also has
+/// memory_bytes.
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrocast_devices(out: Option<&mut *mut c_char>) -> *mut ferrocast_error {
     give_text(out, || Ok(json(crate::devices())))

@@ -7,7 +7,8 @@ use super::epoch::ferrocast_epoch;
 use super::error::ferrocast_error;
 use super::ffi::{CText, c_string, free, give, give_text, guard, items, json, required};
 use super::source::ferrocast_source;
-use crate::config::parse_options;
+use crate::config::{LoaderOptions, parse_options};
+use crate::device::Courier;
 use crate::loader::Loader;
 
 /// Batches for the host's own model, gathered ahead on threads.
@@ -15,12 +16,7 @@ pub struct ferrocast_loader {
     loader: Arc<Loader>,
     /// Of the fields, for every batch to share.
     names: Arc<[CString]>,
-}
-
-impl From<Loader> for ferrocast_loader {
-    fn from(loader: Loader) -> Self {
-        Self { names: loader.fields().iter().map(|field| c_string(&field.name)).collect(), loader: Arc::new(loader) }
-    }
+    courier: Option<Arc<Courier>>,
 }
 
 /// `options` is JSON such as {"batch_size": 512}, or NULL. `weights` is NULL unless the sampler is `weighted`: then it
@@ -37,7 +33,11 @@ pub unsafe extern "C" fn ferrocast_loader_new(
         let source = required(source, "source")?.0.clone();
         // SAFETY: the host passes NULL or that many numbers.
         let given = unsafe { items(weights.cast(), weight_count, "weights") }?;
-        Loader::new(source, parse_options(options.settings("options")?)?, (!weights.is_null()).then_some(given))
+        let options: LoaderOptions = parse_options(options.settings("options")?)?;
+        let courier = Courier::to(&options.device)?;
+        let loader = Arc::new(Loader::new(source, options, (!weights.is_null()).then_some(given))?);
+        let names = loader.fields().iter().map(|field| c_string(&field.name)).collect();
+        Ok(ferrocast_loader { loader, names, courier })
     })
 }
 
@@ -58,8 +58,8 @@ pub extern "C" fn ferrocast_loader_begin(
     out: Option<&mut *mut ferrocast_epoch>,
 ) -> *mut ferrocast_error {
     give(out, || {
-        let ferrocast_loader { loader, names } = required(loader, "loader")?;
-        Ok(ferrocast_epoch::new(loader.begin()?, names.clone()))
+        let ferrocast_loader { loader, names, courier } = required(loader, "loader")?;
+        Ok(ferrocast_epoch::new(loader.begin()?, names.clone(), courier.clone()))
     })
 }
 
@@ -70,8 +70,8 @@ pub extern "C" fn ferrocast_loader_begin_chosen(
     out: Option<&mut *mut ferrocast_epoch>,
 ) -> *mut ferrocast_error {
     give(out, || {
-        let ferrocast_loader { loader, names } = required(loader, "loader")?;
-        Ok(ferrocast_epoch::new(loader.begin_chosen(), names.clone()))
+        let ferrocast_loader { loader, names, courier } = required(loader, "loader")?;
+        Ok(ferrocast_epoch::new(loader.begin_chosen(), names.clone(), courier.clone()))
     })
 }
 

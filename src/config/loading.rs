@@ -136,6 +136,8 @@ pub(crate) struct LoaderOptions {
     pub(crate) threads: Auto<usize>,
     /// The most batches to have ready or under way. `auto` goes by their size.
     pub(crate) prefetch: Auto<usize>,
+    /// Where the batches are: `cpu`, `cuda`, or `cuda:N` for GPU number N.
+    pub(crate) device: String,
 }
 
 impl Default for LoaderOptions {
@@ -150,6 +152,7 @@ impl Default for LoaderOptions {
             world_size: 1,
             threads: Auto::Auto,
             prefetch: Auto::Auto,
+            device: "cpu".into(),
         }
     }
 }

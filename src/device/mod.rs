@@ -12,6 +12,7 @@ mod trial;
 use std::sync::Arc;
 
 pub(crate) use choice::{Choice, Decision};
+pub(crate) use cuda::{Courier, Delivery};
 use serde::Serialize;
 pub(crate) use trial::Work;
 

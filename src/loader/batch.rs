@@ -11,7 +11,7 @@ pub(crate) struct Slot(Array);
 
 impl Slot {
     pub(crate) fn bytes(&mut self) -> &mut [u8] {
-        let len = self.0.shape.iter().product::<i64>() as usize * self.0.dtype.bytes();
+        let len = self.0.bytes().len();
         &mut self.0.buffer.bytes()[..len]
     }
 
@@ -37,6 +37,11 @@ pub(crate) struct Array {
 impl Array {
     pub(crate) fn data(&self) -> *mut u8 {
         self.buffer.pointer()
+    }
+
+    /// Only until the host has the array, for it may then write there.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.buffer.written()[..self.shape.iter().product::<i64>() as usize * self.dtype.bytes()]
     }
 
     #[cfg(test)]

@@ -46,6 +46,10 @@ impl Buffer {
         &mut self.storage[self.start..]
     }
 
+    pub(super) fn written(&self) -> &[u8] {
+        &self.storage[self.start..]
+    }
+
     /// For the host, who may write there. So no reference to the bytes is made on the way.
     pub(super) fn pointer(&self) -> *mut u8 {
         self.storage.as_ptr().wrapping_add(self.start).cast_mut()

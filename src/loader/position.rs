@@ -110,7 +110,7 @@ impl Saved {
     pub(super) fn new(Position { epoch, batch }: Position, fingerprint: u32, options: &LoaderOptions) -> Self {
         let mut options = serde_json::json!(options).as_object().cloned().unwrap_or_default();
         // Ranks move in step, so one's position serves all.
-        options.retain(|key, _| !["rank", "threads", "prefetch"].contains(&key.as_str()));
+        options.retain(|key, _| !["rank", "threads", "prefetch", "device"].contains(&key.as_str()));
         Self { epoch, batch, fingerprint, options }
     }
 

@@ -252,6 +252,8 @@ static void a_loader_names_its_pointers_too(void) {
 
     REFUSES(ferrocast_batch_array(NULL, 0, &array), batch);
     REFUSES(ferrocast_batch_array(batch, 0, NULL), array);
+    CHECK(ferrocast_batch_gpu(NULL) == -1 && ferrocast_batch_gpu(batch) == -1);
+    REFUSES(ferrocast_batch_use_on(NULL, NULL), batch);
     REFUSES(ferrocast_batch_to_dlpack(NULL, 0, &tensor), batch);
     REFUSES(ferrocast_batch_to_dlpack(batch, 0, NULL), out);
     REFUSES(ferrocast_batch_to_legacy_dlpack(NULL, 0, &legacy), batch);

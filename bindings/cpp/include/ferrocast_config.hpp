@@ -769,7 +769,8 @@ public:
 
     // The run section. Where the work runs.
 
-    /// The device that trains and forecasts: `auto` or `cpu`. Default: "auto".
+    /// The device that trains and forecasts: `cpu`, `cuda`, or `cuda:N` for GPU number N. `auto` leaves small work on
+    /// the CPU; otherwise it times the CPU and the first GPU, and takes the quicker. Default: "auto".
     Config &device(const std::string &value) { return with("run", "device", value); }
 
     /// The most CPU threads to use. `auto` allows one for each core. Small models use one, which is quicker. Default:

@@ -16,7 +16,16 @@ public:
 
     std::size_t fields() const { return ferrocast_batch_fields(native_handle()); }
 
-    /// A view that lives as long as the batch.
+    /// The number of the GPU that holds the batch, if LoaderOptions::device names one.
+    std::optional<int> gpu() const {
+        const int number = ferrocast_batch_gpu(native_handle());
+        return number < 0 ? std::nullopt : std::optional(number);
+    }
+
+    /// Makes a `cudaStream_t` wait for the batch. Name each stream that is to use it.
+    void use_on(void *stream) const { detail::call(ferrocast_batch_use_on, native_handle(), stream); }
+
+    /// A view that lives as long as the batch. On a GPU its address is the GPU's.
     Array operator[](std::size_t index) const {
         const ferrocast_array array = view(index);
         return {array.name, DType{array.dtype}, {array.shape, array.shape + array.rank}, array.data};

@@ -108,6 +108,9 @@ public:
     /// The most batches to have ready or under way. `auto` goes by their size. Default: "auto".
     LoaderOptions &prefetch(std::int64_t value) { return with("prefetch", value); }
     LoaderOptions &prefetch(Automatic value) { return with("prefetch", value); }
+
+    /// Where the batches are: `cpu`, `cuda`, or `cuda:N` for GPU number N. Default: "cpu".
+    LoaderOptions &device(const std::string &value) { return with("device", value); }
 };
 
 } // namespace ferrocast

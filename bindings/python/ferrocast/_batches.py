@@ -71,7 +71,8 @@ class BatchLoader(Generic[T]):
         self._handle = Handle("loader", lib.ferrocast_loader_new, *arguments, keep=keep)
         self.description = get_object(lib.ferrocast_loader_describe, self._handle.pointer)
         self._names: list[str] = [field["name"] for field in self.description["fields"]]
-        self._converters = [converter(output)] * len(self._names)
+        on_gpu = self.description["options"]["device"] != "cpu"
+        self._converters = [converter(output, on_gpu)] * len(self._names)
 
     def __len__(self) -> int:
         """Count the batches in an epoch, which all ranks have as many of."""

@@ -17,7 +17,8 @@ Output = Literal["numpy", "torch", "jax"]
 # From a batch and the number of a field.
 Converter = Callable[[Any, int], Any]
 
-_CPU = (1, 0)
+# DLPack's kinds of device.
+_CPU, _CUDA = 1, 2
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)
 )
@@ -46,9 +47,15 @@ class _Field:
         self._lent: tuple[_Protocol, Any, object] | None = None
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _CPU
+        gpu: int = lib.ferrocast_batch_gpu(self._batch)
+        return (_CPU, 0) if gpu < 0 else (_CUDA, gpu)
 
-    def __dlpack__(self, *, max_version: tuple[int, int] | None = None, **_: object) -> object:
+    def __dlpack__(
+        self, *, stream: int | None = None, max_version: tuple[int, int] | None = None, **_: object
+    ) -> object:
+        # None is the legacy default stream, which the library assumes. With -1 the consumer asks for no wait.
+        if stream is not None and stream != -1:
+            call(lib.ferrocast_batch_use_on, self._batch, ffi.cast("void *", stream))
         protocol = _VERSIONED if max_version and max_version[0] >= 1 else _LEGACY
         out = ffi.new(protocol.out)
         call(protocol.export, self._batch, self._index, out)
@@ -64,9 +71,9 @@ class _Field:
                 ffi.cast("void (**)(void *)", ffi.cast("char *", tensor) + protocol.deleter)[0](tensor)
 
 
-def converter(output: Output) -> Converter:
+def converter(output: Output, on_gpu: bool = False) -> Converter:
     """Import the library that `output` names, and give the way to its arrays."""
-    consume = _consumer(output)
+    consume = _consumer(output, on_gpu)
 
     def convert(batch: Any, index: int) -> Any:
         field = _Field(batch, index)
@@ -79,11 +86,14 @@ def converter(output: Output) -> Converter:
     return convert
 
 
-def _consumer(output: Output) -> Callable[[_Field], Any]:
+def _consumer(output: Output, on_gpu: bool) -> Callable[[_Field], Any]:
     from importlib import import_module
 
     if output not in ("numpy", "torch", "jax"):
         raise ArgumentError(f"`output` is {output!r}; it must be 'numpy', 'torch' or 'jax'")
+    if on_gpu and output != "torch":
+        raise ArgumentError(f"`output` is {output!r}, but only 'torch' takes batches on a GPU")
     from_dlpack: Callable[[object], Any] = import_module("jax.dlpack" if output == "jax" else output).from_dlpack
-    # Given a capsule, PyTorch skips a negotiation that takes longer than the conversion.
-    return (lambda field: from_dlpack(field.__dlpack__())) if output == "torch" else from_dlpack
+    # Given a capsule, PyTorch skips a negotiation that takes longer than the conversion. On a GPU it needs that,
+    # to name its stream.
+    return (lambda field: from_dlpack(field.__dlpack__())) if output == "torch" and not on_gpu else from_dlpack

@@ -102,3 +102,5 @@ class LoaderOptions(TypedDict, total=False):
     threads: int | Literal["auto"]
     #: The most batches to have ready or under way. `auto` goes by their size. Default: "auto".
     prefetch: int | Literal["auto"]
+    #: Where the batches are: `cpu`, `cuda`, or `cuda:N` for GPU number N. Default: "cpu".
+    device: str

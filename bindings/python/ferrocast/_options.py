@@ -334,7 +334,9 @@ class Options:
     seed
         Seeds the initial weights and the order of the windows.
     device
-        The device that trains and forecasts: `auto` or `cpu`.
+        The device that trains and forecasts: `cpu`, `cuda`, or `cuda:N` for GPU number N. `auto`
+        leaves small work on the CPU; otherwise it times the CPU and the first GPU, and takes the
+        quicker.
     threads
         The most CPU threads to use. `auto` allows one for each core. Small models use one, which is
         quicker.

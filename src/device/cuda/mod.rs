@@ -3,6 +3,7 @@
 
 mod api;
 mod frame;
+mod handover;
 mod lanes;
 mod layout;
 mod ops;
@@ -22,6 +23,7 @@ use crate::config::Precision;
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Program;
 use api::Card;
+pub(crate) use handover::{Courier, Delivery};
 use layout::Limits;
 use plan::CudaPlan;
 use source::Kernels;

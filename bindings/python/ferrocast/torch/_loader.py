@@ -30,6 +30,8 @@ def to_dataloader(
     train: bool = True,
     batch_size: int = 64,
     batch_sampler: Iterable[Iterable[int]] | str | None = None,
+    *,
+    device: str | torch.device = "cpu",
     **kwargs: Any,
 ) -> DataLoader[Any]:
     """Replace `time_series_dataset.to_dataloader(...)`. Under the same seed, it gives the same batches.
@@ -44,6 +46,8 @@ def to_dataloader(
         Windows in a batch.
     batch_sampler
         Any of PyTorch's, or "synchronized" for batches whose decoders start at the same time.
+    device
+        Where the batches are. With "cuda" or "cuda:1" they are copied there ahead of the work that is queued.
     **kwargs
         DataLoader's other arguments. `num_workers` counts threads, so `worker_init_fn`, `multiprocessing_context`
         and `timeout` have no effect.
@@ -66,14 +70,16 @@ def to_dataloader(
         batch_sampler = TimeSynchronizedBatchSampler(SequentialSampler(dataset), batch_size, shuffle, drop_last)
     if batch_sampler is None:
         kwargs |= {"batch_size": batch_size, "shuffle": shuffle, "drop_last": drop_last}
-    return WindowLoader(dataset, batch_sampler=batch_sampler, **{"collate_fn": dataset._collate_fn} | kwargs)
+    kwargs = {"collate_fn": dataset._collate_fn} | kwargs
+    return WindowLoader(dataset, device=device, batch_sampler=batch_sampler, **kwargs)
 
 
 class WindowLoader(DataLoader):  # type: ignore[misc]
     """Takes DataLoader's own arguments, because Lightning makes it anew from them to shard it or to predict."""
 
-    def __init__(self, dataset: TimeSeriesDataSet, **kwargs: Any) -> None:
+    def __init__(self, dataset: TimeSeriesDataSet, device: str | torch.device = "cpu", **kwargs: Any) -> None:
         super().__init__(dataset, **kwargs)
+        self.device = device
         self._engine: Engine | None = None
         self._current_engine()
 
@@ -102,9 +108,15 @@ class WindowLoader(DataLoader):  # type: ignore[misc]
         if self.collate_fn is not self.dataset._collate_fn:
             refuse("`collate_fn`, which would need each window as Python objects")
         ahead = min(self.num_workers * (self.prefetch_factor or 2), _MOST_AHEAD)
+        # To PyTorch, "cuda" is the current GPU, which Lightning sets for each rank.
+        device = f"cuda:{torch.cuda.current_device()}" if str(self.device) == "cuda" else str(self.device)
         engine = self._engine
-        if engine is None or engine.ahead != ahead or not engine.snapshot.matches(self.dataset):
-            engine = self._engine = Engine(self.dataset, self.num_workers, ahead)
+        if (
+            engine is None
+            or (engine.ahead, engine.device) != (ahead, device)
+            or not engine.snapshot.matches(self.dataset)
+        ):
+            engine = self._engine = Engine(self.dataset, self.num_workers, ahead, device)
         return engine
 
     def _request(self, chosen: Iterable[int], generator: torch.Generator | None) -> Request:
@@ -125,13 +137,13 @@ class WindowLoader(DataLoader):  # type: ignore[misc]
 class Engine(BatchLoader[Batch]):
     """The core's loader, over a data set as it stood at one time."""
 
-    def __init__(self, dataset: TimeSeriesDataSet, workers: int, ahead: int) -> None:
+    def __init__(self, dataset: TimeSeriesDataSet, workers: int, ahead: int, device: str) -> None:
         spans = Translation(dataset).spans
         arrays, keep = c_arrays(spans.arrays)
         source = Handle("source", lib.ferrocast_source_from_spans, arrays, len(arrays), spans.to_json().encode())
         options = {"sampler": "in_order", "threads": min(workers, os.cpu_count() or 1), "prefetch": ahead + 1}
-        super().__init__(source, options, output="torch", keep=keep)
-        self.ahead, self.snapshot = ahead, Snapshot(dataset)
+        super().__init__(source, options | {"device": device}, output="torch", keep=keep)
+        self.ahead, self.device, self.snapshot = ahead, device, Snapshot(dataset)
         self._targets = len(dataset.target_names) if dataset.multi_target else None
 
     def batches(self, requests: Iterator[Request]) -> Iterator[Batch]:
@@ -148,7 +160,7 @@ class Epoch:
 
     def __init__(self, loader: WindowLoader, batches: Iterator[Batch]) -> None:
         self._sampler, self._batches = loader.batch_sampler, batches
-        self._pin = loader.pin_memory and torch.cuda.is_available()
+        self._pin = loader.pin_memory and str(loader.device) == "cpu" and torch.cuda.is_available()
 
     def __iter__(self) -> Epoch:
         return self

@@ -7,6 +7,7 @@
 mod blas;
 mod context;
 mod driver;
+mod foreign;
 mod memory;
 mod nvrtc;
 mod stream;
@@ -14,6 +15,7 @@ mod stream;
 pub(in crate::device) use blas::{Blas, Gemm};
 pub(in crate::device) use context::{Context, Function, Module};
 pub(in crate::device) use driver::Card;
+pub(in crate::device) use foreign::HostStream;
 pub(in crate::device) use memory::{Buffer, Pinned};
 pub(in crate::device) use nvrtc::Compiler;
 pub(in crate::device) use stream::{Event, Graph, Stream};
