@@ -64,4 +64,4 @@ clean:
 	rm -rf build
 	$(CARGO) clean
 
-include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk) benches/rules.mk tests/parity/rules.mk
+include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk) benches/rules.mk tests/parity/rules.mk tests/cuda/rules.mk

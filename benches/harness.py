@@ -74,7 +74,7 @@ class Bench:
         self._peer_runs: dict[tuple[Argument, ...], Run] = {}
         self._variables = environments.variables() | {
             "PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig"),
-            "LD_LIBRARY_PATH": str(prefix / "lib"),
+            "LD_LIBRARY_PATH": ":".join(filter(None, [str(prefix / "lib"), os.environ.get("LD_LIBRARY_PATH")])),
             "PYTHONPATH": str(package),
         }
 

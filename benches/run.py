@@ -19,6 +19,7 @@ from suites import (
     defaults,
     drop_in,
     fitting,
+    gpu,
     hosts,
     lag_llama,
     loading,
@@ -62,6 +63,8 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[report.Row]]] = {
     "defaults-tourism": deep_defaults.tourism,
     "defaults-ett": deep_defaults.ett,
 }
+# These run only when they are named.
+ON_REQUEST = {"gpu": gpu.gpu}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -80,7 +83,7 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"{arguments.data} is not a folder")
     if not arguments.binary.is_file():
         parser.error(f"there is no {arguments.binary}; run `make stage`, or give --prefix")
-    if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
+    if unknown := [name for name in arguments.workloads if name not in WORKLOADS | ON_REQUEST]:
         parser.error(f"there is no workload `{unknown[0]}`; choose from {', '.join(WORKLOADS)}")
     return arguments
 
@@ -101,7 +104,7 @@ def main() -> int:
         print(f"{machine}; load average {os.getloadavg()[0]:.1f} at the start.\n\n{report.HEADER}", flush=True)
         for name in arguments.workloads or WORKLOADS:
             try:
-                for row in WORKLOADS[name](bench):
+                for row in (WORKLOADS | ON_REQUEST)[name](bench):
                     print(report.line(name, row), flush=True)
             except (BenchmarkError, OSError, subprocess.CalledProcessError) as error:
                 failures.append(f"error: {name}: {error}")

@@ -7,6 +7,7 @@ workloads, so that no other counts in its memory.
 import contextlib
 import json
 import logging
+import os
 import sys
 import time
 import warnings
@@ -24,7 +25,8 @@ from tables import ETT_TEST, ETT_TRAINING
 Result = dict[str, float]
 T = TypeVar("T")
 
-QUIET = {"accelerator": "cpu", "enable_progress_bar": False, "enable_model_summary": False}
+DEVICE = os.environ.get("PEER_DEVICE", "cpu")
+QUIET = {"accelerator": DEVICE, "devices": 1, "enable_progress_bar": False, "enable_model_summary": False}
 M3_HORIZON = 18
 
 
@@ -117,7 +119,7 @@ def tft_stallion(rows: pd.DataFrame, steps: int) -> Result:
     test = TimeSeriesDataSet.from_dataset(training, rows, predict=True, stop_randomization=True)
     forecast = model.predict(test.to_dataloader(False, len(test)), return_y=True, trainer_kwargs=quiet)
     work = {"fit_seconds": seconds, "steps": trainer.global_step, "batch_size": batches.batch_size}
-    return work | scores(forecast.y[0].numpy(), forecast.output.numpy(), model)
+    return work | scores(forecast.y[0].cpu().numpy(), forecast.output.cpu().numpy(), model)
 
 
 WORKLOADS = {

@@ -26,6 +26,8 @@ const Numbers NUMBERS = {
     {"refused_call", 0},    // this call in a context fails, and does nothing
     {"refused_launch", 0},  // so does this graph launch
     {"faulty_launch", 0},   // this graph launch is accepted, and faults when it runs
+    {"idle_launch", 0},     // from this graph launch on, they do nothing
+    {"launch_ms", 0},       // with clock.so, what each graph launch seems to take
     {"wrong", 0},           // floats come back from the device half as large again
     {"early_copies", 0},    // copies to the device run as soon as they may, instead of as late
     {"lenient", 0},         // a broken rule is an error code, as on hardware, and does not end the process
@@ -119,8 +121,10 @@ CUresult call(const char* name, const std::function<void()>& body) {
     user = getpid();
     static const auto skip = reinterpret_cast<void (*)(long long)>(dlsym(RTLD_DEFAULT, "stand_in_skip"));
     const auto started = std::chrono::steady_clock::now();
+    const long long launches = number("graph_launches");
     const CUresult code = attempt(name, body);
-    if (skip) skip(std::chrono::nanoseconds(std::chrono::steady_clock::now() - started).count());
+    const std::chrono::milliseconds feigned((number("graph_launches") - launches) * number("launch_ms"));
+    if (skip) skip(std::chrono::nanoseconds(std::chrono::steady_clock::now() - started - feigned).count());
     return code;
 }
 

@@ -1,5 +1,5 @@
-// Preloaded, this takes the time spent in the stand-in off the process's clock. The stand-in then seems a very quick
-// GPU, which lets a test see `auto` choose it.
+// Preloaded, this takes the time spent in the stand-in off the process's clock. The stand-in then seems as quick or as
+// slow as `launch_ms` says, so that a test knows what `auto` must choose.
 #include <sys/syscall.h>
 #include <unistd.h>
 

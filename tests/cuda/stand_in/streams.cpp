@@ -297,6 +297,7 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream) {
         CUgraphExec_st& executable = executables.at(handle);
         require(!is_capturing(stream), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the stream is capturing");
         if (reaches("graph_launches", "refused_launch")) throw Failure{CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES};
+        if (number("idle_launch") && number("graph_launches") >= number("idle_launch")) return;
         if (number("graph_launches") == number("faulty_launch")) {
             return enqueue(stream, [] { current_context()->fault = CUDA_ERROR_LAUNCH_FAILED; });
         }
