@@ -34,7 +34,7 @@ pub enum ErrorKind {
     Busy = 9,
     /// The input is past a stated limit, or memory ran out.
     Limit = 10,
-    /// The requested device or instruction set is not available.
+    /// The requested device or instruction set is not available, or the device failed.
     Device = 11,
     /// A bug in ferrocast.
     Internal = 12,
