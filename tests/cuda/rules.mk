@@ -5,7 +5,7 @@ STAND_IN_HEADERS := $(wildcard $(STAND_IN_SOURCES)/*.hpp)
 STAND_IN_DRIVER := $(patsubst %,$(STAND_IN_BUILD)/%.o,calls devices memory streams modules grid)
 STAND_IN_LIBRARIES := $(addprefix $(STAND_IN_BUILD)/lib/,libcuda.so.1 libnvrtc.so.13 libcublas.so.13 incomplete.so clock.so)
 STAND_IN_CXX = $(CXX) -std=c++17 $(STRICT) -fPIC $(STAND_IN_LEVEL)
-STAND_IN_LEVEL := -O0
+STAND_IN_LEVEL := -O1
 # How the stand-in compiles kernels. NVRTC judges their source, so warnings are off.
 KERNEL_CXX := $(CXX) -std=c++17 -O1 -march=native -ffp-contract=fast -fno-math-errno -fno-strict-aliasing -w \
     -fsanitize=bounds,alignment -fsanitize-undefined-trap-on-error -fno-exceptions -fvisibility=hidden -fPIC -shared \
@@ -19,7 +19,6 @@ stand-in: $(STAND_IN_LIBRARIES)
 
 $(STAND_IN_BUILD)/grid.o: STAND_IN_LEVEL := -O2
 $(STAND_IN_BUILD)/cublas.o: STAND_IN_LEVEL := -O3 -march=native
-$(STAND_IN_BUILD)/memory.o: STAND_IN_LEVEL := -O1
 $(STAND_IN_BUILD)/nvrtc.o: STAND_IN_LEVEL := -DCOMPILER="\"$(KERNEL_CXX)\"" -DFOLDER='"$(STAND_IN_BUILD)/kernels"'
 
 $(STAND_IN_BUILD)/%.o: $(STAND_IN_SOURCES)/%.cpp $(STAND_IN_HEADERS)

@@ -9,8 +9,8 @@ from jobs import FEW_STEPS, MODELS, distance
 SMALL = MODELS["nhits"] | FEW_STEPS
 # Worth a GPU by its length, of which it runs only the start.
 LARGE = SMALL | {
-    "model.hidden_size": 96,
-    "train.batch_size": 32,
+    "model.hidden_size": 128,
+    "train.batch_size": 48,
     "train.learning_rate": 1e-3,
     "train.steps": 10**6,
     "train.checkpoint": "checkpoint",
@@ -109,7 +109,8 @@ def test_a_resumed_run_keeps_the_choice(machine, pace):
     first = machine.fit("auto", LARGE)
     machine.install(launch_ms=QUICK + SLOW - pace)
     resumed = machine.fit("auto", LARGE, "--resume")
-    assert resumed["device"] == first["device"]
+    assert resumed["device"] == first["device"] == ("cuda:0" if pace == QUICK else "cpu")
+    assert "a batch takes" in first["device_reason"]
     assert resumed["device_reason"] == f"the checkpoint's choice: {first['device_reason']}"
     machine.install(devices=0)
     moved = machine.fit("auto", LARGE, "--resume")

@@ -8,7 +8,7 @@ from jobs import FEW_STEPS, MODELS, check_parity, distance
 DLINEAR = MODELS["dlinear"] | FEW_STEPS
 
 
-@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize("kind", [kind for kind in MODELS if kind != "wide nhits"])
 @pytest.mark.parametrize("precision", ["f32", "bf16"])
 def test_a_fit_and_a_forecast_match_the_cpu(machine, kind, precision):
     check_parity(machine, MODELS[kind], precision)

@@ -1,6 +1,6 @@
 // The way into every call, the settings and counters, and the names of errors.
 #include <dlfcn.h>
-#include <unistd.h>
+#include <pthread.h>
 
 #include <chrono>
 #include <cstdio>
@@ -8,6 +8,8 @@
 #include <fstream>
 #include <mutex>
 #include <sstream>
+#include <string_view>
+#include <utility>
 
 #include "driver.hpp"
 
@@ -61,12 +63,12 @@ Numbers& numbers() {
 }
 
 std::mutex lock;
-pid_t user = 0;
+bool is_used = false, is_forked = false;
 
 struct Report {
     ~Report() {
         const char* path = std::getenv("STAND_IN_REPORT");
-        if (!path || user != getpid()) return;
+        if (!path || !is_used || is_forked) return;
         std::ofstream file(path);
         for (const auto& [name, value] : numbers()) file << name << ' ' << value << '\n';
     }
@@ -107,7 +109,7 @@ CUresult describe(CUresult code, const char** text, bool by_name) {
 }  // namespace
 
 long long& number(const char* name) {
-    const auto found = numbers().find(name);
+    const auto found = numbers().find(std::string_view(name));
     if (found == numbers().end()) std::abort();
     return found->second;
 }
@@ -116,15 +118,16 @@ bool reaches(const char* counter, const char* limit) { return ++number(counter) 
 
 CUresult call(const char* name, const std::function<void()>& body) {
     // CUDA does not survive a fork.
-    if (user != 0 && user != getpid()) return CUDA_ERROR_NOT_INITIALIZED;
+    if (is_forked) return CUDA_ERROR_NOT_INITIALIZED;
     const std::lock_guard<std::mutex> held(lock);
-    user = getpid();
+    if (!std::exchange(is_used, true)) pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
     static const auto skip = reinterpret_cast<void (*)(long long)>(dlsym(RTLD_DEFAULT, "stand_in_skip"));
+    if (!skip) return attempt(name, body);
     const auto started = std::chrono::steady_clock::now();
     const long long launches = number("graph_launches");
     const CUresult code = attempt(name, body);
     const std::chrono::milliseconds feigned((number("graph_launches") - launches) * number("launch_ms"));
-    if (skip) skip(std::chrono::nanoseconds(std::chrono::steady_clock::now() - started - feigned).count());
+    skip(std::chrono::nanoseconds(std::chrono::steady_clock::now() - started - feigned).count());
     return code;
 }
 
