@@ -111,11 +111,6 @@ void multiply(float alpha, const Matrix& a, const Matrix& b, float beta, const M
 
 extern "C" {
 
-const char* cublasGetStatusString(cublasStatus_t code) {
-    return code == CUBLAS_STATUS_EXECUTION_FAILED ? "the function failed to launch on the GPU"
-                                                  : "cuBLAS refused the call";
-}
-
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
     return status(call_in_context(__func__, [&] {
         forbid_in_capture();

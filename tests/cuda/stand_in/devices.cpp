@@ -1,6 +1,6 @@
 // Devices and their primary contexts.
 #include <cstdio>
-#include <vector>
+#include <iterator>
 
 #include "driver.hpp"
 
@@ -23,7 +23,6 @@ CUctx_st& primary(CUdevice device) {
 
 CUcontext stand_in::current_context() {
     require(depth > 0, CUDA_ERROR_INVALID_CONTEXT, "this thread has no current context");
-    require(stack[depth - 1]->retained > 0, CUDA_ERROR_INVALID_CONTEXT, "the current context has been released");
     return stack[depth - 1];
 }
 
@@ -77,13 +76,6 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
     return call(__func__, [&] { *context = &primary(device), ++primary(device).retained; });
-}
-
-CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
-    return call(__func__, [&] {
-        require(primary(device).retained > 0, CUDA_ERROR_INVALID_CONTEXT, "the context was not retained");
-        --primary(device).retained;
-    });
 }
 
 CUresult cuCtxPushCurrent_v2(CUcontext context) {

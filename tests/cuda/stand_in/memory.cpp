@@ -121,13 +121,6 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
     return call_to_release(__func__, [&] { number("bytes") -= release(device, address); });
 }
 
-CUresult cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
-    return call_in_context(__func__, [&] {
-        *total = static_cast<std::size_t>(number("memory"));
-        *free = *total - static_cast<std::size_t>(number("bytes"));
-    });
-}
-
 CUresult cuMemHostAlloc(void** address, std::size_t bytes, unsigned) {
     return call_in_context(__func__, [&] {
         const Allocation made = allocate(bytes);

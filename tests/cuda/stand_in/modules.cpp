@@ -16,7 +16,6 @@ struct CUmod_st {
 };
 
 struct CUfunc_st {
-    CUmodule owner;
     std::string name;
     Module* module;
     const Kernel* kernel;
@@ -53,7 +52,6 @@ std::string packed(const Kernel& kernel, void** parameters, void** extra) {
 }
 
 void run(const CUfunc_st& function, std::string arguments, Triple grid, Triple block) {
-    modules.at(function.owner);
     const Kernel& kernel = *function.kernel;
     std::vector<CUdeviceptr> reached;
     for (unsigned at = 0; at < kernel.count; ++at) {
@@ -95,10 +93,6 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
     });
 }
 
-CUresult cuModuleUnload(CUmodule module) {
-    return call_to_release(__func__, [&] { forbid_in_capture(), modules.remove(module); });
-}
-
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
     return call_in_context(__func__, [&] {
         void* library = modules.at(module).library;
@@ -106,7 +100,7 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
             static_cast<const Kernel*>(dlsym(library, (std::string("stand_in_kernel_") + name).c_str()));
         if (!kernel) throw Misuse{CUDA_ERROR_NOT_FOUND, std::string("the module has no kernel ") + name};
         auto* shared = static_cast<Module*>(dlsym(library, "stand_in_module"));
-        *function = functions.add(std::make_shared<CUfunc_st>(CUfunc_st{module, name, shared, kernel}));
+        *function = functions.add(std::make_shared<CUfunc_st>(CUfunc_st{name, shared, kernel}));
     });
 }
 

@@ -69,10 +69,6 @@ extern "C" {
 // No real release has this version, so that what a host keeps from it cannot be mistaken for a real one's.
 nvrtcResult nvrtcVersion(int* major, int* minor) { return *major = 12, *minor = 99, NVRTC_SUCCESS; }
 
-const char* nvrtcGetErrorString(nvrtcResult code) {
-    return code == NVRTC_ERROR_COMPILATION ? "NVRTC_ERROR_COMPILATION" : "NVRTC_ERROR unknown";
-}
-
 nvrtcResult nvrtcGetNumSupportedArchs(int* count) { return *count = std::size(ARCHITECTURES), NVRTC_SUCCESS; }
 
 nvrtcResult nvrtcGetSupportedArchs(int* out) {
