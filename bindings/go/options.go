@@ -298,16 +298,17 @@ func WithFutureNetwork(value FutureNetwork) Config {
 	return Config{"model": {"future_network": value}}
 }
 
-// WithScaling sets model.scaling. How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for
-// counts, `interquartile` for Lag-Llama, and otherwise `standard`. Default: "auto". For dlinear, nhits, deepar, tft,
-// lag_llama.
+// WithScaling sets model.scaling. How each window is scaled by its own look-back. `auto` is `mean` for counts and for
+// DeepAR, unless the series hardly vary, `interquartile` for Lag-Llama, and otherwise `standard`. Default: "auto". For
+// dlinear, nhits, deepar, tft, lag_llama.
 func WithScaling(value Scaling) Config {
 	return Config{"model": {"scaling": value}}
 }
 
 // WithHead sets model.head. What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose
-// median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise `quantile` if there are
-// quantiles to train. Default: "auto". For dlinear, nhits, deepar, tft, lag_llama.
+// median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, but `negative_binomial` for DeepAR on
+// counts that are often 0, and otherwise `quantile` if there are quantiles to train. Default: "auto". For dlinear,
+// nhits, deepar, tft, lag_llama.
 func WithHead(value Head) Config {
 	return Config{"model": {"head": value}}
 }
@@ -330,8 +331,8 @@ func WithLayers(value int) Config {
 	return Config{"model": {"layers": value}}
 }
 
-// WithDropout sets model.dropout. The share of hidden values that are dropped in training. `auto` is 0.1 for DeepAR and
-// the TFT, and otherwise 0. Default: "auto". For nhits, deepar, tft, lag_llama.
+// WithDropout sets model.dropout. The share of hidden values that are dropped in training. `auto` is 0.1 for the TFT,
+// and otherwise 0. Default: "auto". For nhits, deepar, tft, lag_llama.
 func WithDropout(value float64) Config {
 	return Config{"model": {"dropout": value}}
 }

@@ -544,14 +544,16 @@ public:
     /// `coefficients`. Default: "separate". For additive.
     Config &future_network(FutureNetwork value) { return with("model", "future_network", value); }
 
-    /// How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts, `interquartile` for
-    /// Lag-Llama, and otherwise `standard`. Default: "auto". For dlinear, nhits, deepar, tft, lag_llama.
+    /// How each window is scaled by its own look-back. `auto` is `mean` for counts and for DeepAR, unless the series
+    /// hardly vary, `interquartile` for Lag-Llama, and otherwise `standard`. Default: "auto". For dlinear, nhits,
+    /// deepar, tft, lag_llama.
     Config &scaling(Scaling value) { return with("model", "scaling", value); }
     Config &scaling(Automatic value) { return with("model", "scaling", value); }
 
     /// What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose median is the point
-    /// forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise `quantile` if there are quantiles to
-    /// train. Default: "auto". For dlinear, nhits, deepar, tft, lag_llama.
+    /// forecast. `auto` is `student_t` for DeepAR and Lag-Llama, but `negative_binomial` for DeepAR on counts that are
+    /// often 0, and otherwise `quantile` if there are quantiles to train. Default: "auto". For dlinear, nhits, deepar,
+    /// tft, lag_llama.
     Config &head(Head value) { return with("model", "head", value); }
     Config &head(Automatic value) { return with("model", "head", value); }
 
@@ -570,8 +572,8 @@ public:
     Config &layers(std::int64_t value) { return with("model", "layers", value); }
     Config &layers(Automatic value) { return with("model", "layers", value); }
 
-    /// The share of hidden values that are dropped in training. `auto` is 0.1 for DeepAR and the TFT, and otherwise 0.
-    /// Default: "auto". For nhits, deepar, tft, lag_llama.
+    /// The share of hidden values that are dropped in training. `auto` is 0.1 for the TFT, and otherwise 0. Default:
+    /// "auto". For nhits, deepar, tft, lag_llama.
     Config &dropout(double value) { return with("model", "dropout", value); }
     Config &dropout(Automatic value) { return with("model", "dropout", value); }
 

@@ -531,12 +531,13 @@ class DLinearOptions(Options):
         Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is
         `local` for the target and `global` for covariates.
     scaling
-        How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts,
-        `interquartile` for Lag-Llama, and otherwise `standard`.
+        How each window is scaled by its own look-back. `auto` is `mean` for counts and for DeepAR,
+        unless the series hardly vary, `interquartile` for Lag-Llama, and otherwise `standard`.
     head
         What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose
-        median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise
-        `quantile` if there are quantiles to train.
+        median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, but
+        `negative_binomial` for DeepAR on counts that are often 0, and otherwise `quantile` if there
+        are quantiles to train.
     min_lags
         The fewest past steps that a training window has. The rest are masked. `auto` is a third of
         `lags`, and 1 for DeepAR and Lag-Llama.
@@ -567,12 +568,13 @@ class NHiTSOptions(Options):
         Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is
         `local` for the target and `global` for covariates.
     scaling
-        How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts,
-        `interquartile` for Lag-Llama, and otherwise `standard`.
+        How each window is scaled by its own look-back. `auto` is `mean` for counts and for DeepAR,
+        unless the series hardly vary, `interquartile` for Lag-Llama, and otherwise `standard`.
     head
         What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose
-        median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise
-        `quantile` if there are quantiles to train.
+        median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, but
+        `negative_binomial` for DeepAR on counts that are often 0, and otherwise `quantile` if there
+        are quantiles to train.
     min_lags
         The fewest past steps that a training window has. The rest are masked. `auto` is a third of
         `lags`, and 1 for DeepAR and Lag-Llama.
@@ -583,8 +585,8 @@ class NHiTSOptions(Options):
         The hidden layers of an N-HiTS block (`auto` is 2), the LSTM layers of DeepAR (2) or the TFT
         (1), or Lag-Llama's blocks (8).
     dropout
-        The share of hidden values that are dropped in training. `auto` is 0.1 for DeepAR and the
-        TFT, and otherwise 0.
+        The share of hidden values that are dropped in training. `auto` is 0.1 for the TFT, and
+        otherwise 0.
     time_features
         Places in the calendar that are read as future covariates. `auto` is none for N-HiTS, the
         six from `second_of_minute` to `day_of_year` for Lag-Llama, and otherwise `[auto]`: those
@@ -638,12 +640,13 @@ class DeepAROptions(Options):
         Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is
         `local` for the target and `global` for covariates.
     scaling
-        How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts,
-        `interquartile` for Lag-Llama, and otherwise `standard`.
+        How each window is scaled by its own look-back. `auto` is `mean` for counts and for DeepAR,
+        unless the series hardly vary, `interquartile` for Lag-Llama, and otherwise `standard`.
     head
         What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose
-        median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise
-        `quantile` if there are quantiles to train.
+        median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, but
+        `negative_binomial` for DeepAR on counts that are often 0, and otherwise `quantile` if there
+        are quantiles to train.
     min_lags
         The fewest past steps that a training window has. The rest are masked. `auto` is a third of
         `lags`, and 1 for DeepAR and Lag-Llama.
@@ -654,8 +657,8 @@ class DeepAROptions(Options):
         The hidden layers of an N-HiTS block (`auto` is 2), the LSTM layers of DeepAR (2) or the TFT
         (1), or Lag-Llama's blocks (8).
     dropout
-        The share of hidden values that are dropped in training. `auto` is 0.1 for DeepAR and the
-        TFT, and otherwise 0.
+        The share of hidden values that are dropped in training. `auto` is 0.1 for the TFT, and
+        otherwise 0.
     time_features
         Places in the calendar that are read as future covariates. `auto` is none for N-HiTS, the
         six from `second_of_minute` to `day_of_year` for Lag-Llama, and otherwise `[auto]`: those
@@ -709,12 +712,13 @@ class TFTOptions(Options):
         Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is
         `local` for the target and `global` for covariates.
     scaling
-        How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts,
-        `interquartile` for Lag-Llama, and otherwise `standard`.
+        How each window is scaled by its own look-back. `auto` is `mean` for counts and for DeepAR,
+        unless the series hardly vary, `interquartile` for Lag-Llama, and otherwise `standard`.
     head
         What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose
-        median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise
-        `quantile` if there are quantiles to train.
+        median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, but
+        `negative_binomial` for DeepAR on counts that are often 0, and otherwise `quantile` if there
+        are quantiles to train.
     min_lags
         The fewest past steps that a training window has. The rest are masked. `auto` is a third of
         `lags`, and 1 for DeepAR and Lag-Llama.
@@ -725,8 +729,8 @@ class TFTOptions(Options):
         The hidden layers of an N-HiTS block (`auto` is 2), the LSTM layers of DeepAR (2) or the TFT
         (1), or Lag-Llama's blocks (8).
     dropout
-        The share of hidden values that are dropped in training. `auto` is 0.1 for DeepAR and the
-        TFT, and otherwise 0.
+        The share of hidden values that are dropped in training. `auto` is 0.1 for the TFT, and
+        otherwise 0.
     time_features
         Places in the calendar that are read as future covariates. `auto` is none for N-HiTS, the
         six from `second_of_minute` to `day_of_year` for Lag-Llama, and otherwise `[auto]`: those
@@ -776,12 +780,13 @@ class LagLlamaOptions(Options):
     Parameters
     ----------
     scaling
-        How each window is scaled by its own look-back. `auto` is `mean` for DeepAR and for counts,
-        `interquartile` for Lag-Llama, and otherwise `standard`.
+        How each window is scaled by its own look-back. `auto` is `mean` for counts and for DeepAR,
+        unless the series hardly vary, `interquartile` for Lag-Llama, and otherwise `standard`.
     head
         What the network forecasts: a `point`, that and each `quantile`, or a distribution, whose
-        median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, and otherwise
-        `quantile` if there are quantiles to train.
+        median is the point forecast. `auto` is `student_t` for DeepAR and Lag-Llama, but
+        `negative_binomial` for DeepAR on counts that are often 0, and otherwise `quantile` if there
+        are quantiles to train.
     min_lags
         The fewest past steps that a training window has. The rest are masked. `auto` is a third of
         `lags`, and 1 for DeepAR and Lag-Llama.
@@ -792,8 +797,8 @@ class LagLlamaOptions(Options):
         The hidden layers of an N-HiTS block (`auto` is 2), the LSTM layers of DeepAR (2) or the TFT
         (1), or Lag-Llama's blocks (8).
     dropout
-        The share of hidden values that are dropped in training. `auto` is 0.1 for DeepAR and the
-        TFT, and otherwise 0.
+        The share of hidden values that are dropped in training. `auto` is 0.1 for the TFT, and
+        otherwise 0.
     time_features
         Places in the calendar that are read as future covariates. `auto` is none for N-HiTS, the
         six from `second_of_minute` to `day_of_year` for Lag-Llama, and otherwise `[auto]`: those
