@@ -89,5 +89,10 @@ pub(in crate::device) fn unknown_windows_train_the_first_row_of_an_embedding<S: 
     assert_rate(unknown.clone(), RATE);
     let windows_in_first_row = expected[0] * (WINDOWS * COLS) as f32 / 2.0;
     assert_eq!(windows_in_first_row.round() as usize, unknown.filter(|&unknown| unknown).count());
-    assert!(S::available().all(|subject| trial.gradient(subject, 7, 5, 0).1 == expected));
+    for subject in S::available() {
+        // Only the first row is a sum, whose order may follow the parts of the batch.
+        let (_, found) = trial.gradient(subject, 7, 5, 0);
+        assert!(found[COLS..] == expected[COLS..], "{}", subject.name());
+        assert!(found[..COLS].iter().zip(&expected).all(|(got, expected)| (got / expected - 1.0).abs() < 1e-5));
+    }
 }
