@@ -46,7 +46,7 @@ _INSTEAD = {
     "deterministic": "a fit always is, given set_random_seed",
     "accelerator": "use the `device` option here",
     "devices": "use the `device` and `threads` options here",
-    "precision": "the `precision` option is f32",
+    "precision": "the `precision` option is f32 or bf16",
 }
 
 
