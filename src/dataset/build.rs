@@ -98,7 +98,8 @@ impl Dataset {
         }
         match (own, Self::conform(history, None, schema, &config.data, Threads::new(&config.run))) {
             (Ok(own), Ok(known)) if known.contents.gaps <= own.contents.gaps => Ok(known),
-            (Err(_), Ok(known)) => Ok(known),
+            // Rows that fill the model's calendar need no frequency of their own. Others may hide a typing error.
+            (Err(_), Ok(known)) if known.contents.gaps == 0 => Ok(known),
             (own, _) => own,
         }
     }

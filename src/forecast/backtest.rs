@@ -124,6 +124,17 @@ impl Backtest {
             return Err(Error::data(format!("no series has a value before the holdout of {holdout} steps")));
         }
         let mut warnings = trainer.as_ref().map_or(dataset.warnings(), Trainer::warnings).to_vec();
+        if let (None, Some(model)) = (&trainer, &given) {
+            let lags = continued(&model.0.blueprint, dataset, config)?.geometry().lags;
+            let short: Vec<_> =
+                trained.all_series().filter(|series| (1..lags).contains(&series.history().len())).collect();
+            if !short.is_empty() {
+                let (count, names) = (short.len(), listing(short.iter().map(|series| series.label())));
+                let message =
+                    format!("{count} series with fewer rows than model.lags before the holdout were padded: {names}");
+                warnings.push(Warning::new("short_series", message));
+            }
+        }
         if !skipped.is_empty() {
             let names = listing(skipped.iter().map(|&series| dataset.series(series).label()));
             warnings.push(Warning::new(

@@ -234,12 +234,18 @@ impl Rows<'_> {
 
     fn weights(&self, trained: &Dataset, recent: f64, start: f64) -> Result<Vec<f32>> {
         // Only the ratios of a weight column matter, so its positive values are brought to a mean of 1.
-        let given = (0..trained.series_count()).filter_map(|series| trained.series(series).weight()).flatten();
-        let mean = given.filter(|&&weight| weight > 0.0).zip(1u64..).fold(1.0, |mean, (weight, count)| match count {
-            1 => *weight,
-            _ => mean + (weight - mean) / count as f64,
-        });
+        let mean_of = |series: Range<usize>| {
+            let given = series.filter_map(|series| trained.series(series).weight()).flatten();
+            given.filter(|&&weight| weight > 0.0).zip(1u64..).fold(1.0, |mean, (weight, count)| match count {
+                1 => *weight,
+                _ => mean + (weight - mean) / count as f64,
+            })
+        };
+        // Each table of a corpus has a column of its own.
+        let (parts, whole) = (self.dataset.parts(), mean_of(0..trained.series_count()));
+        let means: Vec<f64> = parts.iter().map(|part| mean_of(part.series.clone())).collect();
         self.layout.column(|extent: &Extent, out| {
+            let mean = *means.get(parts.partition_point(|part| part.series.end <= extent.series)).unwrap_or(&whole);
             let series = self.dataset.series(extent.series);
             let span = observed_rows(trained.series(extent.series)).unwrap_or(0..1);
             let pace = PI / ((span.len() - 1).max(1) as f64 * (1.0 - start));

@@ -94,9 +94,17 @@ pub(crate) fn geometry(config: &Config, dataset: &Dataset) -> Result<Geometry> {
 /// The part of `config` that belongs to a model: not where one run happened or kept its files.
 pub(crate) fn lasting_config(config: &Config, dataset: &Dataset) -> Config {
     let data = match config.model.kind {
-        _ if dataset.is_corpus() => DataConfig::default(),
-        // The next table may have other columns and another frequency.
-        ModelKind::LagLlama => DataConfig { frequency: Auto::Auto, ..dataset.config().clone() },
+        // The next table may have other columns, another frequency and another dialect.
+        ModelKind::LagLlama => {
+            let named = if dataset.is_corpus() { &config.data } else { dataset.config() };
+            DataConfig {
+                frequency: Auto::Auto,
+                separator: Auto::Auto,
+                decimal: Auto::Auto,
+                table: None,
+                ..named.clone()
+            }
+        }
         _ => dataset.schema().resolve(dataset.config()),
     };
     Config { data, model: config.model.clone(), train: config.train.without_files(), run: RunConfig::default() }
@@ -171,7 +179,9 @@ impl Blueprint {
     pub(crate) fn inspect(&self, trained: &Dataset) -> Result<Vec<Warning>> {
         match &self.architecture {
             Architecture::Additive(additive) => additive.inspect(self, trained),
-            Architecture::Deep(_) => Ok(deep::constant_covariates(self).into_iter().collect()),
+            Architecture::Deep(_) => {
+                Ok(deep::constant_covariates(self).into_iter().chain(deep::idle_augmentation(self)).collect())
+            }
         }
     }
 

@@ -28,6 +28,10 @@ impl Blueprint {
         if data.series == own.series && !own.series.as_deref().is_some_and(fits) {
             data.series = None;
         }
+        // Without their key, different series would be taken for duplicates and merged.
+        if data != config.data && data.duplicates == own.duplicates {
+            data.duplicates = Default::default();
+        }
         if data.weight == own.weight && lacks(own.weight.as_slice()) {
             data.weight = None;
         }

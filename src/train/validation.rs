@@ -25,9 +25,11 @@ impl Trainer {
         }
         self.clock.lap(Action::Callbacks);
         let blueprint = &self.blueprint;
-        // A corpus leaves the model no settings for reading.
-        let data = if self.dataset.is_corpus() { &self.config.data } else { &blueprint.config.data };
-        let config = Config { data: data.clone(), ..self.config.clone() };
+        let config = Config { data: blueprint.config.data.clone(), ..self.config.clone() };
+        // A general model would make do with any column.
+        for name in config.data.target.iter().filter(|_| !self.dataset.is_corpus()) {
+            table.require(name, "data.target").map_err(|error| error.at(PLACE))?;
+        }
         let dataset = blueprint.read(table, None, &config).map_err(|error| error.at(PLACE))?;
         let fingerprint = Fingerprint::of(&dataset);
         match self.position.validation_table.map(|old| fingerprint.change_from(&old)) {

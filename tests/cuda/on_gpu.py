@@ -77,6 +77,9 @@ def main(folder: Path) -> int:
     parser.add_argument("--share", type=float, default=1, help="of the benchmarks' steps to take; 0 skips them")
     arguments, started = parser.parse_args(), time.monotonic()
     os.environ.setdefault("FERROCAST_CUDA_CACHE", str(folder / "kernels"))
+    # NVRTC and cuBLAS may come from NVIDIA's wheels alone.
+    wheels = [str(libraries) for root in sys.path for libraries in Path(root).glob("nvidia/*/lib")]
+    os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, [os.environ.get("LD_LIBRARY_PATH"), *wheels]))
     desk = Desk(KIT / "ferrocast", folder)
     cpu, *gpus = desk.run("devices").json()
     if not gpus:

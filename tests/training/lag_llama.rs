@@ -219,3 +219,51 @@ fn a_path_feeds_its_own_values_and_times_back() {
     assert_near(&path, &series[30..], 1e-4);
     assert!(path.windows(2).any(|pair| (pair[0] - pair[1]).abs() > 0.01));
 }
+
+#[test]
+fn the_settings_of_a_fit_do_not_misread_another_table() {
+    let data = json!({"series": "store", "target": "sales", "duplicates": "sum", "decimal": ","});
+    let shops = |key: &str, target: &str| {
+        let keys = Column::text(key, (0..40).map(|row| ["a", "b"][row / 20]));
+        Table::new(vec![keys, days((0..20).chain(0..20)), Column::floats(target, sales(40))]).unwrap()
+    };
+    let (own, config) = (shops("store", "sales"), tiny(json!({ "data": data })));
+    let model = common::fit(&own, &config).unwrap().0;
+    assert_eq!(floats(&common::parse("ds,y\n2024-01-01,10.000\n", model.config()), "y"), [10.0]);
+    assert_refused(model.predict(&shops("shop", "sales"), None), ErrorKind::Data, "data.series");
+    let mut fit = Trainer::new(&Dataset::new(&own, &config).unwrap(), &config).unwrap();
+    assert_refused(fit.set_validation(&shops("store", "price")), ErrorKind::Data, "`sales`");
+
+    // Months with one mistyped date are not days with gaps.
+    let daily_model = common::fit(&daily(&sales(50)), &tiny(json!({}))).unwrap().0;
+    let months: String = (0..60)
+        .map(|at| format!("{}-{:02}-{:02},{at}\n", 2015 + at / 12, 1 + at % 12, 1 + 8 * i32::from(at == 38)))
+        .collect();
+    assert!(daily_model.predict(&common::parse(&format!("ds,y\n{months}"), &Config::default()), None).is_err());
+}
+
+#[test]
+fn a_corpus_keeps_its_named_target_and_each_weight_columns_unit() {
+    let table = |unit: f64| {
+        let columns = [("y", noise(1, 40)), ("kw", sales(40)), ("w", vec![unit; 40])]
+            .map(|(name, values)| Column::floats(name, values));
+        Table::new([vec![days(0..40)], columns.into()].concat()).unwrap()
+    };
+    let config = tiny(json!({"data": {"target": "kw", "weight": "w"}}));
+    let [even, uneven] = [1.0, 1024.0].map(|unit| {
+        let parts = [unit, 1.0].map(|unit| Dataset::new(&table(unit), &config).unwrap());
+        let model = trained(&Dataset::corpus(&parts, None).unwrap(), &config);
+        floats(model.predict(&table(1.0), None).unwrap().table(), "forecast")
+    });
+    assert_near(&even, &[101.0; 3], 40.0);
+    assert_eq!(even, uneven);
+}
+
+#[test]
+fn idle_augmentation_and_short_histories_are_named() {
+    let (model, warnings) = common::fit(&daily(&sales(50)), &tiny(json!({"model": {"frequency_mask": 0.9}}))).unwrap();
+    assert_eq!(warnings[0].code, "no_augmentation");
+    let options = BacktestOptions { holdout: 3, stride: 1, refit: Refit::None };
+    let backtest = Backtest::from_model(&dataset(&daily(&sales(6))), model.config(), options, &model).unwrap();
+    assert_eq!(backtest.warnings()[0].code, "short_series");
+}

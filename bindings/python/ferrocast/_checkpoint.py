@@ -48,6 +48,8 @@ def read(path: Path) -> tuple[Tensors, Settings]:
         raise NotFoundError(f"{name} is not a file that exists")
     if not zipfile.is_zipfile(name):
         raise FormatError(f"{name} is not a PyTorch checkpoint, or is cut short")
+    if not hasattr(torch.serialization, "get_unsafe_globals_in_checkpoint"):
+        raise ImportError(f"reading a checkpoint safely needs PyTorch 2.6 or later, not {torch.__version__}")
     try:
         named = torch.serialization.get_unsafe_globals_in_checkpoint(name)
         if foreign := sorted(each for each in named if not each.startswith(_STOOD_IN_FOR)):
@@ -57,6 +59,8 @@ def read(path: Path) -> tuple[Tensors, Settings]:
             contents = torch.load(name, map_location="cpu", weights_only=True)
         state = {key: tensor.detach().float().numpy() for key, tensor in contents["state_dict"].items()}
         arguments = contents["hyper_parameters"]["model_kwargs"]
+        if not 1 <= arguments["n_layer"] <= len(state):
+            raise ValueError(f"it has {len(state)} tensors for {arguments['n_layer']} layers")
         return state, {key: arguments[key] for key in _NEEDED} | arguments
     except FormatError:
         raise

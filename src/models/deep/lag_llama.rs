@@ -19,10 +19,10 @@ use super::inputs::Window;
 use super::layers::Builder;
 use super::{Body, Habits, Size};
 use crate::config::{Head, ModelConfig, TimeFeature, WindowScaling, within};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warning};
 use crate::graph::{Attention, Augmentation, Gate, History, Read, Recall, Shape, Tensor};
 use crate::loader::{Reach, Source, Span};
-use crate::models::Regimen;
+use crate::models::{Blueprint, Regimen};
 
 pub(super) const REGIMEN: Regimen = Regimen { batch_size: 64, rate: 1e-3, steps: [500, 3000] };
 
@@ -63,6 +63,15 @@ fn augmentation(model: &Builder, len: usize) -> Option<Augmentation> {
     let ModelConfig { augmentation, frequency_mask: mask, frequency_mix: mix, .. } = *model.config;
     let share = augmentation.given().unwrap_or(usual);
     (is_possible && share > 0.0).then_some(Augmentation { share, mask, mix })
+}
+
+/// A fine-tuning may inherit these settings from a fit in which they counted, so they are no error.
+pub(in crate::models) fn idle_augmentation(blueprint: &Blueprint) -> Option<Warning> {
+    let (config, usual) = (&blueprint.config.model, ModelConfig::default());
+    let is_on = config.augmentation.given().map_or(blueprint.schema.is_blank(), |share| share > 0.0);
+    let is_set = (config.frequency_mask, config.frequency_mix) != (usual.frequency_mask, usual.frequency_mix);
+    let message = "model.frequency_mask and model.frequency_mix have no effect unless model.augmentation is above 0";
+    (is_set && !is_on).then(|| Warning::new("no_augmentation", message))
 }
 
 pub(super) fn check_augmentation(config: &ModelConfig, reach: Reach) -> Result<()> {
@@ -202,7 +211,6 @@ mod tests {
     use super::*;
     use crate::config::Config;
     use crate::device::{Choice, Device, State};
-    use crate::models::Blueprint;
     use crate::random::Random;
 
     #[test]

@@ -26,6 +26,7 @@ use crate::loader::{Encoding, Reach, Scaling};
 use autoregression::Decoder;
 use inputs::Window;
 pub(super) use inspection::constant_covariates;
+pub(super) use lag_llama::idle_augmentation;
 use layers::Builder;
 pub(crate) use tft::Explanation;
 

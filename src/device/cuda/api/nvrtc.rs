@@ -54,8 +54,10 @@ impl Compiler {
             known.resize(count as usize, 0);
             check(action, (functions.nvrtcGetSupportedArchs)(known.as_mut_ptr()))?;
         }
-        // Machine code runs on later cards of its own generation, and PTX on all later ones.
-        let target = match known.into_iter().map(|known| known as u32).filter(|&known| known <= architecture).max() {
+        // Machine code runs on later cards of its own generation, and PTX on all later ones. Of a generation only
+        // the first is safe, since one of the others may be a Tegra, whose code no desktop card runs.
+        let serves = |&known: &u32| known == architecture || (known < architecture && known.is_multiple_of(10));
+        let target = match known.into_iter().map(|known| known as u32).filter(serves).max() {
             Some(nearest) if nearest / 10 == architecture / 10 => format!("sm_{nearest}"),
             Some(nearest) => format!("compute_{nearest}"),
             None => return Err(failure(format!("{file} is too new for a GPU of the architecture sm_{architecture}"))),

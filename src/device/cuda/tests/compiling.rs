@@ -27,6 +27,7 @@ fn every_kernel_compiles_for_each_architecture() {
 #[ignore = "make test-stand-in runs it"]
 fn a_later_card_gets_the_nearest_code_that_it_runs() {
     assert!(Compiler::find(NEWEST, 990).unwrap().target.starts_with("compute_"));
+    assert_eq!(Compiler::find(NEWEST, 109).unwrap().target, "sm_100");
     let error = Compiler::find(NEWEST, 30).err().unwrap();
     assert!(error.message().contains("too new for a GPU of the architecture sm_30"), "{error}");
 }
