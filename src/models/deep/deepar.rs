@@ -17,7 +17,7 @@ use crate::config::{Auto, Head, ModelConfig, Normalization, TimeFeature, WindowS
 use crate::dataset::{Dataset, Series};
 use crate::error::Result;
 use crate::graph::{Shape, Tensor};
-use crate::loader::{Span, WindowScale};
+use crate::loader::Span;
 use crate::models::Regimen;
 
 pub(super) const REGIMEN: Regimen = Regimen { batch_size: 64, rate: 5e-3, steps: [500, 5000] };
@@ -45,14 +45,14 @@ pub(super) fn choose(config: &ModelConfig, lengths: &Lengths, calendar: &Calenda
 /// that value. And divided by a high level, a small variation is lost.
 pub(super) fn suit(deep: &mut Deep, trained: &Dataset, config: &ModelConfig) {
     const OFTEN: f64 = 0.25;
-    const SMALL: f64 = 0.02;
+    const SMALL: f64 = 0.08;
     if config.scaling != Auto::Auto || config.normalization != Normalization::Auto {
         return;
     }
     let observed = || trained.all_series().flat_map(|series| series.target()).filter(|value| !value.is_nan());
     let hardly_varies = |series: &Series| {
-        let whole = WindowScale::of(WindowScaling::Standard, series.target(), &mut Vec::new());
-        whole.scale < SMALL * whole.loc.abs()
+        let [least, most] = [f64::min, f64::max].map(|pick| series.target().iter().copied().fold(f64::NAN, pick));
+        most - least < SMALL * least.abs().min(most.abs())
     };
     let zeros = observed().filter(|&&value| value == 0.0).count();
     if config.head == Auto::Auto
