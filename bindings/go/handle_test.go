@@ -31,6 +31,9 @@ func everyMethodFails(t *testing.T, value reflect.Value, code fc.Code) {
 				arguments[j] = reflect.ValueOf(background)
 			}
 		}
+		if method.Type().IsVariadic() {
+			arguments = arguments[:len(arguments)-1]
+		}
 		results := method.Call(arguments)
 		if err, _ := results[len(results)-1].Interface().(error); !errors.Is(err, code) {
 			t.Errorf("%v.%s gave %v", value.Type(), value.Type().Method(i).Name, err)
