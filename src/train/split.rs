@@ -119,10 +119,11 @@ impl Split {
             // These windows run past the cut, so their frame must end there.
             Some(least) => {
                 // Some window must reach the last step ahead.
+                let longest = trained.all_series().map(|series| series.history().len()).max().unwrap_or(0);
+                let least = least.min(longest.saturating_sub(geometry.reach.horizon));
                 let early = |series| {
                     let Range { start, end } = trained.series(series).history();
-                    let rows = end - start;
-                    start + least.min(rows / 2).min(rows.saturating_sub(geometry.reach.horizon)).max(1)..end
+                    start + least.min((end - start) / 2).max(1)..end
                 };
                 let (before, after, parts) = (frame(trained, &early)?, frame(dataset, &held)?, dataset.parts());
                 let training = list(trained, &before, &early)?.varying();
