@@ -1,6 +1,5 @@
 //! From a table to a dataset.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use super::columns::{self, Cells, counted};
@@ -112,7 +111,7 @@ impl Dataset {
             contents.warnings.push(Warning::new("empty_series", format!("every value is missing in series {names}")));
         }
         contents.timings.precompute = started.elapsed();
-        Self { contents: Arc::new(contents), corpus: None, lengths: None }
+        Self::whole(contents)
     }
 }
 

@@ -51,7 +51,8 @@ impl Dataset {
             corpus.timings.read += dataset.timings().read;
             corpus.timings.precompute += dataset.timings().precompute;
         }
-        Ok(Self { contents: first.contents.clone(), corpus: Some(Arc::new(corpus)), lengths: None })
+        let shown = 0..corpus.series_count();
+        Ok(Self { contents: first.contents.clone(), corpus: Some(Arc::new(corpus)), shown, lengths: None })
     }
 
     pub(crate) fn is_corpus(&self) -> bool {
@@ -100,6 +101,20 @@ impl Corpus {
     pub(super) fn series(&self, index: usize) -> Series<'_> {
         let part = &self.parts[self.parts.partition_point(|part| part.series.end <= index)];
         part.dataset.series(index - part.series.start)
+    }
+
+    /// Each part keeps its place and its share, even if none of its series is left.
+    pub(super) fn subset(&self, series: &Range<usize>) -> Self {
+        let within = |inner: &Range<usize>, outer: &Range<usize>| {
+            let [start, end] = [inner.start, inner.end].map(|at| at.clamp(outer.start, outer.end) - outer.start);
+            start..end
+        };
+        let parts = self.parts.iter().map(|part| Part {
+            dataset: part.dataset.subset(within(series, &part.series)),
+            series: within(&part.series, series),
+            share: part.share,
+        });
+        Self { parts: parts.collect(), warnings: self.warnings.clone(), timings: self.timings }
     }
 
     /// The tables' keys differ, so a series goes by its table's number and its label.

@@ -125,7 +125,7 @@ impl Dataset {
         let mut names = Vec::new();
         let mut lacking = Vec::new();
         // Several targets share their covariates.
-        for series in (0..self.series_count()).step_by(self.schema().targets.len()).map(|at| self.series(at)) {
+        for (_, series) in self.all_series().enumerate().filter(|(at, series)| *at == 0 || series.target == 0) {
             let ahead = series.target().len()..series.target().len().saturating_add(horizon);
             let lacks = move |c: usize, at: usize| series.covariate(c).get(at).is_none_or(|value| value.is_nan());
             let mut lacked = future().filter(|&c| ahead.clone().any(|at| lacks(c, at))).peekable();

@@ -20,9 +20,11 @@ mod tests;
 mod timeline;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use arrow_buffer::ScalarBuffer;
 use corpus::Corpus;
 pub(crate) use corpus::Part;
 use grid::Span;
@@ -41,8 +43,10 @@ pub struct Dataset {
     /// In a corpus, those of its first part.
     contents: Arc<Contents>,
     corpus: Option<Arc<Corpus>>,
-    /// In a truncated view, the steps that each series keeps.
-    lengths: Option<Arc<[usize]>>,
+    /// The series of `contents` that it shows. In a corpus, all those of its parts.
+    shown: Range<usize>,
+    /// In a truncated view, the steps that each series shown keeps.
+    lengths: Option<ScalarBuffer<u64>>,
 }
 
 /// Each key has one span of cells, the same in every column. A series is one key's span of one target.
@@ -94,6 +98,10 @@ impl Contents {
 }
 
 impl Dataset {
+    fn whole(contents: Contents) -> Self {
+        Self { shown: 0..contents.series_count(), contents: Arc::new(contents), corpus: None, lengths: None }
+    }
+
     /// What reading the table and making the dataset noticed and went on from.
     pub fn warnings(&self) -> &[Warning] {
         self.corpus.as_ref().map_or(&self.contents.warnings, |corpus| &corpus.warnings)
@@ -113,14 +121,17 @@ impl Dataset {
     }
 
     pub(crate) fn series_count(&self) -> usize {
-        self.corpus.as_ref().map_or_else(|| self.contents.series_count(), |corpus| corpus.series_count())
+        self.shown.len()
     }
 
     /// Series are in the order of their keys, and within a key in that of the targets.
     pub(crate) fn series(&self, index: usize) -> Series<'_> {
-        let whole =
-            self.corpus.as_ref().map_or_else(|| Series::whole(&self.contents, index), |corpus| corpus.series(index));
-        self.lengths.as_ref().map_or(whole, |lengths| Series { len: lengths[index], ..whole })
+        debug_assert!(index < self.series_count());
+        let whole = match &self.corpus {
+            Some(corpus) => corpus.series(index),
+            None => Series::whole(&self.contents, self.shown.start + index),
+        };
+        self.lengths.as_ref().map_or(whole, |lengths| Series { len: lengths[index] as usize, ..whole })
     }
 
     pub(crate) fn all_series(&self) -> impl Iterator<Item = Series<'_>> + Clone {
@@ -149,8 +160,19 @@ impl Dataset {
 
     /// A view that keeps at most so many leading steps of each series. Future covariates stay visible past the end.
     pub(crate) fn truncated(&self, lengths: &[usize]) -> Self {
-        let lengths = (0..self.series_count()).map(|index| lengths[index].min(self.series(index).len)).collect();
-        Self { lengths: Some(lengths), ..self.clone() }
+        let lengths = (0..self.series_count()).map(|index| lengths[index].min(self.series(index).len) as u64);
+        Self { lengths: Some(lengths.collect()), ..self.clone() }
+    }
+
+    /// A view of some of the series, numbered from 0 again. It copies nothing, and may part the targets of one key.
+    /// Its warnings and categories remain those of the whole.
+    #[allow(dead_code)]
+    pub(crate) fn subset(&self, series: Range<usize>) -> Self {
+        assert!(series.start <= series.end && series.end <= self.series_count());
+        let corpus = self.corpus.as_ref().map(|corpus| Arc::new(corpus.subset(&series)));
+        let first = if corpus.is_some() { 0 } else { self.shown.start + series.start };
+        let lengths = self.lengths.as_ref().map(|lengths| lengths.slice(series.start, series.len()));
+        Self { contents: self.contents.clone(), corpus, shown: first..first + series.len(), lengths }
     }
 }
 
@@ -210,7 +232,7 @@ impl<'a> Series<'a> {
     }
 
     /// Its rows from the first that has a target on.
-    pub(crate) fn history(self) -> std::ops::Range<usize> {
+    pub(crate) fn history(self) -> Range<usize> {
         self.target().iter().position(|value| !value.is_nan()).unwrap_or(self.len)..self.len
     }
 

@@ -43,15 +43,16 @@ impl Dataset {
     /// The key columns of an output table whose rows belong to the given series.
     pub(crate) fn key_columns(&self, series: &[u32]) -> Result<Vec<Column>> {
         let (keys, targets) = (&self.contents.key_columns, &self.schema().targets);
+        let places = || series.iter().map(|&index| self.shown.start + index as usize);
         let mut columns = Vec::new();
         if !keys.is_empty() {
             let mut rows = memory::reserved(series.len(), "the key columns")?;
-            rows.extend(series.iter().map(|&index| index as usize / targets.len()));
+            rows.extend(places().map(|place| place / targets.len()));
             columns = keys.iter().map(|column| column.take(&rows)).collect::<Result<_>>()?;
         }
         if targets.len() > 1 {
             let mut codes = memory::reserved(series.len(), "the key columns")?;
-            codes.extend(series.iter().map(|&index| index % targets.len() as u32));
+            codes.extend(places().map(|place| (place % targets.len()) as u32));
             columns.push(Column::coded(TARGET_KEY, codes, targets.iter().map(String::as_str))?);
         }
         Ok(columns)

@@ -431,3 +431,24 @@ fn fixed_local_hours_keep_to_the_clock() {
     let on_the_wall = build(&local, json!({})).unwrap();
     assert_says(conform(&on_the_wall, &offsets, None).map(|_| ()).unwrap_err(), &["several offsets", "no zone"]);
 }
+
+#[test]
+fn a_subset_shows_the_same_series_under_new_numbers() {
+    let text = "ID ds y z; a 0 1 2; a 1 3 4; b 0 5 6; b 1 7 8; b 2 9 10; c 0 11 12; c 1 13 14";
+    let panel = dataset(text, json!({"target": ["y", "z"]}));
+    let corpus = Dataset::corpus(&[panel.subset(0..2), panel.subset(2..6)], None).unwrap();
+    for whole in [&panel, &corpus] {
+        let part = whole.truncated(&[2, 2, 2, 1, 2, 2]).subset(1..6).subset(2..4);
+        let shown: Vec<_> = part.all_series().map(|series| (series.id(), spelled(series.target()))).collect();
+        assert_eq!(shown, [("b/z".into(), "6".into()), ("c/y".into(), "11 13".into())]);
+        assert_eq!(spelled(part.truncated(&[5, 1]).series(1).target()), "11");
+        assert_eq!(part.status().rows(), 2);
+    }
+    let keys = panel.subset(3..5).key_columns(&[1, 0]).unwrap();
+    let labels = keys.iter().map(|column| column.labels().unwrap()).collect::<Vec<_>>();
+    assert_eq!(
+        [labels[0].get(0), labels[1].get(0), labels[0].get(1), labels[1].get(1)],
+        ["c", "y", "b", "z"].map(Some)
+    );
+    assert_eq!(corpus.subset(3..5).parts().iter().map(|part| part.series.clone()).collect::<Vec<_>>(), [0..0, 0..2]);
+}
