@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::Model;
 use super::engine::Engine;
 use super::points::{Points, Request};
 use super::results::Results;
+use super::{Model, Trainer};
 use crate::config::Config;
 use crate::dataset::Dataset;
 use crate::device::{Choice, Device};
 use crate::error::{Error, Result, Warning, listing};
 use crate::table::Table;
-use crate::train::{Budget, CancelToken, Phase, Profile, Progress, Trainer, continued};
+use crate::train::{Budget, CancelToken, Phase, Profile, Progress, continued};
 
 /// What a backtest does before each origin after the first. One that starts from a model does it before the first too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -11,7 +11,9 @@ mod model;
 mod points;
 mod predictor;
 mod results;
+mod trainer;
 
 pub use backtest::{Backtest, BacktestOptions, Refit};
 pub use model::Model;
 pub use predictor::{Forecast, Predictor};
+pub use trainer::Trainer;

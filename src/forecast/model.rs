@@ -11,13 +11,12 @@ use serde_json::{Value, json};
 
 use super::{Forecast, Predictor};
 use crate::config::{Config, Intervals};
-use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::files;
 use crate::models::Blueprint;
 use crate::table::Table;
 use crate::train::archive::{self, Archive, Format, Matrix};
-use crate::train::{Fitted, Start, Summary, Trainer};
+use crate::train::{Fitted, Summary};
 
 const FORMAT: Format = Format { name: "model", version: 1 };
 const OFFSETS: &str = "conformal_offsets";
@@ -169,20 +168,5 @@ impl Model {
     /// known ahead. To forecast often, keep a [`Predictor`].
     pub fn predict(&self, history: &Table, future: Option<&Table>) -> Result<Forecast> {
         Predictor::new(self, "")?.predict(history, future)
-    }
-}
-
-impl Trainer {
-    /// Prepares a fit that goes on from `model`, on newer rows or new series. The `model` section
-    /// of `config` must be the model's own. Lag-Llama takes any columns and frequency: see [`Model::config_for`].
-    pub fn warm(dataset: &Dataset, config: &Config, model: &Model) -> Result<Self> {
-        let Fitted { blueprint, weights, summary, .. } = &*model.0;
-        Self::starting(dataset, config, Start::Warm { blueprint, weights, rate: summary.learning_rate })
-    }
-
-    /// The model as it stands. With early stopping it has the best weights so far, and after a
-    /// divergence the last that gave a finite loss.
-    pub fn model(&self) -> Result<Model> {
-        Ok(Model(Arc::new(self.fitted()?)))
     }
 }

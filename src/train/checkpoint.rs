@@ -10,7 +10,7 @@ use super::course::Course;
 use super::fingerprint::Fingerprint;
 use super::method::Method;
 use super::start::Start;
-use super::trainer::{Position, Trainer};
+use super::trainer::{Fit, Position};
 use crate::config::{Config, Solver};
 use crate::dataset::Dataset;
 use crate::device::{Decision, State};
@@ -33,9 +33,9 @@ struct Contents<'a> {
     device: Decision,
 }
 
-impl Trainer {
+impl Fit {
     /// Writes the fit's state to `path`. A failure leaves the old file whole.
-    pub fn save_checkpoint(&self, path: &Path) -> Result<()> {
+    pub(crate) fn save_checkpoint(&self, path: &Path) -> Result<()> {
         if let Some(Err(failure)) = &self.ending {
             return Err(failure.clone().at("no checkpoint was written"));
         }
@@ -79,7 +79,7 @@ impl Trainer {
 
     /// Goes on from the checkpoint at `path`, which must come from the same data and settings.
     /// Only `run`, `train.max_seconds` and the checkpoint and log settings may differ.
-    pub fn resume(dataset: &Dataset, config: &Config, path: &Path) -> Result<Self> {
+    pub(crate) fn resume(dataset: &Dataset, config: &Config, path: &Path) -> Result<Self> {
         let bytes = files::read(path)?;
         let at_path = |error: Error| error.at(path.display());
         let (saved, archive): (Contents, _) = Archive::open(FORMAT, &bytes).map_err(at_path)?;

@@ -35,5 +35,5 @@ pub use progress::{CancelToken, Phase, Progress};
 pub(crate) use report::Fitted;
 pub(crate) use scorer::Scorer;
 pub(crate) use start::{Start, continued};
-pub use trainer::Trainer;
+pub(crate) use trainer::Fit;
 pub(crate) use windows::Windows;

@@ -11,7 +11,7 @@ use super::descent::Descent;
 use super::method::Method;
 use super::profile::{self, Entry, Profile};
 use super::progress::{Phase, Progress};
-use super::trainer::Trainer;
+use super::trainer::Fit;
 use super::{history, range_test};
 use crate::config::Intervals;
 use crate::device::Device;
@@ -30,9 +30,9 @@ pub(crate) struct Fitted {
     pub(crate) summary: Summary,
 }
 
-impl Trainer {
+impl Fit {
     /// Where the fit stands.
-    pub fn progress(&self) -> Progress {
+    pub(crate) fn progress(&self) -> Progress {
         let (position, latest) = (&self.position, self.position.epochs.last());
         Progress {
             phase: match (&self.ending, position.rate) {
@@ -55,22 +55,22 @@ impl Trainer {
     }
 
     /// What the user should know about the data and the fit.
-    pub fn warnings(&self) -> &[Warning] {
+    pub(crate) fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
     /// A row for each series: its keys, its size, and whether it was usable as it is.
-    pub fn status(&self) -> Table {
+    pub(crate) fn status(&self) -> Table {
         self.dataset.status_with(|series| self.short.binary_search(&series).is_ok().then_some("short"))
     }
 
     /// A row for each epoch so far.
-    pub fn history(&self) -> Result<Table> {
+    pub(crate) fn history(&self) -> Result<Table> {
         history::table(&self.position.epochs)
     }
 
     /// The range test's curve. It has no rows if the learning rate was given.
-    pub fn range_test(&self) -> Result<Table> {
+    pub(crate) fn range_test(&self) -> Result<Table> {
         let test = &self.position.range_test;
         Table::new(vec![
             Column::floats("learning_rate", (0..test.losses.len() as u64).map(range_test::rate).collect()),
@@ -80,7 +80,7 @@ impl Trainer {
     }
 
     /// The fit's size, its settled choices, its losses, `device_reason` and `fit_seconds`, as a JSON object.
-    pub fn summary(&self) -> Value {
+    pub(crate) fn summary(&self) -> Value {
         let mut summary = json!(self.record());
         summary["device_reason"] = json!(self.device.decision().reason);
         summary["fit_seconds"] = json!(self.dataset.timings().precompute.as_secs_f64() + self.seconds());
@@ -123,7 +123,7 @@ impl Trainer {
     }
 
     /// Where the time went, from reading the table to the end of the latest `advance`.
-    pub fn profile(&self) -> Profile {
+    pub(crate) fn profile(&self) -> Profile {
         let timings = self.dataset.timings();
         self.profile_after(timings.read, timings.precompute)
     }

@@ -12,7 +12,7 @@ use super::logs::Logs;
 use super::method::Method;
 use super::scorer::Scorer;
 use super::start::Start;
-use super::trainer::{Position, Trainer};
+use super::trainer::{Fit, Position};
 use super::{history, range_test, regimen};
 use crate::config::{Config, DataConfig, Intervals};
 use crate::dataset::Dataset;
@@ -36,9 +36,9 @@ const VALIDATED_WINDOWS: usize = 2048;
 /// Beside the device's, a fit holds its latest, last good, best and averaged weights, the scorer's and the model's.
 const HOST_COPIES: f64 = 6.0;
 
-impl Trainer {
-    /// Prepares a fit. The work is done by [`Trainer::advance`].
-    pub fn new(dataset: &Dataset, config: &Config) -> Result<Self> {
+impl Fit {
+    /// Prepares a fit. The work is done by [`Fit::advance`].
+    pub(crate) fn new(dataset: &Dataset, config: &Config) -> Result<Self> {
         Self::starting(dataset, config, Start::Fresh)
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Trainer;
+use super::Fit;
 use crate::random::Random;
 use crate::table::{Column, Table, TimeUnit};
 use crate::{Config, Dataset};
@@ -49,7 +49,7 @@ fn every_parameter_of_the_additive_model_gets_a_gradient() {
 }
 
 fn assert_all_move(table: &Table, config: &Config, parameters: usize) {
-    let mut trainer = Trainer::new(&Dataset::new(table, config).unwrap(), config).unwrap();
+    let mut trainer = Fit::new(&Dataset::new(table, config).unwrap(), config).unwrap();
     let before = trainer.weights.clone();
     trainer.advance(0, 0).unwrap();
     assert_eq!(trainer.graph.parameters().len(), parameters);
@@ -82,7 +82,7 @@ fn each_deep_models_gradient_matches_finite_differences_and_reaches_every_parame
         let train = json!({"steps": 2, "optimizer": "sgd", "schedule": "constant", "learning_rate": 1, "weight_decay": 0, "clip_norm": 1e9, "batch_size": 99});
         let config = Config::from_json(&json!({"data": data, "model": model, "train": train}).to_string()).unwrap();
         let dataset = Dataset::new(&table(), &config).unwrap().truncated(&[6, 8]);
-        let mut trainer = Trainer::new(&dataset, &config).unwrap();
+        let mut trainer = Fit::new(&dataset, &config).unwrap();
         let (before, network) = (trainer.weights.clone(), trainer.blueprint.network());
         trainer.advance(1, 0).unwrap();
         let (windows, mut random) = (&trainer.sanity, Random::new(1, 0));

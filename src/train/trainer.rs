@@ -56,7 +56,7 @@ impl Position {
 }
 
 /// A fit in progress.
-pub struct Trainer {
+pub(crate) struct Fit {
     /// With a deep model's automatic settings settled.
     pub(super) config: Config,
     pub(super) dataset: Dataset,
@@ -94,16 +94,16 @@ pub struct Trainer {
     pub(super) warnings: Vec<Warning>,
 }
 
-impl Trainer {
-    /// Sets the token that stops [`Trainer::advance`].
-    pub fn set_cancel_token(&mut self, token: Option<CancelToken>) {
+impl Fit {
+    /// Sets the token that stops [`Fit::advance`].
+    pub(crate) fn set_cancel_token(&mut self, token: Option<CancelToken>) {
         self.cancel = token;
     }
 
     /// Takes at most `max_steps` steps, for about `max_ms` milliseconds at most. Zero is no
     /// limit. The range test's steps count against both. After a cancellation or a failed write,
     /// the fit can be advanced again.
-    pub fn advance(&mut self, max_steps: u64, max_ms: u64) -> Result<Progress> {
+    pub(crate) fn advance(&mut self, max_steps: u64, max_ms: u64) -> Result<Progress> {
         self.spend(&mut Budget::new(max_steps, max_ms, self.cancel.clone()))
     }
 

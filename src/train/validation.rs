@@ -2,7 +2,7 @@
 
 use super::clock::Action;
 use super::fingerprint::Fingerprint;
-use super::trainer::Trainer;
+use super::trainer::Fit;
 use super::windows::Windows;
 use crate::config::{Config, Intervals};
 use crate::error::{Error, Result, Warning};
@@ -10,11 +10,11 @@ use crate::table::Table;
 
 const PLACE: &str = "the validation table";
 
-impl Trainer {
+impl Fit {
     /// Validates on every window of `table` after each epoch. Call it before the first
-    /// [`Trainer::advance`], and again with the same table after [`Trainer::resume`]. With lags, the
+    /// [`Fit::advance`], and again with the same table after [`Fit::resume`]. With lags, the
     /// table must start with the rows that its first forecast reads.
-    pub fn set_validation(&mut self, table: &Table) -> Result<()> {
+    pub(crate) fn set_validation(&mut self, table: &Table) -> Result<()> {
         if !self.validation.is_empty() {
             return Err(match self.position.validation_table {
                 Some(_) => Error::argument("the fit already has a validation table"),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::random::Random;
 use crate::table::{Column, Table, TimeUnit};
-use crate::train::Trainer;
+use crate::train::Fit;
 use crate::train::method::Method;
 use crate::{Config, Dataset};
 
@@ -30,10 +30,10 @@ fn panel(days: usize) -> Table {
     Table::new(columns).unwrap()
 }
 
-fn trainer(table: &Table, changes: &Value) -> Trainer {
+fn trainer(table: &Table, changes: &Value) -> Fit {
     let usual = json!({"data": {"future": ["price", "promo"], "weight": "w", "target": "y"}, "train": {"solver": "direct", "weight_decay": 0}});
     let config = Config::from_json(&usual.to_string()).unwrap().with_json(&changes.to_string()).unwrap();
-    Trainer::new(&Dataset::new(table, &config).unwrap(), &config).unwrap()
+    Fit::new(&Dataset::new(table, &config).unwrap(), &config).unwrap()
 }
 
 #[test]
