@@ -29,7 +29,7 @@ impl Dataset {
             timeline::refuse_irregular(&rows, &grid, &calendar)?;
         }
         let mut contents = Contents::new(&rows, grid, &roles, roles.schema(calendar, table.style()), None, warnings)?;
-        if contents.targets.iter().flatten().all(|value| value.is_nan()) {
+        if contents.targets.iter().flat_map(|target| &target.cells).all(|value| value.is_nan()) {
             let names = listing(contents.schema.targets.iter().map(|name| format!("`{name}`")));
             return Err(Error::data(format!("there is nothing to forecast: every value of {names} is missing")));
         }
@@ -161,13 +161,14 @@ impl Contents {
             key_columns,
             future_offsets: future.map(|future| future.offsets(&grid)),
             spans: grid.spans,
-            targets,
-            weight,
+            targets: targets.into_iter().map(Into::into).collect(),
+            weight: weight.map(Into::into),
             covariates,
             gaps,
             window: 0,
             warnings,
             timings: Timings { read: rows.table.read_time(), precompute: Default::default() },
+            stored: None,
         })
     }
 }
@@ -200,7 +201,7 @@ impl CovariateValues {
         if let Some((future, column)) = future.zip(ahead) {
             values = future.extend(grid, &values, column, &cells[1]).map_err(in_future_table)?;
         }
-        Ok(Self { values, categories })
+        Ok(Self { values: values.into(), categories: categories.into() })
     }
 }
 

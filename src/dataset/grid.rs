@@ -30,6 +30,8 @@ pub(super) struct Span {
     pub(super) start: i64,
     pub(super) offset: usize,
     pub(super) len: usize,
+    /// The cells from the start of one of its planes to that of the next, in a file.
+    pub(super) room: usize,
     /// The rows of the table that belong to it.
     pub(super) rows: usize,
 }
@@ -145,7 +147,7 @@ impl Grid {
         let mut offset = 0;
         for &(group, extent) in extents {
             let len = extent.steps();
-            spans.push(Span { start: extent.first, offset, len, rows: extent.rows as usize });
+            spans.push(Span { start: extent.first, offset, len, room: len, rows: extent.rows as usize });
             of_group[group] = (extent.first, offset as u32, len as u32);
             offset += len;
         }

@@ -12,9 +12,11 @@ mod keys;
 mod localize;
 mod output;
 mod parts;
+mod plane;
 mod reading;
 mod rows;
 mod schema;
+mod store;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -30,7 +32,9 @@ pub(crate) use corpus::Part;
 use grid::Span;
 use keys::Keys;
 use output::TimeFormat;
+use plane::Plane;
 pub(crate) use schema::{Covariate, Role, Schema};
+use store::Stored;
 
 use crate::calendar::Calendar;
 use crate::config::DataConfig;
@@ -61,8 +65,8 @@ struct Contents {
     spans: Vec<Span>,
     /// With a future table, the future covariates are longer, and each key's cells lie between two of these.
     future_offsets: Option<Vec<usize>>,
-    targets: Vec<Vec<f64>>,
-    weight: Option<Vec<f64>>,
+    targets: Vec<Plane>,
+    weight: Option<Plane>,
     covariates: Vec<CovariateValues>,
     /// Steps without a row, over all series.
     gaps: usize,
@@ -70,13 +74,14 @@ struct Contents {
     window: usize,
     warnings: Vec<Warning>,
     timings: Timings,
+    stored: Option<Stored>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct CovariateValues {
     /// One for each cell, or for each key if it is static.
-    values: Vec<f64>,
-    categories: Vec<String>,
+    values: Plane,
+    categories: Arc<[String]>,
 }
 
 /// How long it took to read the table, and to make the dataset from it.
@@ -93,7 +98,9 @@ impl Contents {
 
     fn bytes(&self) -> usize {
         let columns = self.targets.iter().chain(&self.weight).chain(self.covariates.iter().map(|c| &c.values));
-        columns.map(|values| size_of_val(&values[..])).sum::<usize>() + size_of_val(&self.spans[..])
+        // On disk, the planes share one buffer.
+        let buffers = columns.filter(|plane| plane.index == 0);
+        buffers.map(|plane| size_of_val(&plane.cells[..])).sum::<usize>() + size_of_val(&self.spans[..])
     }
 }
 
@@ -145,7 +152,8 @@ impl Dataset {
         lengths.get(lengths.len() / 2).copied().unwrap_or(0)
     }
 
-    /// The sorted labels that the codes of covariate `c` index. A numeric covariate has none.
+    /// The labels that the codes of covariate `c` index: sorted, but for those that an append brought, which follow.
+    /// A numeric covariate has none.
     pub(crate) fn categories(&self, c: usize) -> &[String] {
         &self.contents.covariates[c].categories
     }
@@ -238,7 +246,7 @@ impl<'a> Series<'a> {
 
     /// A finite weight of at least 0 for each step, and 0 in gaps.
     pub(crate) fn weight(self) -> Option<&'a [f64]> {
-        self.contents.weight.as_deref().map(|weight| self.cells(weight))
+        self.contents.weight.as_ref().map(|weight| self.cells(weight))
     }
 
     /// Covariate `c` of the schema, NaN where missing: one value if it is static, one for each step if it is past, and
@@ -246,10 +254,10 @@ impl<'a> Series<'a> {
     pub(crate) fn covariate(self, c: usize) -> &'a [f64] {
         let values = &self.contents.covariates[c].values;
         match (self.contents.schema.covariates[c].role, &self.contents.future_offsets) {
-            (Role::Static, _) => &values[self.key..=self.key],
+            (Role::Static, _) => &values.cells[self.key..=self.key],
             (Role::Past, _) => self.cells(values),
-            (Role::Future, None) => &values[self.span().cells()],
-            (Role::Future, Some(offsets)) => &values[offsets[self.key]..offsets[self.key + 1]],
+            (Role::Future, None) => values.of(self.span()),
+            (Role::Future, Some(offsets)) => &values.cells[offsets[self.key]..offsets[self.key + 1]],
         }
     }
 
@@ -257,15 +265,26 @@ impl<'a> Series<'a> {
         &self.contents.spans[self.key]
     }
 
-    fn cells(self, column: &'a [f64]) -> &'a [f64] {
-        &column[self.span().offset..][..self.len]
+    fn cells(self, column: &'a Plane) -> &'a [f64] {
+        &column.of(self.span())[..self.len]
     }
 
     fn target_name(self) -> Option<&'a str> {
         (self.contents.targets.len() > 1).then(|| self.contents.schema.targets[self.target].as_str())
     }
 
+    /// Its steps without a value. The manifest of a dataset on disk has counted them.
+    fn missing(self) -> usize {
+        self.counted_missing().unwrap_or_else(|| columns::missing(self.target()))
+    }
+
     fn is_empty(self) -> bool {
-        self.target().iter().all(|value| value.is_nan())
+        let none_present = || self.target().iter().all(|value| value.is_nan());
+        self.counted_missing().map_or_else(none_present, |missing| missing == self.len)
+    }
+
+    fn counted_missing(self) -> Option<usize> {
+        let stored = self.contents.stored.as_ref().filter(|_| self.len == self.span().len)?;
+        Some(stored.missing(self.key, self.target))
     }
 }

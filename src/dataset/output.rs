@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::columns::missing;
 use super::rows::Rows;
 use super::schema::TARGET_KEY;
 use super::{Dataset, Series};
@@ -92,7 +91,7 @@ impl Dataset {
         let table = keys.and_then(|keys| {
             let facts = [
                 Column::integers("rows", all().map(|series| series.span().rows as i64).collect()),
-                Column::integers("missing", all().map(|series| missing(series.target()) as i64).collect()),
+                Column::integers("missing", all().map(|series| series.missing() as i64).collect()),
                 Column::text("status", (0..self.series_count()).map(status)),
             ];
             let facts = facts.map(|column| column.apart_from(&keys));
@@ -145,7 +144,7 @@ impl Dataset {
             "shortest": lengths().min(),
             "longest": lengths().max(),
             "gaps": self.contents.gaps,
-            "missing": all().map(|series| missing(series.target())).sum::<usize>(),
+            "missing": all().map(Series::missing).sum::<usize>(),
             "short": with_status("short"),
             "empty": with_status("empty"),
             "bytes": self.contents.bytes(),

@@ -115,7 +115,7 @@ fn any_order_of_a_ragged_panel_gives_the_same_series() {
                     assert!(sum.map_or(value.is_nan(), |sum| (sum - value).abs() < 1e-6), "{sum:?} and {value}");
                 }
             }
-            let bits: Vec<u64> = dataset.contents.targets[0].iter().map(|value| value.to_bits()).collect();
+            let bits: Vec<u64> = dataset.contents.targets[0].cells.iter().map(|value| value.to_bits()).collect();
             assert!(*first.get_or_insert_with(|| bits.clone()) == bits, "the order of the rows changed a sum");
         }
     }

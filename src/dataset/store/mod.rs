@@ -1,0 +1,5 @@
+//! Datasets on disk.
+
+mod values;
+
+pub(super) use values::Stored;

@@ -1,0 +1,157 @@
+//! The file of values, and the checks that come before any of them is used.
+
+use std::fs::File;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use crate::config::RunConfig;
+use crate::dataset::schema::Role;
+use crate::dataset::{Contents, Dataset};
+use crate::error::{Error, Result};
+use crate::threads::Threads;
+
+/// Fewer cells than this are checked in a few milliseconds, on the caller's thread.
+const PARALLEL_CELLS: usize = 1 << 22;
+/// So many cells stay in the cache from their checksum to their other checks.
+const BLOCK_CELLS: usize = 4096;
+
+/// What a dataset that was opened from a folder has beside its contents.
+#[derive(Debug)]
+pub(in crate::dataset) struct Stored {
+    pub(super) folder: PathBuf,
+    pub(super) file: File,
+    /// How much of the file is mapped.
+    pub(super) bytes: u64,
+    pub(super) planes: usize,
+    /// For each key, one for each plane.
+    pub(super) digests: Vec<Digest>,
+    pub(super) verified: Vec<AtomicBool>,
+}
+
+/// What the manifest knows of one key's cells in one plane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Digest {
+    pub(super) checksum: u32,
+    pub(super) missing: u32,
+}
+
+impl Digest {
+    /// Takes in the cells that follow.
+    pub(super) fn extend(&mut self, cells: &[f64]) {
+        let mut checksum = crc32fast::Hasher::new_with_initial(self.checksum);
+        checksum.update(bytemuck::cast_slice(cells));
+        self.checksum = checksum.finalize();
+        self.missing += cells.iter().filter(|cell| cell.is_nan()).count() as u32;
+    }
+}
+
+/// The values that a column can hold, and that its readers rely on.
+#[derive(Clone, Copy)]
+pub(super) enum Domain {
+    Numbers,
+    Weights,
+    Codes(usize),
+}
+
+impl Domain {
+    pub(super) fn holds(self, cells: &[f64]) -> bool {
+        // Without an early exit the loops are vectorised.
+        fn all(cells: &[f64], passes: impl Fn(f64) -> bool) -> bool {
+            cells.iter().fold(true, |all, &cell| all & passes(cell))
+        }
+        match self {
+            Self::Numbers => all(cells, |cell| !cell.is_infinite()),
+            Self::Weights => all(cells, |cell| (0.0..=f64::MAX).contains(&cell)),
+            Self::Codes(count) => {
+                all(cells, |cell| cell.is_nan() || (cell < count as f64 && f64::from(cell as u32) == cell))
+            }
+        }
+    }
+}
+
+impl Stored {
+    pub(in crate::dataset) fn missing(&self, key: usize, plane: usize) -> usize {
+        self.digests[key * self.planes + plane].missing as usize
+    }
+
+    pub(super) fn verify(&self, contents: &Contents, keys: Range<usize>) -> Result<()> {
+        // A page past the end of a file would be a signal.
+        let bytes = self.file.metadata().map_err(|cause| Error::io("read", &self.folder, &cause))?.len();
+        if bytes < self.bytes {
+            return Err(damaged(&self.folder, "its file of values has been cut short since it was opened"));
+        }
+        let is_due = |key: &usize| !self.verified[*key].load(Relaxed);
+        let cells: usize = keys.clone().filter(is_due).map(|key| contents.spans[key].len * self.planes).sum();
+        if cells == 0 {
+            return Ok(());
+        }
+        let domains = domains(contents, self.planes);
+        let fails = |key: &usize| is_due(key) && !self.is_sound(contents, *key, &domains);
+        let failed = match cells {
+            ..PARALLEL_CELLS => keys.into_iter().find(fails),
+            _ => Threads::new(&RunConfig::default()).install(|| keys.into_par_iter().find_first(fails))?,
+        };
+        match failed {
+            None => Ok(()),
+            Some(_) if contents.keys.is_empty() => Err(damaged(&self.folder, "its values have been altered")),
+            Some(key) => {
+                let label = contents.keys.label(key);
+                Err(damaged(&self.folder, format_args!("the values of series `{label}` have been altered")))
+            }
+        }
+    }
+
+    fn is_sound(&self, contents: &Contents, key: usize, domains: &[Domain]) -> bool {
+        let (span, all) = (&contents.spans[key], &contents.targets[0].cells);
+        let sound = domains.iter().enumerate().all(|(plane, domain)| {
+            let mut digest = Digest::default();
+            let mut blocks = all[span.offset + plane * span.room..][..span.len].chunks(BLOCK_CELLS);
+            blocks.all(|block| {
+                digest.extend(block);
+                domain.holds(block)
+            }) && digest == self.digests[key * self.planes + plane]
+        });
+        self.verified[key].store(sound, Relaxed);
+        sound
+    }
+}
+
+fn domains(contents: &Contents, planes: usize) -> Vec<Domain> {
+    let mut domains = vec![Domain::Numbers; planes];
+    if let Some(weight) = &contents.weight {
+        domains[weight.index] = Domain::Weights;
+    }
+    for (covariate, column) in contents.schema.covariates.iter().zip(&contents.covariates) {
+        if covariate.categorical && covariate.role != Role::Static {
+            domains[column.values.index] = Domain::Codes(column.categories.len());
+        }
+    }
+    domains
+}
+
+pub(super) fn damaged(folder: &Path, how: impl std::fmt::Display) -> Error {
+    Error::format(format!("the dataset in {} is damaged: {how}; prepare it again", folder.display()))
+}
+
+#[allow(dead_code)]
+impl Dataset {
+    /// Checks the values of the series in this view, each once. It comes before any value on disk is read, and costs
+    /// nothing in memory.
+    pub(crate) fn verify(&self) -> Result<()> {
+        if self.is_corpus() {
+            return self.parts().iter().try_for_each(|part| part.dataset.verify());
+        }
+        let Some(stored) = &self.contents.stored else { return Ok(()) };
+        let targets = self.contents.targets.len();
+        stored.verify(&self.contents, self.shown.start / targets..self.shown.end.div_ceil(targets))
+    }
+
+    /// The folder that it was opened from. A corpus has that of the first part that has one.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        let own = self.contents.stored.as_ref().map(|stored| stored.folder.as_path());
+        own.or_else(|| self.parts().iter().find_map(|part| part.dataset.path()))
+    }
+}
