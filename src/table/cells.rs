@@ -49,9 +49,13 @@ pub(super) struct Cells<'a> {
 }
 
 impl<'a> Cells<'a> {
-    pub(super) fn new(column: &'a Column) -> Self {
+    /// `as_dates` carries how times are spelled from one part of a table to the next.
+    pub(super) fn new(column: &'a Column, as_dates: &mut Option<bool>) -> Self {
         let iso = match &column.values {
-            Values::Times(times) => Some(Iso::new(times, column.origin == Some(DataType::Date64))),
+            Values::Times(times) => {
+                let known = as_dates.or((column.origin == Some(DataType::Date64)).then_some(true));
+                Some(Iso::new(times, known)).inspect(|iso| *as_dates = Some(iso.date_only))
+            }
             _ => None,
         };
         Self { column, iso, time: String::new() }

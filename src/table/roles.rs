@@ -133,7 +133,7 @@ impl Column {
 
     /// Spells each distinct value once. `bits` tells the rows' values apart.
     fn spelled(&self, bits: impl Iterator<Item = u64>) -> Result<Text> {
-        let (mut cells, mut labels, mut label) = (Cells::new(self), Interner::default(), String::new());
+        let (mut cells, mut labels, mut label) = (Cells::new(self, &mut None), Interner::default(), String::new());
         let mut known: HashMap<u64, u32> = HashMap::default();
         let mut last = None;
         let mut codes = memory::reserved(self.rows(), "a column")?;

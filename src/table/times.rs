@@ -85,13 +85,13 @@ pub(super) fn parse_offset(text: &[u8]) -> Option<i32> {
 pub(super) struct Iso {
     unit: TimeUnit,
     zone: Option<TimeZone>,
-    date_only: bool,
+    pub(super) date_only: bool,
 }
 
 impl Iso {
-    /// Wall-clock times that are all midnight are spelled as dates, since data frames hold dates so. Unless they are
-    /// known to be `dates`, it takes two: the one next hour of an hourly series can be midnight by chance.
-    pub(super) fn new(times: &Times, dates: bool) -> Self {
+    /// Wall-clock times that are all midnight are spelled as dates, since data frames hold dates so. Unless it is
+    /// known if they are `dates`, it takes two: the one next hour of an hourly series can be midnight by chance.
+    pub(super) fn new(times: &Times, dates: Option<bool>) -> Self {
         let day = TimeUnit::Days.nanos() / times.unit.nanos();
         let present = || times.ticks.iter().filter(|tick| **tick != MISSING);
         let midnights = times.zone.is_none() && present().all(|tick| tick % day == 0);
@@ -99,7 +99,7 @@ impl Iso {
             unit: times.unit,
             // A column's zone was checked when the column was made.
             zone: times.zone.as_deref().and_then(|name| time_zone(name).ok()),
-            date_only: midnights && (dates || day == 1 || present().min() != present().max()),
+            date_only: midnights && (day == 1 || dates.unwrap_or_else(|| present().min() != present().max())),
         }
     }
 

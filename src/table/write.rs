@@ -1,6 +1,7 @@
 //! Tables as files and as JSON.
 
 use std::io::{self, Write};
+use std::iter;
 use std::path::Path;
 
 use flate2::Compression;
@@ -8,9 +9,12 @@ use flate2::write::GzEncoder;
 use serde_json::{Map, Value};
 
 use super::cells::Cells;
-use super::{Table, Values, arrow, csv};
+use super::{Column, Table, Values, arrow, csv};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files;
+
+/// The parts of a table after its first. An error holds the [`Error`] that kept a part from being made.
+pub(super) type Parts<'a> = &'a mut dyn Iterator<Item = io::Result<Table>>;
 
 impl Table {
     /// Writes the format that the extension names: `.parquet` or `.pq`; `.arrow`, `.feather` or `.ipc`; `.arrows`
@@ -18,13 +22,18 @@ impl Table {
     ///
     /// If the write fails, an old file stays whole.
     pub fn write(&self, path: &Path) -> Result<()> {
-        self.check_usable()?;
+        self.write_with(iter::empty(), path)
+    }
+
+    /// Like [`Self::write`], followed by the rows of further tables with the same columns. It takes one at a time,
+    /// and the first error among them ends the write.
+    pub fn write_with(&self, rest: impl Iterator<Item = Result<Self>>, path: &Path) -> Result<()> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let plain = name.strip_suffix(".gz");
-        let write: fn(&Self, &mut (dyn Write + Send)) -> io::Result<()> =
+        let write: fn(&Self, Parts, &mut (dyn Write + Send)) -> io::Result<()> =
             match Path::new(plain.unwrap_or(&name)).extension().and_then(|extension| extension.to_str()) {
-                None | Some("csv" | "txt") => |table, out| csv::write(table, ',', out),
-                Some("tsv") => |table, out| csv::write(table, '\t', out),
+                None | Some("csv" | "txt") => |first, rest, out| csv::write(first, rest, ',', out),
+                Some("tsv") => |first, rest, out| csv::write(first, rest, '\t', out),
                 Some("parquet" | "pq") => arrow::write_parquet,
                 Some("arrow" | "feather" | "ipc") => arrow::write_ipc_file,
                 Some("arrows") => arrow::write_ipc_stream,
@@ -35,26 +44,55 @@ impl Table {
                     )));
                 }
             };
-        files::replace(path, |out| {
-            if plain.is_none() {
-                return write(self, out);
-            }
-            let mut compressed = GzEncoder::new(out, Compression::default());
-            write(self, &mut compressed)?;
-            compressed.try_finish()
+        self.followed_by(rest, |rest| {
+            files::replace(path, |out| {
+                if plain.is_none() {
+                    return write(self, rest, out);
+                }
+                let mut compressed = GzEncoder::new(out, Compression::default());
+                write(self, rest, &mut compressed)?;
+                compressed.try_finish()
+            })
         })
     }
 
     /// Writes CSV in UTF-8, with times in ISO 8601 and nothing for a missing value.
     pub fn write_csv(&self, out: &mut dyn Write) -> Result<()> {
+        self.write_csv_with(iter::empty(), out)
+    }
+
+    /// Like [`Self::write_csv`], followed by further rows as in [`Self::write_with`].
+    pub fn write_csv_with(&self, rest: impl Iterator<Item = Result<Self>>, out: &mut dyn Write) -> Result<()> {
+        self.followed_by(rest, |rest| {
+            csv::write(self, rest, ',', out)
+                .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write the table: {cause}")))
+        })
+    }
+
+    /// Runs `write` on checked parts. A part's own error comes back as it is, and not as a failure to write.
+    fn followed_by(
+        &self,
+        rest: impl Iterator<Item = Result<Self>>,
+        write: impl FnOnce(Parts) -> Result<()>,
+    ) -> Result<()> {
         self.check_usable()?;
-        csv::write(self, ',', out)
-            .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write the table: {cause}")))
+        let checked = |part: Self| {
+            if !part.columns().iter().map(Column::name).eq(self.columns().iter().map(Column::name)) {
+                return Err(Error::argument("the tables to write as one have different columns"));
+            }
+            part.check_usable().map(|()| part)
+        };
+        let mut fault = None;
+        let mut rest =
+            rest.map(|part| part.and_then(checked).map_err(|error| io::Error::other(fault.insert(error).clone())));
+        let outcome = write(&mut rest);
+        fault.map_or(outcome, Err)
     }
 
     /// An array with an object for each row. Times are in ISO 8601, and missing values are null.
     pub fn to_json(&self) -> Value {
-        let mut columns: Vec<_> = self.columns().iter().map(|column| (column.name(), Cells::new(column))).collect();
+        let mut columns: Vec<_> =
+            self.columns().iter().map(|column| (column.name(), Cells::new(column, &mut None))).collect();
         let mut object = |row| -> Map<String, Value> {
             columns.iter_mut().map(|(name, cells)| ((*name).to_owned(), cells.get(row).to_json())).collect()
         };

@@ -1,9 +1,8 @@
 //! Arrow IPC, as a file (Feather) and as a stream.
 
-use std::io::{self, Read, Seek, Write};
+use std::io::{Read, Seek};
 
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::ArrowError;
 
 use super::import::import;
@@ -12,7 +11,7 @@ use super::{damaged, guarded};
 use crate::error::{Error, Result};
 use crate::table::limits::out_of_memory;
 use crate::table::read::read_error;
-use crate::table::{Contents, Format, Table};
+use crate::table::{Contents, Format};
 
 pub(in crate::table) fn read_ipc_file(mut source: impl Read + Seek) -> Result<Contents> {
     guarded("Arrow", || {
@@ -35,16 +34,4 @@ fn failed(cause: ArrowError) -> Error {
         ArrowError::MemoryError(_) => out_of_memory(),
         cause => damaged("Arrow", cause),
     }
-}
-
-pub(in crate::table) fn write_ipc_file(table: &Table, out: &mut (dyn Write + Send)) -> io::Result<()> {
-    let batch = table.to_arrow().map_err(io::Error::other)?;
-    let mut writer = FileWriter::try_new(out, &batch.schema()).map_err(io::Error::other)?;
-    writer.write(&batch).and_then(|()| writer.finish()).map_err(io::Error::other)
-}
-
-pub(in crate::table) fn write_ipc_stream(table: &Table, out: &mut (dyn Write + Send)) -> io::Result<()> {
-    let batch = table.to_arrow().map_err(io::Error::other)?;
-    let mut writer = StreamWriter::try_new(out, &batch.schema()).map_err(io::Error::other)?;
-    writer.write(&batch).and_then(|()| writer.finish()).map_err(io::Error::other)
 }

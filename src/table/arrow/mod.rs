@@ -6,12 +6,14 @@ mod ipc;
 mod messages;
 mod parquet;
 mod period;
+mod write;
 
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub(super) use self::ipc::{read_ipc_file, read_ipc_stream, write_ipc_file, write_ipc_stream};
-pub(super) use self::parquet::{read_parquet, read_parquet_file, write_parquet};
+pub(super) use self::ipc::{read_ipc_file, read_ipc_stream};
+pub(super) use self::parquet::{read_parquet, read_parquet_file};
+pub(super) use self::write::{write_ipc_file, write_ipc_stream, write_parquet};
 use crate::error::{Error, Result};
 
 fn damaged(format: &str, cause: impl Display) -> Error {

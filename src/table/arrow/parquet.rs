@@ -1,28 +1,27 @@
 //! Parquet. Each column of each row group is decoded on its own, straight into its place in the table.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Fields, Schema};
 use bytes::Bytes;
 use parking_lot::Mutex;
+use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
-use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
-use parquet::file::properties::WriterProperties;
 use parquet::file::reader::{ChunkReader, Length};
 use rayon::prelude::*;
 
+use super::guarded;
 use super::import::{Coder, Decoded, Storage, floats, integers};
-use super::{export, guarded};
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::table::labels::Interner;
 use crate::table::limits::check_shape;
 use crate::table::read::read_error;
-use crate::table::{Column, Contents, Format, MISSING, NO_LABEL, Table, TimeUnit, Times, Values};
+use crate::table::{Contents, Format, NO_LABEL};
 use crate::threads::Threads;
 
 /// Small enough for a batch to be in the cache still when it is copied.
@@ -241,21 +240,4 @@ impl ChunkReader for SharedFile {
         Self { position, ..self.clone() }.read_exact(&mut bytes)?;
         Ok(bytes.into())
     }
-}
-
-pub(in crate::table) fn write_parquet(table: &Table, out: &mut (dyn Write + Send)) -> io::Result<()> {
-    let columns: Vec<Column> = table.columns().iter().map(without_seconds).collect();
-    let batch = export::batch(&columns, table.rows()).map_err(io::Error::other)?;
-    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).set_coerce_types(true).build();
-    let mut writer = ArrowWriter::try_new(out, batch.schema(), Some(properties))?;
-    writer.write(&batch)?;
-    writer.close()?;
-    Ok(())
-}
-
-/// Parquet has no timestamps in seconds. Other programs would see plain integers.
-fn without_seconds(column: &Column) -> Column {
-    let Values::Times(Times { ticks, unit: TimeUnit::Seconds, zone }) = &column.values else { return column.clone() };
-    let ticks = ticks.iter().map(|&tick| if tick == MISSING { tick } else { tick.saturating_mul(1000) }).collect();
-    column.with_values(Values::Times(Times { ticks, unit: TimeUnit::Milliseconds, zone: zone.clone() }))
 }
