@@ -1,146 +1,208 @@
-//! The frame that windows are copied from. Columns that go out together lie side by side, so that one window of one
-//! field is one run of memory. No series is padded, so its size does not depend on the look-back.
+//! The rows that windows are copied from. Columns that go out together form a block, in which one window is one run
+//! of f32. A block of moderate size is encoded once and held. Of a larger one, each window is encoded when it is asked
+//! for, straight from the dataset. No series is padded, so no size depends on the look-back.
+
+use std::ops::Range;
 
 use crate::config::TimeFeature;
 use crate::dataset::{Dataset, Role, Series};
 use crate::error::{Error, Result};
-use crate::loader::{Column, Frame, Layout, Reach};
 use crate::memory;
 
 /// Codes are held as f32.
 const MAX_CATEGORIES: usize = 1 << 24;
 
-/// What a block has a row for.
-#[derive(Clone, Copy)]
-enum Rows {
-    Steps,
-    Series,
-    /// The calendar's steps, which series share.
-    Calendar,
+/// The rows that a pass over a block encodes at once.
+const RUN_ROWS: usize = 4096;
+
+/// What a block's columns are.
+#[derive(Clone)]
+pub(super) enum Columns {
+    Target,
+    Weight,
+    /// Those of the schema, which are all static or all not.
+    Covariates(Vec<usize>),
+    /// The calendar's features, up to so many steps past each series.
+    Dates(Vec<TimeFeature>, usize),
 }
 
-/// A column of the frame that is `[rows, width]`.
+impl Columns {
+    fn width(&self) -> usize {
+        match self {
+            Self::Target | Self::Weight => 1,
+            Self::Covariates(covariates) => covariates.len(),
+            Self::Dates(features, _) => features.len(),
+        }
+    }
+
+    /// One of those that the dataset holds.
+    fn values<'a>(&self, series: Series<'a>, column: usize) -> &'a [f64] {
+        match self {
+            Self::Target => series.target(),
+            Self::Weight => series.weight().unwrap_or_default(),
+            Self::Covariates(covariates) => series.covariate(covariates[column]),
+            Self::Dates(..) => &[],
+        }
+    }
+
+    /// Appends `[rows, width]`.
+    #[inline]
+    fn encode(&self, series: Series, rows: Range<usize>, out: &mut Vec<f32>) {
+        if let Self::Dates(features, _) = self {
+            let steps = series.start() + rows.start as i64..series.start() + rows.end as i64;
+            return series.calendar().push_features(features, steps, out);
+        }
+        let (start, width) = (out.len(), self.width());
+        if width == 1 {
+            return out.extend(self.values(series, 0)[rows].iter().map(|&value| value as f32));
+        }
+        out.resize(start + rows.len() * width, 0.0);
+        for column in 0..width {
+            let values = &self.values(series, column)[rows.clone()];
+            out[start..].chunks_exact_mut(width).zip(values).for_each(|(row, &value)| row[column] = value as f32);
+        }
+    }
+}
+
+/// One of the blocks, which is `[rows, width]`.
 #[derive(Clone, Copy)]
 pub(super) struct Block {
-    column: Column,
+    index: usize,
     pub(super) width: usize,
-    rows: Rows,
+    /// Whether no value is missing, so that a copy need not look.
+    pub(super) is_complete: bool,
 }
 
+/// A block that was encoded once.
+struct Held {
+    values: Vec<f32>,
+    /// The row at which each series starts.
+    starts: Vec<usize>,
+}
+
+/// Some rows of one series.
+type Run = (usize, Range<usize>);
+
 pub(super) struct Blocks {
-    frame: Frame,
-    count: usize,
-    layout: Layout,
-    /// Where each series starts in a block of steps, and in one of the calendar.
-    first_step: Vec<usize>,
-    first_date: Vec<usize>,
+    dataset: Dataset,
+    /// The size of the largest block that is held.
+    most_bytes: usize,
+    blocks: Vec<(Columns, Option<Held>)>,
 }
 
 impl Blocks {
-    pub(super) fn new(dataset: &Dataset) -> Result<Self> {
-        let all = (0..dataset.series_count()).map(|series| (series, 0..dataset.series(series).target().len()));
-        let layout = Layout::new(Reach { lags: 0, horizon: 1 }, all)?;
-        let mut first_step = vec![0; dataset.series_count()];
-        layout.extents.iter().for_each(|extent| first_step[extent.series] = extent.frame_row(0) as usize);
-        Ok(Self { frame: Frame::default(), count: 0, layout, first_step, first_date: Vec::new() })
+    pub(super) fn new(dataset: &Dataset, most_bytes: usize) -> Self {
+        Self { dataset: dataset.clone(), most_bytes, blocks: Vec::new() }
     }
 
-    /// A block of one value for each step.
-    pub(super) fn add_column(&mut self, dataset: &Dataset, values: impl Fn(Series) -> &[f64]) -> Result<Block> {
-        let column = self.narrowed(dataset, values)?;
-        Ok(self.push(column, 1, Rows::Steps))
-    }
-
-    /// A block of the schema's `covariates`, which are all static or all not.
-    pub(super) fn add_covariates(&mut self, dataset: &Dataset, covariates: &[usize]) -> Result<Block> {
-        let (schema, width) = (&dataset.schema().covariates, covariates.len());
-        let constant = schema[covariates[0]].role == Role::Static;
-        let rows = if constant { dataset.series_count() } else { self.layout.rows };
-        let mut block = memory::filled(rows.saturating_mul(width), 0.0, "the covariates")?;
-        for (at, &c) in covariates.iter().enumerate() {
-            if dataset.categories(c).len() > MAX_CATEGORIES {
-                let name = &schema[c].name;
-                return Err(Error::limit(format!("`{name}` has more than the limit of {MAX_CATEGORIES} categories")));
-            }
-            let column = if constant {
-                check_range(dataset, |series| series.covariate(c))?;
-                (0..rows).map(|series| dataset.series(series).covariate(c)[0] as f32).collect()
-            } else {
-                self.narrowed(dataset, |series| series.covariate(c))?
-            };
-            block.chunks_exact_mut(width).zip(column).for_each(|(row, value)| row[at] = value);
+    pub(super) fn add(&mut self, columns: Columns) -> Result<Block> {
+        let (is_complete, width) = (self.check(&columns)?, columns.width());
+        let (starts, runs) = self.lay_out(&columns);
+        let len = runs.iter().map(|(_, rows)| rows.len()).sum::<usize>().saturating_mul(width);
+        let mut held = None;
+        if len <= self.most_bytes / size_of::<f32>() {
+            let mut values = memory::reserved(len, "the rows of a loader")?;
+            self.each_short(runs).for_each(|(series, rows)| columns.encode(series, rows, &mut values));
+            held = Some(Held { values, starts });
         }
-        Ok(self.push(block, width, if constant { Rows::Series } else { Rows::Steps }))
+        self.blocks.push((columns, held));
+        Ok(Block { index: self.blocks.len() - 1, width, is_complete })
     }
 
-    /// A block of calendar features that reaches `ahead` steps past each series, and holds no step twice.
-    pub(super) fn add_time_features(
-        &mut self,
-        dataset: &Dataset,
-        features: &[TimeFeature],
-        ahead: usize,
-    ) -> Result<Block> {
-        let mut by_start: Vec<usize> = (0..dataset.series_count()).collect();
-        by_start.sort_by_key(|&series| dataset.series(series).start());
-        self.first_date = vec![0; by_start.len()];
-        let (mut runs, mut rows) = (Vec::new(), 0);
+    /// Some rows of one series. They lie in `scratch` unless the block is held.
+    #[inline]
+    pub(super) fn cells<'a>(
+        &'a self,
+        block: Block,
+        series: usize,
+        rows: Range<usize>,
+        scratch: &'a mut Vec<f32>,
+    ) -> &'a [f32] {
+        match &self.blocks[block.index] {
+            (_, Some(Held { values, starts })) => {
+                &values[(starts[series] + rows.start) * block.width..][..rows.len() * block.width]
+            }
+            (columns, None) => {
+                scratch.clear();
+                columns.encode(self.dataset.series(series), rows, scratch);
+                scratch
+            }
+        }
+    }
+
+    /// Of the dataset's values, whether they are held or not.
+    pub(super) fn checksum(&self, mut sum: u32) -> u32 {
+        let mut cells = Vec::new();
+        for (columns, _) in self.blocks.iter().filter(|(columns, _)| !matches!(columns, Columns::Dates(..))) {
+            for (series, rows) in self.each_short(self.lay_out(columns).1) {
+                cells.clear();
+                columns.encode(series, rows, &mut cells);
+                sum = crc32c::crc32c_append(sum, bytemuck::cast_slice(&cells));
+            }
+        }
+        sum
+    }
+
+    /// The row of the block at which each series starts, and the runs that fill the block.
+    fn lay_out(&self, columns: &Columns) -> (Vec<usize>, Vec<Run>) {
+        let (dataset, count) = (&self.dataset, self.dataset.series_count());
+        let len = |index| dataset.series(index).target().len();
+        let (mut starts, mut runs, mut rows) = (vec![0; count], Vec::new(), 0);
+        let Columns::Dates(_, ahead) = columns else {
+            let is_static = |c: usize| dataset.schema().covariates[c].role == Role::Static;
+            let is_static = matches!(columns, Columns::Covariates(covariates) if is_static(covariates[0]));
+            for (index, start) in starts.iter_mut().enumerate() {
+                let len = if is_static { 1 } else { len(index) };
+                (*start, rows) = (rows, rows + len);
+                runs.push((index, 0..len));
+            }
+            return (starts, runs);
+        };
+        // Series share the calendar, so no step is held twice.
+        let mut by_start: Vec<usize> = (0..count).collect();
+        by_start.sort_by_key(|&index| dataset.series(index).start());
         let mut covered = i64::MIN;
         for index in by_start {
-            let series = dataset.series(index);
-            let (start, end) = (series.start(), series.start().saturating_add((series.target().len() + ahead) as i64));
-            covered = covered.max(start);
-            self.first_date[index] = rows - (covered - start) as usize;
-            if end > covered {
-                rows += (end - covered) as usize;
-                runs.push(covered..end);
-                covered = end;
+            let (start, len) = (dataset.series(index).start(), len(index).saturating_add(*ahead));
+            let known = (covered.max(start) - start) as usize;
+            starts[index] = rows - known;
+            if len > known {
+                runs.push((index, known..len));
+                (rows, covered) = (rows + len - known, start.saturating_add(len as i64));
             }
         }
-        let mut block = memory::reserved(rows.saturating_mul(features.len()), "the time features")?;
-        runs.into_iter().for_each(|steps| dataset.schema().calendar.push_features(features, steps, &mut block));
-        Ok(self.push(block, features.len(), Rows::Calendar))
+        (starts, runs)
     }
 
-    /// The block from a series' first row on.
-    #[inline]
-    pub(super) fn of_series(&self, block: Block, series: usize) -> &[f32] {
-        let first = match block.rows {
-            Rows::Steps => self.first_step[series],
-            Rows::Series => series,
-            Rows::Calendar => self.first_date[series],
-        };
-        &self.frame.column(block.column)[first * block.width..]
+    /// The runs in pieces that stay in the cache.
+    fn each_short(&self, runs: Vec<Run>) -> impl Iterator<Item = (Series<'_>, Range<usize>)> {
+        runs.into_iter().flat_map(|(index, rows)| {
+            let (series, end) = (self.dataset.series(index), rows.end);
+            rows.step_by(RUN_ROWS).map(move |first| (series, first..end.min(first + RUN_ROWS)))
+        })
     }
 
-    pub(super) fn is_complete(&self, block: Block) -> bool {
-        self.frame.is_complete(block.column)
+    /// Refuses what f32 cannot hold, and says whether every value is present.
+    fn check(&self, columns: &Columns) -> Result<bool> {
+        let dataset = &self.dataset;
+        if let Columns::Covariates(covariates) = columns
+            && let Some(&c) = covariates.iter().find(|&&c| dataset.categories(c).len() > MAX_CATEGORIES)
+        {
+            let name = &dataset.schema().covariates[c].name;
+            return Err(Error::limit(format!("`{name}` has more than the limit of {MAX_CATEGORIES} categories")));
+        }
+        let is_too_large = |value: &f64| value.abs() > f32::MAX.into();
+        let mut is_complete = true;
+        for (column, series) in (0..columns.width()).flat_map(|at| dataset.all_series().map(move |one| (at, one))) {
+            let values = columns.values(series, column);
+            let note = |(large, missing), value: &f64| (large | is_too_large(value), missing | value.is_nan());
+            let (large, missing) = values.iter().fold((false, false), note);
+            if large && let Some(row) = values.iter().position(is_too_large) {
+                let (value, place) = (values[row], dataset.place(series, series.start() + row as i64));
+                return Err(Error::data(format!("the value {value:e} {place} is too large for a float32 batch")));
+            }
+            is_complete &= !missing;
+        }
+        Ok(is_complete)
     }
-
-    pub(super) fn checksum(&self, start: u32) -> u32 {
-        let columns = (0..self.count).map(|column| bytemuck::cast_slice(self.frame.column(Column(column))));
-        columns.fold(start, crc32c::crc32c_append)
-    }
-
-    fn narrowed(&self, dataset: &Dataset, values: impl Fn(Series) -> &[f64]) -> Result<Vec<f32>> {
-        check_range(dataset, &values)?;
-        self.layout.column(|extent, out| extent.copy(values(dataset.series(extent.series)), out, |value| value as f32))
-    }
-
-    fn push(&mut self, values: Vec<f32>, width: usize, rows: Rows) -> Block {
-        self.frame.push(values);
-        self.count += 1;
-        Block { column: Column(self.count - 1), width, rows }
-    }
-}
-
-fn check_range(dataset: &Dataset, values: impl Fn(Series) -> &[f64]) -> Result<()> {
-    for series in dataset.all_series() {
-        let mut cells = (series.start()..).zip(values(series));
-        let Some((step, value)) = cells.find(|(_, value)| value.abs() > f32::MAX.into()) else { continue };
-        return Err(Error::data(format!(
-            "the value {value:e} {} is too large for a float32 batch",
-            dataset.place(series, step)
-        )));
-    }
-    Ok(())
 }

@@ -22,20 +22,21 @@ impl Windows {
         let scales = self.scales(&windows);
         for (&content, slot) in self.contents.iter().zip(slots) {
             match content {
-                Content::Values(side, block) if self.blocks.is_complete(block) => {
+                Content::Values(side, block) if block.is_complete => {
                     self.copy(side, block, &windows, slot, |values, out| out.copy_from_slice(values));
                 }
                 Content::Values(side, block) => self.copy(side, block, &windows, slot, copy_window),
-                Content::Observed(side, block) if self.blocks.is_complete(block) => {
-                    self.copy(side, block, &windows, slot, |_, out| out.fill(1f32));
+                Content::Observed(side, block) if block.is_complete => {
+                    self.each(side, block.width, &windows, slot, false, |_, _, out| out.fill(1f32));
                 }
                 Content::Observed(side, block) => {
                     self.copy(side, block, &windows, slot, map(|value| f32::from(!value.is_nan())));
                 }
                 Content::Codes(side, block) => self.copy(side, block, &windows, slot, map(|code| (code + 1.0) as i64)),
                 Content::Dates(side, block) => {
+                    let mut scratch = Vec::new();
                     self.each(side, block.width, &windows, slot, true, |at, rows, out| {
-                        out.copy_from_slice(self.cells(block, windows[at].series, rows));
+                        out.copy_from_slice(self.blocks.cells(block, windows[at].series, rows, &mut scratch));
                     });
                 }
                 Content::ScaledTarget(side) => self.each(side, 1, &windows, slot, false, |at, rows, out| {
@@ -106,11 +107,6 @@ impl Windows {
     }
 
     #[inline]
-    fn cells(&self, block: Block, series: usize, rows: Range<usize>) -> &[f32] {
-        &self.blocks.of_series(block, series)[rows.start * block.width..rows.end * block.width]
-    }
-
-    #[inline]
     fn copy<T: Element>(
         &self,
         side: Side,
@@ -119,8 +115,9 @@ impl Windows {
         slot: &mut Slot,
         convert: impl Fn(&[f32], &mut [T]),
     ) {
+        let mut scratch = Vec::new();
         self.each(side, block.width, windows, slot, false, |at, rows, out| {
-            convert(self.cells(block, windows[at].series, rows), out);
+            convert(self.blocks.cells(block, windows[at].series, rows, &mut scratch), out);
         });
     }
 
@@ -134,7 +131,7 @@ impl Windows {
         windows: &[Window],
         slot: &mut Slot,
         open_ended: bool,
-        fill: impl Fn(usize, Range<usize>, &mut [T]),
+        mut fill: impl FnMut(usize, Range<usize>, &mut [T]),
     ) {
         let span = self.span(side);
         let outs = slot.values::<T>().chunks_exact_mut((span.len * width).max(1));

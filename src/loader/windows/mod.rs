@@ -13,8 +13,11 @@ use crate::config::{TimeFeature, WindowOptions, WindowScaling};
 use crate::dataset::{Dataset, Role};
 use crate::error::{Result, Warning, listing};
 use crate::memory;
-use blocks::{Block, Blocks};
+use blocks::{Block, Blocks, Columns};
 use origins::Origins;
+
+/// The largest block that is encoded ahead.
+const HELD_BYTES: usize = 256 << 20;
 
 /// The rows of a window that a field covers.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,6 +77,10 @@ pub(crate) struct Windows {
 
 impl Windows {
     pub(crate) fn new(dataset: &Dataset, options: WindowOptions) -> Result<Self> {
+        Self::holding(dataset, options, HELD_BYTES)
+    }
+
+    fn holding(dataset: &Dataset, options: WindowOptions, most_bytes: usize) -> Result<Self> {
         options.check()?;
         dataset.refuse_corpus("a loader")?;
         let features = dataset.schema().calendar.resolve_features(&options.time_features)?;
@@ -81,7 +88,7 @@ impl Windows {
             dataset: dataset.clone(),
             origins: Origins::new(dataset, &options)?,
             options,
-            blocks: Blocks::new(dataset)?,
+            blocks: Blocks::new(dataset, most_bytes),
             fields: Vec::new(),
             contents: Vec::new(),
             columns: Map::new(),
@@ -97,7 +104,7 @@ impl Windows {
 
     fn add_target(&mut self) -> Result<()> {
         let WindowOptions { lags, horizon, min_lags, scaling, .. } = self.options;
-        let target = self.blocks.add_column(&self.dataset, |series| series.target())?;
+        let target = self.blocks.add(Columns::Target)?;
         for (side, steps) in [(Side::Past, lags), (Side::Future, horizon)] {
             let values = if scaling == WindowScaling::None {
                 Content::Values(side, target)
@@ -111,7 +118,7 @@ impl Windows {
             self.add("past_is_pad", DType::F32, &[lags], Content::IsPad);
         }
         if self.dataset.schema().weight.is_some() {
-            let weight = self.blocks.add_column(&self.dataset, |series| series.weight().unwrap_or_default())?;
+            let weight = self.blocks.add(Columns::Weight)?;
             self.add("future_weight", DType::F32, &[horizon], Content::Values(Side::Future, weight));
         }
         if scaling != WindowScaling::None {
@@ -131,7 +138,7 @@ impl Windows {
             if chosen.is_empty() {
                 continue;
             }
-            let block = self.blocks.add_covariates(&self.dataset, &chosen)?;
+            let block = self.blocks.add(Columns::Covariates(chosen))?;
             if categorical {
                 self.add_columns(side, "categories", json!(names), Content::Codes(side, block));
             } else {
@@ -150,7 +157,7 @@ impl Windows {
         if !features.is_empty() {
             let WindowOptions { horizon, min_horizon, .. } = self.options;
             let ahead = horizon - min_horizon.unwrap_or(horizon);
-            let block = self.blocks.add_time_features(&self.dataset, features, ahead)?;
+            let block = self.blocks.add(Columns::Dates(features.to_vec(), ahead))?;
             for side in sides {
                 self.add_columns(side, "time_features", json!(features), Content::Dates(side, block));
             }

@@ -81,6 +81,12 @@ fn every_cell_is_what_its_definition_says() {
         };
         assert_eq!(source.items(), expected.len(), "{options}");
         let batch = Batch::of(&source, &(0..source.items()).collect::<Vec<_>>()).unwrap();
+        let unheld = Windows::holding(&source.dataset, source.options.clone(), 0).unwrap();
+        let direct = Batch::of(&unheld, &(0..source.items()).collect::<Vec<_>>()).unwrap();
+        assert_eq!(unheld.fingerprint(), source.fingerprint());
+        for (at, name) in (0..source.items()).flat_map(|at| source.fields.iter().map(move |field| (at, &field.name))) {
+            assert_eq!(field(&unheld, &direct, name, at), field(&source, &batch, name, at), "{name}: {options}");
+        }
         for (at, (series, origin, end)) in expected.into_iter().enumerate() {
             let (start, y) = &panel[series];
             let check = |name: &str, wanted: Vec<f64>| {
