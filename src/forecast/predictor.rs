@@ -10,7 +10,7 @@ use crate::config::{Config, DataConfig};
 use crate::dataset::{Dataset, Series};
 use crate::error::{Error, Result, Warning, listing};
 use crate::loader::{Coding, Encoding, Identity};
-use crate::models::Geometry;
+use crate::models::{Blueprint, Geometry};
 use crate::table::Table;
 
 /// A model made ready to forecast, with no set-up left for each call. It serves one thread at a
@@ -55,45 +55,52 @@ impl Predictor {
     /// Forecasts from the end of each series in `history`. `future` gives the covariates that are
     /// known ahead.
     pub fn predict(&mut self, history: &Table, future: Option<&Table>) -> Result<Forecast> {
-        let (dataset, horizon) = (self.conform(history, future)?, self.config.model.horizon);
-        dataset.require_future(self.engine.model().0.blueprint.steps_read(horizon))?;
-        self.forecast(dataset, horizon, false, |rows| rows..rows + 1)
+        let dataset = self.conform(history, future)?;
+        dataset.require_future(self.future_steps())?;
+        self.forecast_whole(dataset, false)
     }
 
     /// Forecasts from every origin whose lags and horizon lie within `history`, as if the rows after
     /// it were still to come. A model without lags forecasts each row once.
     pub fn hindcast(&mut self, history: &Table) -> Result<Forecast> {
-        let lags = self.engine.model().0.blueprint.geometry().lags;
-        let horizon = if lags == 0 { 1 } else { self.config.model.horizon };
-        self.forecast(self.conform(history, None)?, horizon, true, |rows| lags..(rows + 1).saturating_sub(horizon))
+        self.forecast_whole(self.conform(history, None)?, true)
+    }
+
+    pub(super) fn blueprint(&self) -> &Blueprint {
+        &self.engine.model().0.blueprint
+    }
+
+    /// The steps past each series for which the future covariates must be known.
+    pub(super) fn future_steps(&self) -> usize {
+        self.blueprint().steps_read(self.config.model.horizon)
     }
 
     fn conform(&self, history: &Table, future: Option<&Table>) -> Result<Dataset> {
-        let blueprint = &self.engine.model().0.blueprint;
-        let dataset = blueprint.read(history, future, &self.config)?;
-        blueprint.check_rows(&dataset).map(|()| dataset)
+        let dataset = self.blueprint().read(history, future, &self.config)?;
+        self.blueprint().check_rows(&dataset).map(|()| dataset)
     }
 
-    /// `origins` gives those of a series with so many rows.
-    fn forecast(
-        &mut self,
-        dataset: Dataset,
-        horizon: usize,
-        rolling: bool,
-        origins: impl Fn(usize) -> Range<usize>,
-    ) -> Result<Forecast> {
-        let model = self.engine.model().clone();
-        let Geometry { lags, min_lags, .. } = model.0.blueprint.geometry();
-        let (encoding, needed) = (&model.0.blueprint.encoding, if rolling { lags + horizon } else { lags });
-        let lens = || (0..dataset.series_count()).map(|series| dataset.series(series).target().len());
-        let longest = lens().max().unwrap_or(0);
-        if longest < needed && (rolling || min_lags.is_none()) {
-            let ahead = if rolling { format!(" and forecasts {horizon} (model.horizon)") } else { String::new() };
-            return Err(Error::data(format!(
-                "too few rows: the longest series has {longest}, but the model reads {lags} (model.lags){ahead}"
-            )));
-        }
-        let requests = lens().enumerate().map(|(series, rows)| Request { series, origins: origins(rows), stride: 1 });
+    pub(super) fn outlook(&self, rolling: bool) -> Outlook {
+        let Geometry { lags, min_lags, .. } = self.blueprint().geometry();
+        let horizon = if rolling && lags == 0 { 1 } else { self.config.model.horizon };
+        Outlook { lags, horizon, rolling, masks: min_lags.is_some() && !rolling }
+    }
+
+    pub(super) fn forecast_whole(&mut self, dataset: Dataset, rolling: bool) -> Result<Forecast> {
+        self.outlook(rolling).check_length(&dataset)?;
+        let mut forecast = self.forecast(dataset, rolling)?;
+        let dataset = &forecast.occasion.dataset;
+        forecast.warnings = [dataset.warnings(), &self.warnings(dataset, &forecast.notes, rolling)].concat();
+        Ok(forecast)
+    }
+
+    /// Of a whole history or of a part, of which some series must have an origin. It has no warnings yet.
+    pub(super) fn forecast(&mut self, dataset: Dataset, rolling: bool) -> Result<Forecast> {
+        let (model, outlook) = (self.engine.model().clone(), self.outlook(rolling));
+        let (encoding, Outlook { lags, horizon, masks, .. }) = (&model.0.blueprint.encoding, outlook);
+        let lens = dataset.all_series().map(|series| series.target().len());
+        let requests =
+            lens.enumerate().map(|(series, rows)| Request { series, origins: outlook.origins(rows), stride: 1 });
         let requests: Vec<Request> = requests.filter(|request| !request.origins.is_empty()).collect();
         let (points, identities) =
             (Points { dataset: &dataset, requests: &requests, horizon }, encoding.identify(&dataset));
@@ -101,36 +108,65 @@ impl Predictor {
         let table = points.table(rolling, rolling.then(|| points.actual()).transpose()?.into_iter().chain(outputs))?;
 
         let note = |(series, identity): (Series, &Identity)| {
-            let (target, masks) = (series.target(), min_lags.is_some() && !rolling);
-            let is_short = if masks { series.history().len() } else { target.len() } < needed;
+            let target = series.target();
+            let is_short = if masks { series.history().len() } else { target.len() } < outlook.rows_needed();
             let is_stale = masks && !is_short && target[target.len() - lags..].iter().all(|value| value.is_nan());
             let notes =
                 [(is_short, Note::Short), (is_stale, Note::Stale), (encoding.is_unseen(identity), Note::Unseen)];
             notes.into_iter().find_map(|(holds, note)| holds.then_some(note))
         };
         let notes: Vec<Option<Note>> = dataset.all_series().zip(&identities).map(note).collect();
-        let mut warnings = dataset.warnings().to_vec();
-        warnings.extend(
-            [Note::Short, Note::Stale, Note::Unseen]
-                .into_iter()
-                .filter_map(|note| note.warning(&dataset, &notes, rolling)),
-        );
-        warnings.extend(unseen_categories(&dataset, encoding));
+        let occasion = Occasion { model, config: self.config.clone(), dataset, identities, requests, horizon };
+        Ok(Forecast { table, warnings: Vec::new(), notes, occasion, rolling })
+    }
+
+    /// What forecasting found, given the `notes` on all of `dataset`'s series. It reads none of their values.
+    pub(super) fn warnings(&self, dataset: &Dataset, notes: &[Option<Note>], rolling: bool) -> Vec<Warning> {
+        let kinds = [Note::Short, Note::Stale, Note::Unseen].into_iter();
+        let mut warnings: Vec<Warning> = kinds.filter_map(|note| note.warning(dataset, notes, rolling)).collect();
+        warnings.extend(unseen_categories(dataset, &self.blueprint().encoding));
         self.engine.warn(&mut warnings);
-        let config = self.config.clone();
-        Ok(Forecast {
-            table,
-            warnings,
-            notes,
-            occasion: Occasion { model, config, dataset, identities, requests, horizon },
-            rolling,
-        })
+        warnings
+    }
+}
+
+/// From where, and how far, each series is forecast.
+#[derive(Clone, Copy)]
+pub(super) struct Outlook {
+    pub(super) lags: usize,
+    pub(super) horizon: usize,
+    /// Whether it is a hindcast.
+    pub(super) rolling: bool,
+    /// Whether the rows that a series lacks are masked, so that any length will do.
+    masks: bool,
+}
+
+impl Outlook {
+    /// Those of a series with so many rows.
+    pub(super) fn origins(self, rows: usize) -> Range<usize> {
+        if self.rolling { self.lags..(rows + 1).saturating_sub(self.horizon) } else { rows..rows + 1 }
+    }
+
+    fn rows_needed(self) -> usize {
+        if self.rolling { self.lags + self.horizon } else { self.lags }
+    }
+
+    pub(super) fn check_length(self, history: &Dataset) -> Result<()> {
+        let Self { lags, horizon, rolling, masks } = self;
+        let longest = history.all_series().map(|series| series.target().len()).max().unwrap_or(0);
+        if longest < self.rows_needed() && !masks {
+            let ahead = if rolling { format!(" and forecasts {horizon} (model.horizon)") } else { String::new() };
+            return Err(Error::data(format!(
+                "too few rows: the longest series has {longest}, but the model reads {lags} (model.lags){ahead}"
+            )));
+        }
+        Ok(())
     }
 }
 
 /// Why a series' forecast deserves less trust.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Note {
+pub(super) enum Note {
     Short,
     Stale,
     Unseen,
@@ -202,8 +238,8 @@ impl Occasion {
 /// A forecast, and what the user should know about it.
 pub struct Forecast {
     table: Table,
-    warnings: Vec<Warning>,
-    notes: Vec<Option<Note>>,
+    pub(super) warnings: Vec<Warning>,
+    pub(super) notes: Vec<Option<Note>>,
     occasion: Occasion,
     /// Whether it is a hindcast.
     rolling: bool,
