@@ -22,6 +22,6 @@ pub use config::Config;
 pub use dataset::Dataset;
 pub use device::devices;
 pub use error::{Error, ErrorKind, Result, Warning};
-pub use forecast::{Backtest, BacktestOptions, Forecast, Model, Predictor, Refit, Trainer};
+pub use forecast::{Backtest, BacktestOptions, Forecast, Model, Parts, Predictor, Refit, Trainer};
 pub use table::{Column, Table, TimeUnit, holiday_regions, holidays};
 pub use train::{CancelToken, Comparison, Phase, Profile, Progress};

@@ -3,13 +3,12 @@
 use std::time::Instant;
 
 use super::columns::{self, Cells, counted};
-use super::future::Future;
 use super::grid::Grid;
 use super::output::TimeFormat;
 use super::reading::Precedent;
 use super::rows::Rows;
 use super::schema::{Covariate, Role, Roles, Schema};
-use super::{Contents, CovariateValues, Dataset, Timings, timeline};
+use super::{Contents, CovariateValues, Dataset, History, Timings, timeline};
 use crate::config::{Auto, Config, DataConfig};
 use crate::error::{Error, Result, Warning, listing};
 use crate::table::{Column, Table};
@@ -28,7 +27,7 @@ impl Dataset {
         if config.data.frequency == Auto::Auto && grid.gaps() >= grid.len / 3 {
             timeline::refuse_irregular(&rows, &grid, &calendar)?;
         }
-        let mut contents = Contents::new(&rows, grid, &roles, roles.schema(calendar, table.style()), None, warnings)?;
+        let mut contents = Contents::new(&rows, grid, &roles, roles.schema(calendar, table.style()), warnings)?;
         if contents.targets.iter().flat_map(|target| &target.cells).all(|value| value.is_nan()) {
             let names = listing(contents.schema.targets.iter().map(|name| format!("`{name}`")));
             return Err(Error::data(format!("there is nothing to forecast: every value of {names} is missing")));
@@ -50,10 +49,6 @@ impl Dataset {
         if schema.targets.is_empty() {
             return Err(Error::format("the model names no target"));
         }
-        let future = future.filter(|table| table.rows() > 0);
-        if future.is_some() && !schema.covariates.iter().any(|covariate| covariate.role == Role::Future) {
-            return Err(Error::config("there is a future table, but data.future names no covariate to read from it"));
-        }
         let mut warnings = history.warnings().to_vec();
         let roles = Roles::find(history, schema)?;
         let precedent = Precedent { calendar: &schema.calendar, continued: &[], order: schema.style.date_order };
@@ -62,21 +57,17 @@ impl Dataset {
         let mut rows = Rows::new(history, &time, &roles.series, &settings, threads)?;
         timeline::adopt(&mut rows, &schema.calendar, &roles.values(), &mut warnings)?;
         let grid = Grid::new(&rows, &schema.calendar)?;
-        warnings.extend(future.iter().flat_map(|table| table.warnings()).cloned());
-        let style = history.style().or(schema.style);
-        let future = future.map(|table| (table, style.settings_for(table, config)));
-        let future = (future.as_ref())
-            .map(|(table, settings)| Future::new(table, settings, &rows, &grid, schema, &mut warnings));
-        let future = future.transpose().map_err(in_future_table)?;
-        Ok(Self::finish(Contents::new(&rows, grid, &roles, schema.clone(), future.as_ref(), warnings)?, started))
+        let own = Schema { style: history.style().or(schema.style), ..schema.clone() };
+        let dataset = Self::finish(Contents::new(&rows, grid, &roles, own, warnings)?, started);
+        match future {
+            None => Ok(dataset),
+            future => History::new(&dataset, future, schema, config, threads)?.part(0..dataset.series_count()),
+        }
     }
 
     /// Any table, for a model that was trained on `schema` but needs neither its columns nor its calendar. A table that
     /// has both keeps them, since a few rows may show no frequency or a wrong one.
-    pub(crate) fn adapt(history: &Table, future: Option<&Table>, schema: &Schema, config: &Config) -> Result<Self> {
-        if future.is_some_and(|table| table.rows() > 0) {
-            return Err(Error::config("there is a future table, but lag_llama reads no covariates"));
-        }
+    pub(crate) fn adapt(history: &Table, schema: &Schema, config: &Config) -> Result<Self> {
         let own = Self::new(history, config);
         let has_the_columns = Roles::choose(history, &config.data, &mut Vec::new()).is_ok_and(|roles| {
             let found = roles.schema(schema.calendar.clone(), schema.style);
@@ -116,14 +107,7 @@ impl Dataset {
 }
 
 impl Contents {
-    fn new(
-        rows: &Rows,
-        grid: Grid,
-        roles: &Roles,
-        schema: Schema,
-        future: Option<&Future>,
-        mut warnings: Vec<Warning>,
-    ) -> Result<Self> {
+    fn new(rows: &Rows, grid: Grid, roles: &Roles, schema: Schema, mut warnings: Vec<Warning>) -> Result<Self> {
         let cells = roles.targets.iter().map(|column| Cells::numbers(rows, column, &mut warnings));
         let cells: Vec<Cells> = cells.collect::<Result<_>>()?;
         let weight = roles.weight.map(|column| columns::weight(rows, &grid, column, &cells)).transpose()?;
@@ -151,7 +135,7 @@ impl Contents {
             warnings.push(Warning::new("missing_keys", message));
         }
         let covariates = (roles.covariates.iter())
-            .map(|(column, covariate)| CovariateValues::new(rows, &grid, column, covariate, future, &mut warnings))
+            .map(|(column, covariate)| CovariateValues::new(rows, &grid, column, covariate, &mut warnings))
             .collect::<Result<_>>()?;
         Ok(Self {
             config: rows.config.clone(),
@@ -159,7 +143,7 @@ impl Contents {
             schema,
             keys,
             key_columns,
-            future_offsets: future.map(|future| future.offsets(&grid)),
+            future_offsets: None,
             spans: grid.spans,
             targets: targets.into_iter().map(Into::into).collect(),
             weight: weight.map(Into::into),
@@ -179,36 +163,22 @@ impl CovariateValues {
         grid: &Grid,
         column: &Column,
         covariate: &Covariate,
-        future: Option<&Future>,
         warnings: &mut Vec<Warning>,
     ) -> Result<Self> {
-        let future = future.filter(|_| covariate.role == Role::Future);
-        let ahead = future.map(|future| future.rows.table.require(&covariate.name, "data.future")).transpose()?;
         let (cells, categories) = if covariate.categorical {
-            Cells::categories(&[column].into_iter().chain(ahead).collect::<Vec<_>>())?
+            Cells::categories(&[column])?
         } else {
-            let mut cells = vec![Cells::numbers(rows, column, warnings)?];
-            if let Some((future, column)) = future.zip(ahead) {
-                cells.push(Cells::numbers(&future.rows, column, warnings).map_err(in_future_table)?);
-            }
-            (cells, Vec::new())
+            (vec![Cells::numbers(rows, column, warnings)?], Vec::new())
         };
-        let mut values = match covariate.role {
+        let values = match covariate.role {
             Role::Static => cells[0].by_series(rows, grid, column)?,
             Role::Past | Role::Future => cells[0].on_grid(rows, grid, column)?,
         };
         warnings.extend(columns::missing_covariate(rows, grid, covariate, &values)?);
-        if let Some((future, column)) = future.zip(ahead) {
-            values = future.extend(grid, &values, column, &cells[1]).map_err(in_future_table)?;
-        }
         Ok(Self { values: values.into(), categories: categories.into() })
     }
 }
 
 fn require_rows(table: &Table) -> Result<()> {
     if table.rows() == 0 { Err(Error::data("too few rows: the table has none")) } else { Ok(()) }
-}
-
-fn in_future_table(error: Error) -> Error {
-    error.at("the future table")
 }

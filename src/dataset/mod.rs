@@ -8,6 +8,7 @@ mod columns;
 mod corpus;
 mod future;
 mod grid;
+mod history;
 mod keys;
 mod localize;
 mod output;
@@ -16,6 +17,7 @@ mod plane;
 mod reading;
 mod rows;
 mod schema;
+mod settings;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -30,6 +32,7 @@ use arrow_buffer::ScalarBuffer;
 use corpus::Corpus;
 pub(crate) use corpus::Part;
 use grid::Span;
+pub(crate) use history::History;
 use keys::Keys;
 use output::TimeFormat;
 use plane::Plane;
@@ -174,7 +177,6 @@ impl Dataset {
 
     /// A view of some of the series, numbered from 0 again. It copies nothing, and may part the targets of one key.
     /// Its warnings and categories remain those of the whole.
-    #[allow(dead_code)]
     pub(crate) fn subset(&self, series: Range<usize>) -> Self {
         assert!(series.start <= series.end && series.end <= self.series_count());
         let corpus = self.corpus.as_ref().map(|corpus| Arc::new(corpus.subset(&series)));

@@ -14,7 +14,7 @@ use crate::table::{Column, Table, TimeUnit, Times, Values};
 const SERIES_NAMED: usize = 100;
 
 /// The type and zone in which times go out.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct TimeFormat {
     /// A column of that type, with no rows.
     column: Column,

@@ -8,6 +8,7 @@ mod explanation;
 mod import;
 mod metrics;
 mod model;
+mod parts;
 mod points;
 mod predictor;
 mod results;
@@ -15,5 +16,6 @@ mod trainer;
 
 pub use backtest::{Backtest, BacktestOptions, Refit};
 pub use model::Model;
+pub use parts::Parts;
 pub use predictor::{Forecast, Predictor};
 pub use trainer::Trainer;

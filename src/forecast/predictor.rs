@@ -66,6 +66,11 @@ impl Predictor {
         self.forecast_whole(self.conform(history, None)?, true)
     }
 
+    /// Another one with the same model and settings.
+    pub(super) fn twin(&self) -> Result<Self> {
+        Ok(Self { engine: Engine::new(self.engine.model(), &self.config)?, config: self.config.clone() })
+    }
+
     pub(super) fn blueprint(&self) -> &Blueprint {
         &self.engine.model().0.blueprint
     }
@@ -90,7 +95,7 @@ impl Predictor {
         self.outlook(rolling).check_length(&dataset)?;
         let mut forecast = self.forecast(dataset, rolling)?;
         let dataset = &forecast.occasion.dataset;
-        forecast.warnings = [dataset.warnings(), &self.warnings(dataset, &forecast.notes, rolling)].concat();
+        forecast.warnings = [dataset.warnings(), &self.warnings(dataset, &forecast.notes, dataset, rolling)].concat();
         Ok(forecast)
     }
 
@@ -120,11 +125,17 @@ impl Predictor {
         Ok(Forecast { table, warnings: Vec::new(), notes, occasion, rolling })
     }
 
-    /// What forecasting found, given the `notes` on all of `dataset`'s series. It reads none of their values.
-    pub(super) fn warnings(&self, dataset: &Dataset, notes: &[Option<Note>], rolling: bool) -> Vec<Warning> {
+    /// What forecasting found, given the `notes` on all of `dataset`'s series, and any `part` for the categories.
+    pub(super) fn warnings(
+        &self,
+        dataset: &Dataset,
+        notes: &[Option<Note>],
+        part: &Dataset,
+        rolling: bool,
+    ) -> Vec<Warning> {
         let kinds = [Note::Short, Note::Stale, Note::Unseen].into_iter();
         let mut warnings: Vec<Warning> = kinds.filter_map(|note| note.warning(dataset, notes, rolling)).collect();
-        warnings.extend(unseen_categories(dataset, &self.blueprint().encoding));
+        warnings.extend(unseen_categories(part, &self.blueprint().encoding));
         self.engine.warn(&mut warnings);
         warnings
     }

@@ -3,8 +3,8 @@
 
 use super::Blueprint;
 use crate::config::{Auto, Config};
-use crate::dataset::Dataset;
-use crate::error::Result;
+use crate::dataset::{Dataset, History, Schema};
+use crate::error::{Error, Result};
 use crate::table::Table;
 use crate::threads::Threads;
 
@@ -44,14 +44,34 @@ impl Blueprint {
         Config { data, ..config.clone() }
     }
 
+    /// A dataset to forecast from.
+    pub(crate) fn history(&self, dataset: &Dataset, future: Option<&Table>, config: &Config) -> Result<History> {
+        let threads = Threads::new(&config.run);
+        if !self.is_general() {
+            return History::new(dataset, future, &self.schema, &config.data, threads);
+        }
+        refuse_future(future)?;
+        dataset.check_settings(&config.data, Some(&self.config.data))?;
+        let schema = Schema { covariates: Vec::new(), ..dataset.schema().clone() };
+        History::new(dataset, None, &schema, &config.data, threads)
+    }
+
     /// Rows to forecast from or to score.
     pub(crate) fn read(&self, history: &Table, future: Option<&Table>, config: &Config) -> Result<Dataset> {
         if !self.is_general() {
             return Dataset::conform(history, future, &self.schema, &config.data, Threads::new(&config.run));
         }
+        refuse_future(future)?;
         let mut config = self.config_for(history, config);
         // Weights matter only in training.
         config.data.weight = None;
-        Dataset::adapt(history, future, &self.schema, &config)
+        Dataset::adapt(history, &self.schema, &config)
+    }
+}
+
+fn refuse_future(future: Option<&Table>) -> Result<()> {
+    match future.is_some_and(|table| table.rows() > 0) {
+        true => Err(Error::config("there is a future table, but lag_llama reads no covariates")),
+        false => Ok(()),
     }
 }

@@ -80,7 +80,7 @@ fn repeated_names(columns: &[Column]) -> HashSet<Arc<str>> {
 }
 
 /// Whether two names differ only as headers do: `Unique Id` is `unique_id`, and so is NumPy's `# unique_id`.
-fn same_name(a: &str, b: &str) -> bool {
+pub(crate) fn same_name(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
         name.trim_start_matches("# ").chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase)
     }

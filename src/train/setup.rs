@@ -14,7 +14,7 @@ use super::scorer::Scorer;
 use super::start::Start;
 use super::trainer::{Fit, Position};
 use super::{history, range_test, regimen};
-use crate::config::{Config, DataConfig, Intervals};
+use crate::config::{Config, Intervals};
 use crate::dataset::Dataset;
 use crate::device::{Choice, Device, Work};
 use crate::error::{Error, ErrorKind, Result};
@@ -44,7 +44,7 @@ impl Fit {
 
     pub(crate) fn starting(dataset: &Dataset, config: &Config, start: Start) -> Result<Self> {
         let clock = Clock::start();
-        check_settings(dataset, config)?;
+        check_settings(dataset, config, start)?;
         let mut device = Choice::new(&config.run)?;
         let (split, blueprint) = start.settle(dataset, config)?;
         blueprint.check_rows(dataset)?;
@@ -154,16 +154,10 @@ fn check_room(graph: &Graph, device_bytes: u64) -> Result<()> {
     memory::check_room(bytes, &what, "lower its layers' widths, model.lags, model.horizon or run.threads")
 }
 
-fn check_settings(dataset: &Dataset, config: &Config) -> Result<()> {
+fn check_settings(dataset: &Dataset, config: &Config, start: Start) -> Result<()> {
     config.check()?;
-    let (given, built_with) = (&config.data, dataset.config());
-    // Each table of a corpus has settings of its own.
-    let fitting = [&DataConfig::default(), built_with, &dataset.schema().resolve(built_with)];
-    if !fitting.contains(&given) && !dataset.is_corpus() {
-        let [given, built_with] = [given, built_with].map(|data| Config { data: data.clone(), ..Config::default() });
-        let changes = given.changes_from(&built_with).join("; ");
-        return Err(Error::config(format!("the dataset was built with other settings: {changes}")));
-    }
+    let general = if let Start::Warm { blueprint, .. } = start { Some(blueprint) } else { None };
+    dataset.check_settings(&config.data, general.filter(|it| it.is_general()).map(|it| &it.config.data))?;
     let train = &config.train;
     match train.checkpoint.as_deref().map(Path::new) {
         None if train.checkpoint_steps.is_some() || train.checkpoint_seconds.is_some() => {

@@ -8,6 +8,7 @@ mod control;
 mod deep;
 mod direct;
 mod lag_llama;
+mod parts;
 mod recovery;
 mod resume;
 mod stored;

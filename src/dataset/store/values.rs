@@ -136,7 +136,6 @@ pub(super) fn damaged(folder: &Path, how: impl std::fmt::Display) -> Error {
     Error::format(format!("the dataset in {} is damaged: {how}; prepare it again", folder.display()))
 }
 
-#[allow(dead_code)]
 impl Dataset {
     /// Checks the values of the series in this view, each once. It comes before any value on disk is read, and costs
     /// nothing in memory.

@@ -16,8 +16,10 @@ use crate::memory;
 use blocks::{Block, Blocks, Columns};
 use origins::Origins;
 
-/// The largest block that is encoded ahead.
+/// The largest block that is encoded ahead, for a dataset in memory and for one on disk. Processes share the pages of
+/// the latter, and would each have their own copy of a block.
 const HELD_BYTES: usize = 256 << 20;
+const HELD_BYTES_ON_DISK: usize = 8 << 20;
 
 /// The rows of a window that a field covers.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,12 +79,13 @@ pub(crate) struct Windows {
 
 impl Windows {
     pub(crate) fn new(dataset: &Dataset, options: WindowOptions) -> Result<Self> {
-        Self::holding(dataset, options, HELD_BYTES)
+        Self::holding(dataset, options, if dataset.path().is_some() { HELD_BYTES_ON_DISK } else { HELD_BYTES })
     }
 
     fn holding(dataset: &Dataset, options: WindowOptions, most_bytes: usize) -> Result<Self> {
         options.check()?;
         dataset.refuse_corpus("a loader")?;
+        dataset.verify()?;
         let features = dataset.schema().calendar.resolve_features(&options.time_features)?;
         let mut windows = Self {
             dataset: dataset.clone(),

@@ -10,10 +10,10 @@ use serde_json::json;
 use super::common::{assert_near, config, fit, forecast, values};
 use super::*;
 
-const KINDS: [&str; 5] = ["dlinear", "nhits", "deepar", "tft", "lag_llama"];
+pub(super) const KINDS: [&str; 5] = ["dlinear", "nhits", "deepar", "tft", "lag_llama"];
 
 /// A small model of a week ahead, with `changes`.
-fn small(kind: &str, steps: u64, changes: Value) -> Value {
+pub(super) fn small(kind: &str, steps: u64, changes: Value) -> Value {
     let model = match kind {
         "dlinear" => json!({"moving_average": 7}),
         "nhits" => json!({"hidden_size": 32}),
