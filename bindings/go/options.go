@@ -126,19 +126,22 @@ func WithNormalizationSharing(value NormalizationSharing) Config {
 }
 
 // WithGrowth sets model.growth. The shape of the trend. With `discontinuous` it may jump at changepoints, and with
-// `off` it is a constant level. Default: "linear". For additive.
+// `off` it is a constant level. `auto` is `linear`, but `discontinuous` for a fleet that has no lags and no other
+// setting of the trend. Default: "auto". For additive.
 func WithGrowth(value Growth) Config {
 	return Config{"model": {"growth": value}}
 }
 
 // WithChangepoints sets model.changepoints. How many times the trend may change its slope. `auto` is 10, and fewer on
-// short histories. Default: "auto". For additive.
+// short histories. A trend that jumps gets at most one for each period of the longest season. Default: "auto". For
+// additive.
 func WithChangepoints(value int) Config {
 	return Config{"model": {"changepoints": value}}
 }
 
 // WithChangepointsRange sets model.changepoints_range. The share of the history, from its start, over which
-// changepoints are spread. Default: 0.8. For additive.
+// changepoints are spread. `auto` is 0.8, and 1 where `growth: auto` makes a fleet's trend discontinuous. Default:
+// "auto". For additive.
 func WithChangepointsRange(value float64) Config {
 	return Config{"model": {"changepoints_range": value}}
 }
@@ -604,8 +607,8 @@ func WithTensorboard(value string) Config {
 	return Config{"train": {"tensorboard": value}}
 }
 
-// WithPerSeries sets train.per_series. Whether each series gets a model of its own. Only `false` is supported. Default:
-// false.
+// WithPerSeries sets train.per_series. Whether each series gets a model of its own. Such a fleet is fitted in parallel,
+// kept in one file, and a series that fails does so alone. Default: false.
 func WithPerSeries(value bool) Config {
 	return Config{"train": {"per_series": value}}
 }
@@ -741,6 +744,7 @@ type Growth string
 
 // The values of Growth.
 const (
+	GrowthAuto          Growth = "auto"
 	GrowthLinear        Growth = "linear"
 	GrowthDiscontinuous Growth = "discontinuous"
 	GrowthOff           Growth = "off"

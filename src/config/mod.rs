@@ -4,6 +4,7 @@
 //! No key stands in two sections, which lets a binding offer them as one flat list.
 
 mod data;
+mod fleet;
 mod kinds;
 mod loading;
 mod model;
@@ -122,6 +123,7 @@ impl Config {
         self.data.check()?;
         self.model.check()?;
         self.train.check()?;
+        self.check_fleet()?;
         self.run.check()
     }
 }

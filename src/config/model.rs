@@ -32,12 +32,12 @@ pub(crate) struct ModelConfig {
     pub(crate) normalization: Normalization,
     /// Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is `local` for the target and `global` for covariates.
     pub(crate) normalization_sharing: Sharing,
-    /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level.
+    /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level. `auto` is `linear`, but `discontinuous` for a fleet that has no lags and no other setting of the trend.
     pub(crate) growth: Growth,
-    /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories.
+    /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories. A trend that jumps gets at most one for each period of the longest season.
     pub(crate) changepoints: Auto<usize>,
-    /// The share of the history, from its start, over which changepoints are spread.
-    pub(crate) changepoints_range: f64,
+    /// The share of the history, from its start, over which changepoints are spread. `auto` is 0.8, and 1 where `growth: auto` makes a fleet's trend discontinuous.
+    pub(crate) changepoints_range: Auto<f64>,
     /// The times at which the trend may change, in place of evenly spread ones.
     pub(crate) changepoint_times: List<Time>,
     /// The cost of the summed size of the trend's changes. It sets needless ones to zero.
@@ -146,9 +146,9 @@ impl Default for ModelConfig {
             intervals: Intervals::Quantile,
             normalization: Normalization::Auto,
             normalization_sharing: Sharing::Auto,
-            growth: Growth::Linear,
+            growth: Growth::Auto,
             changepoints: Auto::Auto,
-            changepoints_range: 0.8,
+            changepoints_range: Auto::Auto,
             changepoint_times: List::default(),
             trend_penalty: 0.0,
             trend_penalty_threshold: 0.0,
@@ -221,6 +221,7 @@ pub(crate) enum Padding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Growth {
+    Auto,
     Linear,
     Discontinuous,
     Off,
@@ -334,7 +335,7 @@ impl ModelConfig {
     fn check_terms(&self) -> Result<()> {
         within("model.changepoints", self.changepoints.given().unwrap_or(0), 0..=MAX_CHANGEPOINTS)?;
         within("the length of model.changepoint_times", self.changepoint_times.len(), 0..=MAX_CHANGEPOINTS)?;
-        within("model.changepoints_range", self.changepoints_range, 0.01..=1.0)?;
+        within("model.changepoints_range", self.changepoints_range.given().unwrap_or(1.0), 0.01..=1.0)?;
         for (key, setting) in self.usual_seasons() {
             if let Auto::Given(Harmonics::Count(count)) = setting {
                 within(key, count, 0..=MAX_HARMONICS)?;
@@ -370,7 +371,7 @@ impl ModelConfig {
     fn check_every_key_counts(&self) -> Result<()> {
         let spread = [
             ("changepoints", self.changepoints.given().is_some_and(|count| count > 0)),
-            ("changepoints_range", self.changepoints_range != Self::default().changepoints_range),
+            ("changepoints_range", self.changepoints_range != Auto::Auto),
         ];
         let times = ("changepoint_times", !self.changepoint_times.is_empty());
         let trend_tie = ("trend_sharing_penalty", self.trend_sharing_penalty > 0.0);

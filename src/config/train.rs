@@ -68,7 +68,7 @@ pub(crate) struct TrainConfig {
     pub(crate) log: Option<String>,
     /// A folder that gets TensorBoard event files.
     pub(crate) tensorboard: Option<String>,
-    /// Whether each series gets a model of its own. Only `false` is supported.
+    /// Whether each series gets a model of its own. Such a fleet is fitted in parallel, kept in one file, and a series that fails does so alone.
     pub(crate) per_series: bool,
     /// Seeds the initial weights and the order of the windows.
     pub(crate) seed: u64,
@@ -241,11 +241,6 @@ impl TrainConfig {
         within("train.huber_delta", self.huber_delta, 1e-6..=1e6)?;
         within("train.recent_weight", self.recent_weight, 1.0..=1e6)?;
         within("train.recent_start", self.recent_start, 0.0..=0.999)?;
-        if self.per_series {
-            return Err(Error::config(
-                "train.per_series: one model for each series is not supported; fit each series on its own",
-            ));
-        }
         Ok(())
     }
 }

@@ -276,7 +276,7 @@ impl<'a> Series<'a> {
     }
 
     /// Its steps without a value. The manifest of a dataset on disk has counted them.
-    fn missing(self) -> usize {
+    pub(crate) fn missing(self) -> usize {
         self.counted_missing().unwrap_or_else(|| columns::missing(self.target()))
     }
 

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::engine::Engine;
+use super::engine::{Engine, SingleEngine};
+use super::fleet::{FleetEngine, Purpose};
 use super::points::{Points, Request};
 use super::results::Results;
 use super::{Model, Trainer};
@@ -14,6 +15,7 @@ use crate::dataset::Dataset;
 use crate::device::{Choice, Device};
 use crate::error::{Error, Result, Warning, listing};
 use crate::table::Table;
+use crate::train::fleet::Status;
 use crate::train::{Budget, CancelToken, Phase, Profile, Progress, continued};
 
 /// What a backtest does before each origin after the first. One that starts from a model does it before the first too.
@@ -105,12 +107,14 @@ impl Backtest {
         if stride == 0 {
             return Err(Error::argument("the stride must be at least 1"));
         }
-        let trained = without_last(dataset, holdout);
+        dataset.verify()?;
+        let (trained, config) = (without_last(dataset, holdout), &config.settled_for_fleet());
         let trainer = match &given {
             None => Trainer::new(&trained, config).map(Some),
             Some(model) if options.refit != Refit::None => Trainer::warm(&trained, config, model).map(Some),
             Some(model) => {
-                continued(&model.0.blueprint, dataset, config)?.check_rows(dataset)?;
+                let blueprint = continued(&model.0.blueprint, dataset, config)?;
+                model.fleet().map_or_else(|| blueprint.check_rows(dataset), |_| Ok(()))?;
                 Ok(None)
             }
         };
@@ -124,7 +128,7 @@ impl Backtest {
             return Err(Error::data(format!("no series has a value before the holdout of {holdout} steps")));
         }
         let mut warnings = trainer.as_ref().map_or(dataset.warnings(), Trainer::warnings).to_vec();
-        if let (None, Some(model)) = (&trainer, &given) {
+        if let (None, Some(model)) = (&trainer, given.as_ref().filter(|model| model.fleet().is_none())) {
             let lags = continued(&model.0.blueprint, dataset, config)?.geometry().lags;
             let short: Vec<_> =
                 trained.all_series().filter(|series| (1..lags).contains(&series.history().len())).collect();
@@ -223,8 +227,22 @@ impl Backtest {
         }
     }
 
-    fn forecast(&mut self, model: Model) -> Result<()> {
-        let (mut engine, stride) = (Engine::new(&model, &self.config)?, self.options.stride);
+    fn forecast_fleet(&mut self, engine: &mut FleetEngine) -> Result<()> {
+        let (dataset, count) = (&self.dataset, self.origins / self.fits());
+        let requests = requests(dataset, &self.tested, self.unseen(), count, self.options.stride);
+        let all = engine
+            .run(Points { dataset, requests: &requests, horizon: self.config.model.horizon }, Purpose::Backtest)?;
+        self.results.record(self.fits_done, &requests, &all.outputs);
+        for status in Status::ALL {
+            let has_it = |&series: &usize| all.verdicts[series].as_ref().is_err_and(|fault| fault.status == status);
+            let warning = status.warning(dataset, (0..dataset.series_count()).filter(has_it), true);
+            add_new(&mut self.warnings, warning.as_slice());
+        }
+        Ok(())
+    }
+
+    fn forecast_single(&mut self, engine: &mut SingleEngine) -> Result<()> {
+        let (model, stride) = (engine.model().clone(), self.options.stride);
         let identify = |unseen: usize| model.0.blueprint.encoding.identify(&without_last(&self.dataset, unseen));
         let (first, count, unseen) = (self.fits_done, self.origins / self.fits(), self.unseen());
         // A series that the model has no scale for takes it from the history at each origin.
@@ -244,7 +262,15 @@ impl Backtest {
                 &engine.run(Points { requests: &some, ..points }, &identify(unseen))?,
             );
         }
+        Ok(())
+    }
 
+    fn forecast(&mut self, model: Model) -> Result<()> {
+        let mut engine = Engine::new(&model, &self.config)?;
+        match &mut engine {
+            Engine::Single(engine) => self.forecast_single(engine)?,
+            Engine::Fleet(engine) => self.forecast_fleet(engine)?,
+        }
         engine.warn(&mut self.warnings);
         (self.fits_done, self.pending) = (self.fits_done + 1, Some(model));
         let Some(trainer) = &self.trainer else { return Ok(()) };
@@ -252,11 +278,7 @@ impl Backtest {
             None => trainer.profile(),
             Some(earlier) => earlier.then(trainer.profile_after(Duration::ZERO, Duration::ZERO)),
         });
-        for warning in trainer.warnings() {
-            if self.warnings.iter().all(|known| known.code != warning.code) {
-                self.warnings.push(warning.clone());
-            }
-        }
+        add_new(&mut self.warnings, trainer.warnings());
         self.steps += trainer.progress().step;
         Ok(())
     }
@@ -303,6 +325,8 @@ impl Backtest {
             "fits": if self.trainer.is_some() { self.fits() } else { 0 },
         });
         summary.extend(work.as_object().cloned().unwrap_or_default());
+        let latest = self.pending.as_ref().and_then(Model::fleet);
+        summary.extend(latest.map(|fleet| ("fleet".to_owned(), fleet.counts())));
         Ok(summary.into())
     }
 
@@ -330,4 +354,13 @@ fn requests(dataset: &Dataset, tested: &[usize], unseen: usize, count: usize, st
         Request { series, origins: first..first + (count - 1) * stride + 1, stride }
     };
     tested.iter().map(request).collect()
+}
+
+/// Adds those of `more` whose codes are new.
+fn add_new(warnings: &mut Vec<Warning>, more: &[Warning]) {
+    for warning in more {
+        if warnings.iter().all(|known| known.code != warning.code) {
+            warnings.push(warning.clone());
+        }
+    }
 }

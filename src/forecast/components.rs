@@ -1,6 +1,7 @@
 //! A forecast taken apart: into the terms that it sums, or the sample paths that it came from.
 
 use super::engine::Runner;
+use super::fleet;
 use super::predictor::Occasion;
 use crate::error::{Error, Result, listing};
 use crate::graph::Tensor;
@@ -22,6 +23,9 @@ pub(super) fn terms(occasion: &Occasion, quantile: Option<f64>) -> Result<Vec<Co
             "the additive model has them, and so do the point forecasts of dlinear and nhits unless they are counts";
         Error::argument(format!("this {} forecast has no components; {has}", blueprint.config.model.kind))
     })?;
+    if let Some(all) = occasion.model.fleet() {
+        return fleet::columns(all, occasion, (&["fallback".to_owned()], quantile), |one| terms(one, quantile));
+    }
     let components = std::mem::take(&mut forecaster.components);
     let results: Vec<Tensor> = components.iter().map(|component| component.value).collect();
     let mut runner = Runner::new(&occasion.model, &occasion.config, forecaster, &results)?;
@@ -50,6 +54,10 @@ pub(super) fn paths(occasion: &Occasion) -> Result<Vec<Column>> {
         "the sample paths",
         "ask for fewer series, or lower model.samples",
     )?;
+    let names: Vec<String> = (1..=count).map(|path| format!("path_{path}")).collect();
+    if let Some(all) = occasion.model.fleet() {
+        return fleet::columns(all, occasion, (&names, None), self::paths);
+    }
     let mut columns: Vec<Vec<f64>> =
         (0..count).map(|_| memory::reserved(points.len(), "the sample paths")).collect::<Result<_>>()?;
     Runner::new(&occasion.model, &occasion.config, forecaster, &[paths])?.windows(
@@ -61,5 +69,5 @@ pub(super) fn paths(occasion: &Occasion) -> Result<Vec<Column>> {
             }
         },
     )?;
-    Ok((1..).zip(columns).map(|(path, values)| Column::floats(&format!("path_{path}"), values)).collect())
+    Ok(names.iter().zip(columns).map(|(name, values)| Column::floats(name, values)).collect())
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Model;
+use super::fleet::FleetEngine;
 use super::points::{Points, Request};
 use crate::config::{Config, ModelConfig};
 use crate::device::{Choice, Device, Plan, State, Work};
@@ -145,15 +146,42 @@ impl Runner {
     }
 }
 
-pub(super) struct Engine {
+pub(super) enum Engine {
+    Single(Box<SingleEngine>),
+    Fleet(Box<FleetEngine>),
+}
+
+impl Engine {
+    /// `config` is the model's own, perhaps with another `run` section or horizon.
+    pub(super) fn new(model: &Model, config: &Config) -> Result<Self> {
+        Ok(match model.fleet() {
+            None => Self::Single(Box::new(SingleEngine::new(model, config)?)),
+            Some(fleet) => Self::Fleet(Box::new(FleetEngine::new(model, fleet, config)?)),
+        })
+    }
+
+    pub(super) fn model(&self) -> &Model {
+        match self {
+            Self::Single(engine) => engine.model(),
+            Self::Fleet(engine) => &engine.model,
+        }
+    }
+
+    pub(super) fn warn(&self, warnings: &mut Vec<Warning>) {
+        if let Self::Single(engine) = self {
+            engine.runner.device.warn(warnings);
+        }
+    }
+}
+
+pub(super) struct SingleEngine {
     runner: Runner,
     /// The quantiles' positions in the configuration, in the order in which they are uncrossed:
     /// the median, if there is one, and then outwards from it.
     outwards: Vec<usize>,
 }
 
-impl Engine {
-    /// `config` is the model's own, perhaps with another `run` section or horizon.
+impl SingleEngine {
     pub(super) fn new(model: &Model, config: &Config) -> Result<Self> {
         let (forecaster, quantiles) = (model.0.blueprint.forecaster(), &config.model.quantiles);
         let mut outwards: Vec<usize> = (0..quantiles.len()).collect();
@@ -166,8 +194,10 @@ impl Engine {
         &self.runner.model
     }
 
-    pub(super) fn warn(&self, warnings: &mut Vec<Warning>) {
-        self.runner.device.warn(warnings);
+    /// Runs another model with the same graph from now on. The device must have been named, so that there is one plan.
+    pub(super) fn adopt(&mut self, model: Model) -> Result<()> {
+        self.runner.model = model;
+        self.runner.plan.write(State::Weights, &self.runner.model.0.weights)
     }
 
     /// No quantile crosses the point forecast, or one that lies nearer to the median.

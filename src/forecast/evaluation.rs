@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Model;
+use super::{Model, fleet};
+use crate::dataset::Dataset;
 use crate::device::Choice;
 use crate::error::Result;
 use crate::table::Table;
@@ -13,9 +14,13 @@ impl Model {
     /// target, the weights' `penalty`, and the point forecast's `mae`, `rmse`, `scaled_mae` and `scaled_rmse`.
     /// Its `warnings` are about the table.
     pub fn evaluate(&self, table: &Table) -> Result<Value> {
+        let dataset = self.0.blueprint.read(table, None, self.config())?;
+        self.fleet().map_or_else(|| self.score(&dataset), |all| fleet::evaluate(all, &self.0.blueprint, &dataset))
+    }
+
+    pub(super) fn score(&self, dataset: &Dataset) -> Result<Value> {
         let (Fitted { blueprint, weights, .. }, config) = (&*self.0, self.config());
-        let dataset = blueprint.read(table, None, config)?;
-        let ((windows, warnings), network) = (Windows::of(&dataset, blueprint)?, blueprint.network());
+        let ((windows, warnings), network) = (Windows::of(dataset, blueprint)?, blueprint.network());
         let mut score = json!(Scorer::new(&Choice::to_forecast(&config.run)?, &network)?.score(weights, &windows)?);
         score["penalty"] = json!(network.graph.penalty(weights));
         score["windows"] = json!(windows.len());

@@ -1,6 +1,7 @@
 //! What a Temporal Fusion Transformer paid heed to, for each series, averaged over its origins.
 
 use super::engine::Runner;
+use super::fleet;
 use super::points::Points;
 use super::predictor::Occasion;
 use crate::dataset::Role;
@@ -50,6 +51,9 @@ fn table(points: Points, width: usize, columns: [Column; 3]) -> Result<Table> {
 
 pub(super) fn importances(occasion: &Occasion) -> Result<Table> {
     let (forecaster, Explanation { selections, present, .. }) = explained(occasion, "importances")?;
+    if let Some(all) = occasion.model.fleet() {
+        return fleet::explanation(all, occasion, importances);
+    }
     let (lags, all_steps) = (forecaster.reach.lags, forecaster.reach.rows());
     let results: Vec<Tensor> =
         [present].into_iter().chain(selections.iter().map(|selection| selection.shares)).collect();
@@ -81,6 +85,9 @@ pub(super) fn importances(occasion: &Occasion) -> Result<Table> {
 
 pub(super) fn attention(occasion: &Occasion) -> Result<Table> {
     let (forecaster, Explanation { attention, .. }) = explained(occasion, "attention")?;
+    if let Some(all) = occasion.model.fleet() {
+        return fleet::explanation(all, occasion, self::attention);
+    }
     let (lags, keys) = (forecaster.reach.lags as i64, forecaster.reach.rows());
     let width = occasion.horizon * keys;
     let values = means(occasion, forecaster, &[attention], width, |shares, sums| {

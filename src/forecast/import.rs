@@ -31,7 +31,7 @@ impl Model {
             return Err(Error::format(format!("these tensors have values that are not finite: {}", listing(broken))));
         }
         let summary = Summary::untrained(graph.parameter_count());
-        Ok(Self(Arc::new(Fitted { blueprint: Arc::new(blueprint), weights, offsets: Vec::new(), summary })))
+        Ok(Self::single(Fitted { blueprint: Arc::new(blueprint), weights, offsets: Vec::new(), summary }))
     }
 }
 

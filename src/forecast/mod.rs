@@ -5,6 +5,7 @@ mod components;
 mod engine;
 mod evaluation;
 mod explanation;
+mod fleet;
 mod import;
 mod metrics;
 mod model;

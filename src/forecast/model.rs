@@ -9,13 +9,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Forecast, Predictor};
+use super::{Forecast, Predictor, fleet};
 use crate::config::{Config, Intervals};
 use crate::error::Result;
 use crate::files;
 use crate::models::Blueprint;
 use crate::table::Table;
 use crate::train::archive::{self, Archive, Format, Matrix};
+use crate::train::fleet::Fleet;
 use crate::train::{Fitted, Summary};
 
 const FORMAT: Format = Format { name: "model", version: 1 };
@@ -27,12 +28,29 @@ struct Contents<'a> {
     training: Cow<'a, Summary>,
 }
 
-/// A fitted model. It never changes, is cheap to clone, and serves any number of threads. It
+/// A fitted model, or a fleet with one for each series. It never changes, is cheap to clone, and serves any number of threads. It
 /// holds no history: each forecast is given the rows to continue.
 #[derive(Clone)]
-pub struct Model(pub(super) Arc<Fitted>);
+pub struct Model(
+    /// Of a fleet: the settings and columns that its models share, and no weights.
+    pub(super) Arc<Fitted>,
+    Option<Arc<Fleet>>,
+);
 
 impl Model {
+    pub(super) fn single(fitted: Fitted) -> Self {
+        Self(Arc::new(fitted), None)
+    }
+
+    pub(super) fn of_fleet(blueprint: Arc<Blueprint>, fleet: Fleet) -> Self {
+        let common = Fitted { blueprint, weights: Vec::new(), offsets: Vec::new(), summary: fleet.summary() };
+        Self(Arc::new(common), Some(Arc::new(fleet)))
+    }
+
+    pub(super) fn fleet(&self) -> Option<&Arc<Fleet>> {
+        self.1.as_ref()
+    }
+
     /// Reads a model file.
     pub fn load(path: &Path) -> Result<Self> {
         Self::from_bytes(&files::read(path)?).map_err(|error| error.at(path.display()))
@@ -40,6 +58,9 @@ impl Model {
 
     /// Reads the contents of a model file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        if Fleet::is_file(bytes) {
+            return Fleet::from_bytes(bytes).map(|(common, fleet)| Self::of_fleet(Arc::new(common), fleet));
+        }
         let (contents, archive): (Contents, _) = Archive::open(FORMAT, bytes)?;
         let blueprint = contents.blueprint.into_owned();
         blueprint.check().map_err(|cause| archive::damaged(FORMAT, cause))?;
@@ -57,12 +78,12 @@ impl Model {
             offsets = crate::memory::filled(len, 0.0, "the conformal offsets")?;
             archive.read(OFFSETS, &mut offsets)?;
         }
-        Ok(Self(Arc::new(Fitted {
+        Ok(Self::single(Fitted {
             blueprint: Arc::new(blueprint),
             weights,
             offsets,
             summary: contents.training.into_owned(),
-        })))
+        }))
     }
 
     /// Whether the file at `path` starts as model files and checkpoints do.
@@ -83,6 +104,9 @@ impl Model {
     /// The contents of the model file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let Fitted { blueprint, weights, offsets, summary } = &*self.0;
+        if let Some(fleet) = self.fleet() {
+            return fleet.to_bytes(blueprint);
+        }
         let graph = blueprint.network().graph;
         let parameters = graph.parameters().iter();
         let mut matrices: Vec<Matrix> = parameters
@@ -128,14 +152,15 @@ impl Model {
         let blueprint = Arc::new(Blueprint { config: own, ..Blueprint::clone(blueprint) });
         blueprint.check_architecture()?;
         let (weights, offsets) = (crate::memory::copied(weights, "the parameters")?, offsets.clone());
-        Ok(Self(Arc::new(Fitted { blueprint, weights, offsets, summary: summary.clone() })))
+        Ok(Self(Arc::new(Fitted { blueprint, weights, offsets, summary: summary.clone() }), self.1.clone()))
     }
 
-    /// What the model is and how it was trained, as a JSON object.
+    /// What the model is and how it was trained, as a JSON object. A fleet's has the `lags` and `architecture` of its
+    /// longest series, and under `fleet` how many series have each status.
     pub fn describe(&self) -> Value {
         let Fitted { blueprint, summary, .. } = &*self.0;
         let (model, calendar, steps) = (&blueprint.config.model, &blueprint.schema.calendar, &blueprint.encoding.steps);
-        json!({
+        let mut description = json!({
             "kind": model.kind,
             "format_version": FORMAT.version,
             "horizon": model.horizon,
@@ -149,19 +174,28 @@ impl Model {
             "architecture": blueprint.architecture,
             "training": summary,
             "config": blueprint.config,
-        })
+        });
+        self.fleet().inspect(|fleet| fleet::describe(fleet, blueprint, &mut description));
+        description
     }
 
     /// A row for each fitted number: its `output`, `component`, `series`, `feature` and `step`, its
     /// `value` in scaled units, and its `effect` in the data's own.
     pub fn parameters(&self) -> Result<Table> {
-        self.0.blueprint.parameters(&self.0.weights)
+        self.listing(Blueprint::parameters)
     }
 
     /// The shape of each season: its `output`, `component` and `series`, and its `value` and `effect`
     /// at each `position`, in days from the start of its period.
     pub fn seasons(&self) -> Result<Table> {
-        self.0.blueprint.seasons(&self.0.weights)
+        self.listing(Blueprint::seasons)
+    }
+
+    fn listing(&self, of_one: fn(&Blueprint, &[f32]) -> Result<Table>) -> Result<Table> {
+        match self.fleet() {
+            None => of_one(&self.0.blueprint, &self.0.weights),
+            Some(fleet) => fleet::listing(fleet, &self.0.blueprint, of_one),
+        }
     }
 
     /// Forecasts from the end of each series in `history`. `future` gives the covariates that are

@@ -40,15 +40,15 @@ impl Predictor {
     /// Finds every fault that needs no value of the history, so that a long forecast does not end in one.
     fn history(&self, dataset: &Dataset, future: Option<&Table>, rolling: bool) -> Result<History> {
         let history = self.blueprint().history(dataset, future, self.config())?;
-        if !rolling {
+        if !(rolling || self.is_fleet() && future.is_some()) {
             history.require_future(self.future_steps())?;
         }
-        self.outlook(rolling).check_length(dataset).map(|()| history)
+        self.check_length(dataset, rolling).map(|()| history)
     }
 
     fn part(&self, history: &History, series: Range<usize>) -> Result<Dataset> {
         let part = history.part(series)?;
-        self.blueprint().check_rows(&part).map(|()| part)
+        self.check_rows(&part).map(|()| part)
     }
 }
 

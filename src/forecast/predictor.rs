@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::engine::{Engine, output_columns};
+use super::fleet::Verdict;
 use super::points::{Points, Request};
 use super::{Model, components, explanation};
 use crate::config::{Config, DataConfig};
@@ -12,6 +13,7 @@ use crate::error::{Error, Result, Warning, listing};
 use crate::loader::{Coding, Encoding, Identity};
 use crate::models::{Blueprint, Geometry};
 use crate::table::Table;
+use crate::train::fleet::{Status, with_reasons};
 
 /// A model made ready to forecast, with no set-up left for each call. It serves one thread at a
 /// time; make one for each thread from the same [`Model`].
@@ -56,7 +58,9 @@ impl Predictor {
     /// known ahead.
     pub fn predict(&mut self, history: &Table, future: Option<&Table>) -> Result<Forecast> {
         let dataset = self.conform(history, future)?;
-        dataset.require_future(self.future_steps())?;
+        if !(self.is_fleet() && future.is_some()) {
+            dataset.require_future(self.future_steps())?;
+        }
         self.forecast_whole(dataset, false)
     }
 
@@ -82,17 +86,28 @@ impl Predictor {
 
     fn conform(&self, history: &Table, future: Option<&Table>) -> Result<Dataset> {
         let dataset = self.blueprint().read(history, future, &self.config)?;
-        self.blueprint().check_rows(&dataset).map(|()| dataset)
+        self.check_rows(&dataset).map(|()| dataset)
+    }
+
+    /// In a fleet each series is checked on its own, and fails alone.
+    pub(super) fn is_fleet(&self) -> bool {
+        matches!(self.engine, Engine::Fleet(_))
+    }
+
+    pub(super) fn check_rows(&self, history: &Dataset) -> Result<()> {
+        if self.is_fleet() { Ok(()) } else { self.blueprint().check_rows(history) }
+    }
+
+    pub(super) fn check_length(&self, history: &Dataset, rolling: bool) -> Result<()> {
+        if self.is_fleet() { Ok(()) } else { self.outlook(rolling).check_length(history) }
     }
 
     pub(super) fn outlook(&self, rolling: bool) -> Outlook {
-        let Geometry { lags, min_lags, .. } = self.blueprint().geometry();
-        let horizon = if rolling && lags == 0 { 1 } else { self.config.model.horizon };
-        Outlook { lags, horizon, rolling, masks: min_lags.is_some() && !rolling }
+        Outlook::new(self.blueprint(), self.config.model.horizon, rolling)
     }
 
     pub(super) fn forecast_whole(&mut self, dataset: Dataset, rolling: bool) -> Result<Forecast> {
-        self.outlook(rolling).check_length(&dataset)?;
+        self.check_length(&dataset, rolling)?;
         let mut forecast = self.forecast(dataset, rolling)?;
         let dataset = &forecast.occasion.dataset;
         forecast.warnings = [dataset.warnings(), &self.warnings(dataset, &forecast.notes, dataset, rolling)].concat();
@@ -102,26 +117,33 @@ impl Predictor {
     /// Of a whole history or of a part, of which some series must have an origin. It has no warnings yet.
     pub(super) fn forecast(&mut self, dataset: Dataset, rolling: bool) -> Result<Forecast> {
         let (model, outlook) = (self.engine.model().clone(), self.outlook(rolling));
-        let (encoding, Outlook { lags, horizon, masks, .. }) = (&model.0.blueprint.encoding, outlook);
-        let lens = dataset.all_series().map(|series| series.target().len());
-        let requests =
-            lens.enumerate().map(|(series, rows)| Request { series, origins: outlook.origins(rows), stride: 1 });
-        let requests: Vec<Request> = requests.filter(|request| !request.origins.is_empty()).collect();
-        let (points, identities) =
-            (Points { dataset: &dataset, requests: &requests, horizon }, encoding.identify(&dataset));
-        let outputs = output_columns(&self.config.model, self.engine.run(points, &identities)?);
-        let table = points.table(rolling, rolling.then(|| points.actual()).transpose()?.into_iter().chain(outputs))?;
-
-        let note = |(series, identity): (Series, &Identity)| {
-            let target = series.target();
-            let is_short = if masks { series.history().len() } else { target.len() } < outlook.rows_needed();
-            let is_stale = masks && !is_short && target[target.len() - lags..].iter().all(|value| value.is_nan());
-            let notes =
-                [(is_short, Note::Short), (is_stale, Note::Stale), (encoding.is_unseen(identity), Note::Unseen)];
-            notes.into_iter().find_map(|(holds, note)| holds.then_some(note))
+        let (encoding, horizon) = (&model.0.blueprint.encoding, outlook.horizon);
+        let (requests, outputs, identities, notes, verdicts) = match &mut self.engine {
+            Engine::Single(engine) => {
+                let lens = dataset.all_series().map(|series| series.target().len());
+                let requests = lens.enumerate().map(|(series, rows)| Request {
+                    series,
+                    origins: outlook.origins(rows),
+                    stride: 1,
+                });
+                let requests: Vec<Request> = requests.filter(|request| !request.origins.is_empty()).collect();
+                let identities = encoding.identify(&dataset);
+                let outputs = engine.run(Points { dataset: &dataset, requests: &requests, horizon }, &identities)?;
+                let note =
+                    |(series, identity)| outlook.note(series).or(encoding.is_unseen(identity).then_some(Note::Unseen));
+                let notes = dataset.all_series().zip(&identities).map(note).collect();
+                (requests, outputs, identities, notes, Vec::new())
+            }
+            Engine::Fleet(engine) => {
+                let all = engine.forecast(&dataset, outlook)?;
+                (all.requests, all.outputs, Vec::new(), all.verdicts.iter().map(Note::of).collect(), all.verdicts)
+            }
         };
-        let notes: Vec<Option<Note>> = dataset.all_series().zip(&identities).map(note).collect();
-        let occasion = Occasion { model, config: self.config.clone(), dataset, identities, requests, horizon };
+        let points = Points { dataset: &dataset, requests: &requests, horizon };
+        let outputs = output_columns(&self.config.model, outputs);
+        let table = points.table(rolling, rolling.then(|| points.actual()).transpose()?.into_iter().chain(outputs))?;
+        let occasion =
+            Occasion { model, config: self.config.clone(), dataset, identities, requests, horizon, verdicts };
         Ok(Forecast { table, warnings: Vec::new(), notes, occasion, rolling })
     }
 
@@ -133,9 +155,12 @@ impl Predictor {
         part: &Dataset,
         rolling: bool,
     ) -> Vec<Warning> {
-        let kinds = [Note::Short, Note::Stale, Note::Unseen].into_iter();
+        let kinds = [Note::Short, Note::Stale, Note::Unseen, Note::NewCategory].into_iter();
+        let kinds = kinds.chain(Status::ALL.map(Note::Modelless));
         let mut warnings: Vec<Warning> = kinds.filter_map(|note| note.warning(dataset, notes, rolling)).collect();
-        warnings.extend(unseen_categories(part, &self.blueprint().encoding));
+        if !self.is_fleet() {
+            warnings.extend(unseen_categories(part, &self.blueprint().encoding));
+        }
         self.engine.warn(&mut warnings);
         warnings
     }
@@ -153,6 +178,21 @@ pub(super) struct Outlook {
 }
 
 impl Outlook {
+    pub(super) fn new(blueprint: &Blueprint, horizon: usize, rolling: bool) -> Self {
+        let Geometry { lags, min_lags, .. } = blueprint.geometry();
+        let horizon = if rolling && lags == 0 { 1 } else { horizon };
+        Self { lags, horizon, rolling, masks: min_lags.is_some() && !rolling }
+    }
+
+    /// Whether a series lacks the rows or the values that its windows read.
+    pub(super) fn note(self, series: Series) -> Option<Note> {
+        let target = series.target();
+        if (if self.masks { series.history().len() } else { target.len() }) < self.rows_needed() {
+            return Some(Note::Short);
+        }
+        (self.masks && target[target.len() - self.lags..].iter().all(|value| value.is_nan())).then_some(Note::Stale)
+    }
+
     /// Those of a series with so many rows.
     pub(super) fn origins(self, rows: usize) -> Range<usize> {
         if self.rolling { self.lags..(rows + 1).saturating_sub(self.horizon) } else { rows..rows + 1 }
@@ -181,14 +221,24 @@ pub(super) enum Note {
     Short,
     Stale,
     Unseen,
+    /// In a fleet: it has a category that its own training rows lacked.
+    NewCategory,
+    /// In a fleet: no model of its own could forecast it.
+    Modelless(Status),
 }
 
 impl Note {
+    fn of(verdict: &Verdict) -> Option<Self> {
+        verdict.as_ref().map_or_else(|fault| Some(Self::Modelless(fault.status)), |note| *note)
+    }
+
     fn status(self) -> &'static str {
         match self {
             Self::Short => "short",
             Self::Stale => "stale",
             Self::Unseen => "unseen",
+            Self::NewCategory => "ok",
+            Self::Modelless(status) => status.name(),
         }
     }
 
@@ -196,6 +246,10 @@ impl Note {
         let noted = || (0..notes.len()).filter(|&series| notes[series] == Some(self));
         noted().next()?;
         let (code, what) = match self {
+            Self::Modelless(status) => return status.warning(dataset, noted(), !rolling),
+            Self::NewCategory => {
+                ("unseen_category", "have categories that their own training did not see, which count as unknown")
+            }
             Self::Short if rolling => ("short_series", "with fewer rows than one window were left out"),
             Self::Short => ("short_series", "with fewer rows than model.lags were padded"),
             Self::Stale => ("stale_series", "with no value in their last model.lags rows go on from their last one"),
@@ -236,8 +290,10 @@ pub(super) struct Occasion {
     pub(super) config: Arc<Config>,
     pub(super) identities: Vec<Identity>,
     pub(super) horizon: usize,
-    dataset: Dataset,
-    requests: Vec<Request>,
+    pub(super) dataset: Dataset,
+    pub(super) requests: Vec<Request>,
+    /// A fleet has one for each series, in place of `identities`.
+    pub(super) verdicts: Vec<Verdict>,
 }
 
 impl Occasion {
@@ -296,9 +352,12 @@ impl Forecast {
         &self.warnings
     }
 
-    /// A row for each series: its keys, its size, and whether it was usable as it is.
+    /// A row for each series: its keys, its size, and whether it was usable as it is. A fleet adds the `reason`.
     pub fn status(&self) -> Result<Table> {
-        Ok(self.occasion.dataset.status_with(|series| self.notes[series].map(Note::status)))
+        let Occasion { model, dataset, verdicts, .. } = &self.occasion;
+        let table = dataset.status_with(|series| self.notes[series].map(Note::status));
+        let reasons = verdicts.iter().map(|verdict| verdict.as_ref().err().map(|fault| &*fault.reason));
+        Ok(if model.fleet().is_some() { with_reasons(&table, reasons) } else { table })
     }
 
     /// The history as it was understood: the series' keys, the time and `actual`.

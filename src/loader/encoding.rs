@@ -106,6 +106,13 @@ impl Encoding {
         Self { scaling, series, typical: Scale::NONE, steps: 0..0, longest: 0, covariates, local_scales }
     }
 
+    /// That of a fit of one series.
+    pub(crate) fn lone(scaling: Scaling, id: &str, identity: Identity, typical: Scale, covariates: &[Coding]) -> Self {
+        let (series, steps) = (BTreeMap::from([(id.to_owned(), identity)]), identity.first..identity.last + 1);
+        let (longest, covariates) = ((steps.end - steps.start) as usize, covariates.to_vec());
+        Self { series, typical, steps, longest, covariates, ..Self::anonymous(scaling) }
+    }
+
     pub(crate) fn fit(dataset: &Dataset, scaling: Scaling) -> Result<Self> {
         let all = || dataset.all_series();
         let spans: Vec<Range<i64>> = all()

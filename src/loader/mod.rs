@@ -49,5 +49,6 @@ pub(crate) use scale::Scale;
 pub(crate) use seasons::Season;
 pub(crate) use source::{BatchSource, DType, Element, Field, Request};
 pub(crate) use spans::SpanSource;
+pub(crate) use spellings::Spellings;
 pub(crate) use window_scale::WindowScale;
 pub(crate) use windows::Windows;

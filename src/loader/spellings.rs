@@ -4,10 +4,10 @@
 use foldhash::HashMap;
 
 /// Known labels by their plain spelling. Where two share one, only their exact spellings count.
-pub(super) struct Spellings<T>(HashMap<String, Option<T>>);
+pub(crate) struct Spellings<T>(HashMap<String, Option<T>>);
 
 impl<T: Copy> Spellings<T> {
-    pub(super) fn of<'a>(known: impl Iterator<Item = (&'a String, T)>) -> Self {
+    pub(crate) fn of<'a>(known: impl Iterator<Item = (&'a String, T)>) -> Self {
         let mut spellings = HashMap::default();
         for (label, value) in known {
             spellings.entry(plain(label)).and_modify(|shared| *shared = None).or_insert(Some(value));
@@ -15,7 +15,7 @@ impl<T: Copy> Spellings<T> {
         Self(spellings)
     }
 
-    pub(super) fn find(&self, label: &str) -> Option<T> {
+    pub(crate) fn find(&self, label: &str) -> Option<T> {
         *self.0.get(&plain(label))?
     }
 }

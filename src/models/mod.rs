@@ -4,6 +4,7 @@
 mod additive;
 mod deep;
 mod listing;
+mod lone;
 mod objective;
 mod reading;
 
@@ -19,6 +20,7 @@ use additive::Additive;
 pub(crate) use additive::ample_rate;
 use deep::Deep;
 pub(crate) use deep::Explanation;
+pub(crate) use lone::{Outline, Particulars};
 pub(crate) use objective::{Criterion, Objective};
 
 /// Each family of models, with the choices that it made from the data.

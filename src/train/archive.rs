@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 
 const KEY: &str = "ferrocast";
 const CHECKSUM: &str = "checksum";
+const APPENDIX: &str = "appendix";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Format {
@@ -40,7 +41,23 @@ pub(crate) fn looks_like_ours(start: &[u8]) -> bool {
     start.get(8..).is_some_and(|header| header.starts_with(br#"{"__metadata__":{"ferrocast""#))
 }
 
+/// Whether `start` is that of a file in this format, of any version.
+pub(crate) fn has_format(start: &[u8], format: Format) -> bool {
+    let lead = format!(r#"{{"__metadata__":{{"{KEY}":"{{\"format\":\"{}\""#, format.name);
+    start.get(8..).is_some_and(|header| header.starts_with(lead.as_bytes()))
+}
+
 pub(crate) fn write(format: Format, contents: &impl Serialize, matrices: &[Matrix]) -> Result<Vec<u8>> {
+    write_with(format, contents, matrices, None::<&()>)
+}
+
+/// An `appendix` is JSON that may outgrow the metadata, which safetensors limits to 100 MB.
+pub(crate) fn write_with(
+    format: Format,
+    contents: &impl Serialize,
+    matrices: &[Matrix],
+    appendix: Option<&impl Serialize>,
+) -> Result<Vec<u8>> {
     let unwritable = |cause: &dyn std::error::Error| Error::limit(format!("cannot store the {}: {cause}", format.name));
     let envelope = Envelope { format: format.name.to_owned(), version: format.version, contents };
     let metadata =
@@ -51,8 +68,10 @@ pub(crate) fn write(format: Format, contents: &impl Serialize, matrices: &[Matri
         .iter()
         .zip(&data)
         .map(|(matrix, data)| Ok((matrix.name, TensorView::new(Dtype::F32, matrix.shape.to_vec(), data)?)));
-    // Tensors are stored widest type first, so the only one of bytes ends the file.
-    let views = views.chain([TensorView::new(Dtype::U8, vec![4], &[0; 4]).map(|view| (CHECKSUM, view))]);
+    // Tensors are stored widest type first and then by name, so the checksum ends the file.
+    let appendix = appendix.map(serde_json::to_vec).transpose().map_err(|cause| unwritable(&cause))?;
+    let plain = appendix.as_deref().map(|json| (APPENDIX, json)).into_iter().chain([(CHECKSUM, &[0; 4][..])]);
+    let views = views.chain(plain.map(|(name, data)| Ok((name, TensorView::new(Dtype::U8, vec![data.len()], data)?))));
     let mut bytes = views
         .collect::<Result<Vec<_>, _>>()
         .and_then(|views| safetensors::serialize(views, Some(metadata)))
@@ -94,6 +113,11 @@ impl<'a> Archive<'a> {
             envelope.contents,
             Self { format, tensors: SafeTensors::deserialize(bytes).map_err(|cause| damaged(format, cause))? },
         ))
+    }
+
+    pub(crate) fn appendix<T: DeserializeOwned>(&self) -> Result<T> {
+        let tensor = self.tensors.tensor(APPENDIX).map_err(|cause| damaged(self.format, cause))?;
+        serde_json::from_slice(tensor.data()).map_err(|cause| damaged(self.format, cause))
     }
 
     /// Fills `out` with the matrix called `name`, which must have that many values.

@@ -84,19 +84,7 @@ impl Fit {
         let at_path = |error: Error| error.at(path.display());
         let (saved, archive): (Contents, _) = Archive::open(FORMAT, &bytes).map_err(at_path)?;
         let (mut blueprint, position) = (saved.blueprint.into_owned(), saved.position.into_owned());
-        blueprint.config.train.max_seconds = config.train.max_seconds;
-        let changes = models::lasting_config(config, dataset).changes_from(&blueprint.config);
-        if !changes.is_empty() {
-            return Err(at_path(Error::config(format!(
-                "the checkpoint comes from another configuration: {}",
-                changes.join("; ")
-            ))));
-        }
-        let calendar = (models::lasting_schema(dataset).calendar != blueprint.schema.calendar)
-            .then(|| "the calendar differs".to_owned());
-        if let Some(change) = Fingerprint::of(dataset).change_from(&saved.data).or(calendar) {
-            return Err(at_path(Error::data(format!("the checkpoint comes from other data: {change}"))));
-        }
+        check_same_job(dataset, config, &mut blueprint, &saved.data).map_err(at_path)?;
 
         let solver = if position.direct.is_some() { Solver::Direct } else { Solver::Gradient };
         let mut trainer = Self::starting(
@@ -136,5 +124,25 @@ impl Fit {
         super::history::reserve(&mut trainer.position.epochs, course.total_epochs());
         files::remove_drafts(path);
         Ok(trainer)
+    }
+}
+
+/// Refuses a checkpoint whose `blueprint` and `data` are not of this dataset and these settings. The time limit may differ.
+pub(super) fn check_same_job(
+    dataset: &Dataset,
+    config: &Config,
+    blueprint: &mut Blueprint,
+    data: &Fingerprint,
+) -> Result<()> {
+    blueprint.config.train.max_seconds = config.train.max_seconds;
+    let changes = models::lasting_config(config, dataset).changes_from(&blueprint.config);
+    if !changes.is_empty() {
+        return Err(Error::config(format!("the checkpoint comes from another configuration: {}", changes.join("; "))));
+    }
+    let calendar = (models::lasting_schema(dataset).calendar != blueprint.schema.calendar)
+        .then(|| "the calendar differs".to_owned());
+    match Fingerprint::of(dataset).change_from(data).or(calendar) {
+        Some(change) => Err(Error::data(format!("the checkpoint comes from other data: {change}"))),
+        None => Ok(()),
     }
 }

@@ -8,6 +8,7 @@ mod course;
 mod descent;
 mod direct;
 mod fingerprint;
+pub(crate) mod fleet;
 mod history;
 mod logs;
 mod method;

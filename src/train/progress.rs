@@ -23,13 +23,13 @@ pub enum Phase {
 pub struct Progress {
     /// The stage that the fit has reached.
     pub phase: Phase,
-    /// Gradient steps taken, not counting the range test's, or the direct solver's iterations.
+    /// Gradient steps taken, not counting the range test's, or the direct solver's iterations, or a fleet's series.
     pub step: u64,
     /// Steps planned. For the direct solver it is an estimate until the end.
     pub total_steps: u64,
     /// Whole epochs finished.
     pub epoch: u64,
-    /// Epochs planned.
+    /// Epochs planned. A fleet has none.
     pub total_epochs: u64,
     /// The mean loss of the latest epoch so far, on the scaled target. NaN before the first step.
     pub loss: f64,

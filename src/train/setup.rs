@@ -154,7 +154,7 @@ fn check_room(graph: &Graph, device_bytes: u64) -> Result<()> {
     memory::check_room(bytes, &what, "lower its layers' widths, model.lags, model.horizon or run.threads")
 }
 
-fn check_settings(dataset: &Dataset, config: &Config, start: Start) -> Result<()> {
+pub(super) fn check_settings(dataset: &Dataset, config: &Config, start: Start) -> Result<()> {
     config.check()?;
     let general = if let Start::Warm { blueprint, .. } = start { Some(blueprint) } else { None };
     dataset.check_settings(&config.data, general.filter(|it| it.is_general()).map(|it| &it.config.data))?;

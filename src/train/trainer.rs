@@ -26,7 +26,7 @@ use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::graph::Graph;
 use crate::models::Blueprint;
 
-const USUAL_CHECKPOINT_SECONDS: f64 = 60.0;
+pub(super) const USUAL_CHECKPOINT_SECONDS: f64 = 60.0;
 
 /// Everything about a fit in progress that is not a flat buffer. A checkpoint stores it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

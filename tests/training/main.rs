@@ -7,6 +7,7 @@ mod components;
 mod control;
 mod deep;
 mod direct;
+mod fleets;
 mod lag_llama;
 mod parts;
 mod recovery;

@@ -67,10 +67,11 @@ constexpr const char *to_string(NormalizationSharing value) {
     return "";
 }
 
-enum class Growth { linear, discontinuous, off };
+enum class Growth { auto_, linear, discontinuous, off };
 
 constexpr const char *to_string(Growth value) {
     switch (value) {
+    case Growth::auto_: return "auto";
     case Growth::linear: return "linear";
     case Growth::discontinuous: return "discontinuous";
     case Growth::off: return "off";
@@ -438,16 +439,19 @@ public:
     Config &normalization_sharing(NormalizationSharing value) { return with("model", "normalization_sharing", value); }
 
     /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level.
-    /// Default: "linear". For additive.
+    /// `auto` is `linear`, but `discontinuous` for a fleet that has no lags and no other setting of the trend. Default:
+    /// "auto". For additive.
     Config &growth(Growth value) { return with("model", "growth", value); }
 
-    /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories. Default: "auto". For
-    /// additive.
+    /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories. A trend that jumps
+    /// gets at most one for each period of the longest season. Default: "auto". For additive.
     Config &changepoints(std::int64_t value) { return with("model", "changepoints", value); }
     Config &changepoints(Automatic value) { return with("model", "changepoints", value); }
 
-    /// The share of the history, from its start, over which changepoints are spread. Default: 0.8. For additive.
+    /// The share of the history, from its start, over which changepoints are spread. `auto` is 0.8, and 1 where
+    /// `growth: auto` makes a fleet's trend discontinuous. Default: "auto". For additive.
     Config &changepoints_range(double value) { return with("model", "changepoints_range", value); }
+    Config &changepoints_range(Automatic value) { return with("model", "changepoints_range", value); }
 
     /// The times at which the trend may change, in place of evenly spread ones. Default: []. For additive.
     Config &changepoint_times(const List<std::string> &value) { return with("model", "changepoint_times", value); }
@@ -763,7 +767,8 @@ public:
     Config &tensorboard(const std::string &value) { return with("train", "tensorboard", value); }
     Config &tensorboard(std::nullopt_t value) { return with("train", "tensorboard", value); }
 
-    /// Whether each series gets a model of its own. Only `false` is supported. Default: false.
+    /// Whether each series gets a model of its own. Such a fleet is fitted in parallel, kept in one file, and a series
+    /// that fails does so alone. Default: false.
     Config &per_series(bool value) { return with("train", "per_series", value); }
 
     /// Seeds the initial weights and the order of the windows. Default: 0.

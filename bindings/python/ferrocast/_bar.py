@@ -66,6 +66,8 @@ def _columns() -> int:
 def _describe(progress: Progress) -> str:
     if progress.phase == "range_test":
         return f"{progress.seconds:.1f} s  finding a learning rate"
+    if not progress.total_epochs:
+        return f"{progress.seconds:.1f} s  series {progress.step}/{progress.total_steps}"
     losses = [("loss", progress.loss), ("validation", progress.validation_loss)]
     known = "".join(f"  {name} {value:.4g}" for name, value in losses if value == value)
     return f"{progress.seconds:.1f} s  epoch {progress.epoch}/{progress.total_epochs}{known}"

@@ -330,7 +330,8 @@ class Options:
     tensorboard
         A folder that gets TensorBoard event files.
     per_series
-        Whether each series gets a model of its own. Only `false` is supported.
+        Whether each series gets a model of its own. Such a fleet is fitted in parallel, kept in one
+        file, and a series that fails does so alone.
     seed
         Seeds the initial weights and the order of the windows.
     device
@@ -417,11 +418,14 @@ class AdditiveOptions(Options):
         `local` for the target and `global` for covariates.
     growth
         The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it
-        is a constant level.
+        is a constant level. `auto` is `linear`, but `discontinuous` for a fleet that has no lags
+        and no other setting of the trend.
     changepoints
-        How many times the trend may change its slope. `auto` is 10, and fewer on short histories.
+        How many times the trend may change its slope. `auto` is 10, and fewer on short histories. A
+        trend that jumps gets at most one for each period of the longest season.
     changepoints_range
-        The share of the history, from its start, over which changepoints are spread.
+        The share of the history, from its start, over which changepoints are spread. `auto` is 0.8,
+        and 1 where `growth: auto` makes a fleet's trend discontinuous.
     changepoint_times
         The times at which the trend may change, in place of evenly spread ones.
     trend_penalty
@@ -485,9 +489,9 @@ class AdditiveOptions(Options):
 
     intervals: Literal["quantile", "conformal"] = "quantile"
     normalization_sharing: Literal["auto", "local", "global"] = "auto"
-    growth: Literal["linear", "discontinuous", "off"] = "linear"
+    growth: Literal["auto", "linear", "discontinuous", "off"] = "auto"
     changepoints: int | Literal["auto"] = "auto"
-    changepoints_range: float = 0.8
+    changepoints_range: float | Literal["auto"] = "auto"
     changepoint_times: Time | Collection[Time] = ()
     trend_penalty: float = 0.0
     trend_penalty_threshold: float = 0.0

@@ -135,7 +135,7 @@ class Trainer(Generic[F]):
     def fit(self, *, callbacks: Callback | Iterable[Callback] = (), progress: bool | None = None) -> F:
         """Train to the end, as `Forecaster.fit` does, and return the forecaster that started this fit."""
         functions, start = listed(callbacks), self.progress
-        epoch = -(-start.total_steps // max(start.total_epochs, 1))
+        epoch = -(-start.total_steps // start.total_epochs) if start.total_epochs else 0
         self._forecaster.trainer = self
         try:
             end = drive(self._advance, functions, progress, start.step, epoch)

@@ -43,6 +43,7 @@ fn show(bar: &ProgressBar, progress: &Progress) {
     bar.set_position(progress.step);
     bar.set_prefix(match progress.phase {
         Phase::RangeTest => "range test".into(),
+        _ if progress.total_epochs == 0 => format!("series {}/{}", progress.step, progress.total_steps),
         _ => format!("epoch {}/{}", progress.epoch, progress.total_epochs),
     });
     let losses = [("loss", progress.loss), ("validation", progress.validation_loss)];

@@ -10,6 +10,8 @@ use crate::loader::{Axis, Encoding, holidays_near};
 
 /// For each of [`USUAL_SEASONS`].
 const USUAL_HARMONICS: [usize; 3] = [6, 3, 6];
+const USUAL_RANGE: f64 = 0.8;
+const USUAL_CHANGEPOINTS: usize = 10;
 
 impl Additive {
     pub(in crate::models) fn choose(config: &ModelConfig, calendar: &Calendar, encoding: &Encoding) -> Result<Self> {
@@ -19,9 +21,12 @@ impl Additive {
         // No row could tell a change outside the history from none.
         changepoints
             .retain(|&time| 0.0 < time && (time < 1.0 || (time == 1.0 && config.growth == Growth::Discontinuous)));
+        let seasons = choose_seasons(config, calendar, encoding)?;
         if config.changepoint_times.is_empty() && config.growth != Growth::Off {
-            let count = config.changepoints.given().unwrap_or((encoding.longest / 12).min(10));
-            changepoints.extend((1..=count).map(|index| config.changepoints_range * index as f64 / (count + 1) as f64));
+            let usual = || usual_changepoints(config.growth, &seasons, calendar, encoding.longest);
+            let count = config.changepoints.given().unwrap_or_else(usual);
+            let range = config.changepoints_range.given().unwrap_or(USUAL_RANGE);
+            changepoints.extend((1..=count).map(|index| range * index as f64 / (count + 1) as f64));
         }
         changepoints.sort_by(f64::total_cmp);
         changepoints.dedup();
@@ -41,11 +46,19 @@ impl Additive {
             axis,
             changepoint_times: changepoints.iter().map(first_step).collect(),
             changepoints: changepoints.into_iter().map(|time| time as f32).collect(),
-            seasons: choose_seasons(config, calendar, encoding)?,
+            seasons,
             holidays,
             typical_size: if config.normalization == Normalization::Auto { 1.0 + typical.abs() } else { 1.0 },
         })
     }
+}
+
+/// A slope needs a dozen steps. A level of its own needs fewer, but a whole period of each season, or the two would
+/// be confused.
+fn usual_changepoints(growth: Growth, seasons: &[Seasonality], calendar: &Calendar, steps: usize) -> usize {
+    let periods = seasons.iter().map(|season| (season.period / calendar.mean_step_days()).round() as usize);
+    let each = if growth == Growth::Discontinuous { periods.fold(5, usize::max) } else { 12 };
+    (steps / each).min(USUAL_CHANGEPOINTS)
 }
 
 fn choose_axis(config: &ModelConfig, encoding: &Encoding) -> Result<Axis> {

@@ -64,6 +64,32 @@ struct Baseline {
 }
 
 impl Additive {
+    /// Takes out what follows from one series' own rows, and returns its size if that shapes the graph.
+    pub(super) fn take_particulars(&mut self, config: &ModelConfig) -> Option<f32> {
+        self.changepoint_times = Vec::new();
+        let size = std::mem::replace(&mut self.typical_size, 1.0);
+        self.multiplies(config).then_some(size)
+    }
+
+    pub(super) fn set_size(&mut self, size: f32) {
+        self.typical_size = size;
+    }
+
+    fn multiplies(&self, config: &ModelConfig) -> bool {
+        let modes = self.seasons.iter().map(|season| season.mode).chain([config.holiday_mode]);
+        let modes = modes.chain(config.events.iter().map(|event| event.mode));
+        modes.chain(config.covariates.iter().map(|term| term.mode)).any(|mode| mode == Mode::Multiplicative)
+    }
+
+    /// Whether two blueprints with the same settings, and with these choices, have the same graph.
+    pub(super) fn builds_like(&self, blueprint: &Blueprint, other: &Self, its: &Blueprint) -> bool {
+        let pace = |blueprint: &Blueprint| self.axis.pace(&blueprint.schema.calendar, &blueprint.encoding);
+        (self.axis, &self.changepoints, &self.seasons) == (other.axis, &other.changepoints, &other.seasons)
+            && self.holidays == other.holidays
+            && pace(blueprint) == pace(its)
+            && (self.typical_size == other.typical_size || !self.multiplies(&blueprint.config.model))
+    }
+
     pub(super) fn network(&self, blueprint: &Blueprint) -> Network {
         let Forecaster { mut graph, mut recipe, reach, outputs, .. } = self.forecaster(blueprint, None);
         let criterion = Criterion::new(blueprint, &mut recipe);

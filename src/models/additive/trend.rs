@@ -31,7 +31,7 @@ impl<'a> Segments<'a> {
     pub(super) fn parameters(&self) -> usize {
         match self.growth {
             Growth::Off => 1,
-            Growth::Linear => self.slopes().end,
+            Growth::Auto | Growth::Linear => self.slopes().end,
             Growth::Discontinuous => self.slopes().end + self.knots.len(),
         }
     }

@@ -18,13 +18,13 @@ use crate::train::windows::Windows;
 pub(super) const KEPT_BYTES: usize = 128 << 20;
 /// Not a power of two, which would put all columns in one set of the cache.
 const SLAB_ROWS: usize = 4000;
-const TILE_ROWS: usize = 256;
+pub(super) const TILE_ROWS: usize = 256;
 
 /// How far a weight is raised. Dividing by it is exact, and leaves no trace of the output's rounding.
-const RAISE: f32 = (1u64 << 30) as f32;
+pub(super) const RAISE: f32 = (1u64 << 30) as f32;
 
 /// A slab's columns: what the weights have to explain, the rows' weights, and then the design's.
-const LEADING: usize = 2;
+pub(super) const LEADING: usize = 2;
 
 /// What one output of the model is fitted to, and the plan that computes it.
 pub(super) struct Sample {
@@ -39,8 +39,8 @@ pub(super) struct Sample {
 pub(super) struct Tile<'a> {
     pub(super) series: usize,
     pub(super) rows: Range<usize>,
-    values: &'a [f32],
-    stride: usize,
+    pub(super) values: &'a [f32],
+    pub(super) stride: usize,
 }
 
 impl Tile<'_> {

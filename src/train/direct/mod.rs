@@ -9,6 +9,7 @@ mod cholesky;
 mod cost;
 mod design;
 mod kink;
+mod lone;
 mod normal;
 mod pause;
 mod regression;
@@ -25,6 +26,8 @@ use std::task::{Context, Poll, Waker};
 pub(super) use choice::{Task, is_chosen};
 use cost::Cost;
 use design::{Design, KEPT_BYTES, Sample};
+pub(super) use lone::LoneSolver;
+pub(super) use pause::pause;
 use regression::Regression;
 use restraints::Restraints;
 use serde::{Deserialize, Serialize};
@@ -86,6 +89,11 @@ fn iteration(mut regression: Regression) -> Iteration {
     Box::pin(async move { regression.iterate().await.map(|converged| (regression, converged)) })
 }
 
+fn not_converged() -> Warning {
+    let message = "the direct solver stopped short of its tolerance; train.solver: gradient may fit better";
+    Warning::new("not_converged", message)
+}
+
 pub(super) struct Direct {
     device: Box<dyn Device>,
     outputs: Vec<Output>,
@@ -143,8 +151,7 @@ impl Direct {
         self.cells.iter().zip(&regression.solution).for_each(|(&cell, &weight)| run.weights[cell] = weight as f32);
         stage.iterations = self.iterations;
         if converged || stage.iterations >= MAX_ITERATIONS {
-            let message = "the direct solver stopped short of its tolerance; train.solver: gradient may fit better";
-            run.warnings.extend((!converged).then(|| Warning::new("not_converged", message)));
+            run.warnings.extend((!converged).then(not_converged));
             stage = Stage { output: stage.output + 1, iterations: 0 };
         } else {
             self.under_way = Some(iteration(regression));

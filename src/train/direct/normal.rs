@@ -54,6 +54,14 @@ impl Normal {
         })
     }
 
+    pub(super) fn gram(&self) -> &[f64] {
+        &self.gram
+    }
+
+    pub(super) fn set_gram(&mut self, gram: &[f64]) {
+        self.gram.copy_from_slice(gram);
+    }
+
     pub(super) fn clear(&mut self) {
         self.gram.fill(0.0);
         self.borders.fill(0.0);

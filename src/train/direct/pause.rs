@@ -6,7 +6,7 @@ use std::future::poll_fn;
 use std::task::Poll;
 
 /// Lets the trainer look at its clock and its cancel token.
-pub(super) async fn pause() {
+pub(in crate::train) async fn pause() {
     let mut paused = false;
     poll_fn(|_| if std::mem::replace(&mut paused, true) { Poll::Ready(()) } else { Poll::Pending }).await;
 }

@@ -52,14 +52,40 @@ struct Tally {
     dispersion: f64,
 }
 
-pub(super) struct Regression {
+/// The rows of a regression, wherever they are kept.
+pub(super) trait Sweep {
+    fn rows(&self) -> usize;
+
+    fn typical_target(&self) -> f64;
+
+    /// Visits all rows, in order.
+    async fn sweep(&mut self, visit: impl FnMut(&Tile)) -> Result<()>;
+}
+
+impl Sweep for Design {
+    fn rows(&self) -> usize {
+        self.rows()
+    }
+
+    fn typical_target(&self) -> f64 {
+        self.typical_target()
+    }
+
+    async fn sweep(&mut self, visit: impl FnMut(&Tile)) -> Result<()> {
+        self.sweep(visit).await
+    }
+}
+
+pub(super) struct Regression<D = Design> {
     unknowns: Unknowns,
-    design: Design,
+    design: D,
     cost: Cost,
     restraints: Restraints,
     weight_decay: f64,
     normal: Normal,
     weighing: Weighing,
+    /// Whether the first iteration's equations were given.
+    has_gram: bool,
     /// A typical target, which gives tolerances and priors their scale.
     size: f64,
     pub(super) solution: Vec<f64>,
@@ -70,10 +96,10 @@ pub(super) struct Regression {
     spare: Vec<f64>,
 }
 
-impl Regression {
+impl<D: Sweep> Regression<D> {
     pub(super) fn new(
         unknowns: Unknowns,
-        design: Design,
+        design: D,
         cost: Cost,
         restraints: Restraints,
         weight_decay: f64,
@@ -91,12 +117,24 @@ impl Regression {
             weight_decay,
             normal,
             weighing,
+            has_gram: false,
             size,
             solution,
             gradient,
             direction,
             spare,
         })
+    }
+
+    /// After the first iteration: its `XᵀCX`, unless that depends on the targets.
+    pub(super) fn first_gram(&self) -> Option<&[f64]> {
+        (self.cost.width > 0.0).then(|| self.normal.gram())
+    }
+
+    /// Takes the [`Self::first_gram`] of a regression with the same columns, weights and loss, and no departures.
+    pub(super) fn adopt_gram(&mut self, gram: &[f64]) {
+        self.normal.set_gram(gram);
+        self.has_gram = true;
     }
 
     /// Solves one weighted least-squares problem. Returns whether the fit has converged.
@@ -139,7 +177,7 @@ impl Regression {
 
     /// Updates the normal equations and the gradient. Returns the sum of the rows' dispersions.
     async fn weigh_rows(&mut self) -> Result<f64> {
-        let even = self.even_curvature();
+        let (even, has_gram) = (self.even_curvature(), std::mem::take(&mut self.has_gram));
         let Self { unknowns, design, cost, normal, weighing, solution, gradient, .. } = self;
         gradient.fill(0.0);
         if matches!(weighing, Weighing::Interior(_)) {
@@ -169,7 +207,9 @@ impl Regression {
                 dispersion += weight * cost.dispersion(error);
             }
             tile.add_gradient(unknowns, &values, gradient);
-            normal.add(tile, &changes);
+            if !has_gram {
+                normal.add(tile, &changes);
+            }
         };
         design.sweep(weigh).await?;
         Ok(dispersion)

@@ -1,0 +1,48 @@
+//! What `train.per_series` means for the other settings.
+
+use super::{Auto, Config, Growth, ModelKind, Sharing, TimeAxis};
+use crate::error::{Error, Result};
+
+impl Config {
+    /// Refuses what only a model of several series, or a single fit, can use.
+    pub(super) fn check_fleet(&self) -> Result<()> {
+        let Self { model, train, .. } = self;
+        let between_series = [
+            ("model.normalization_sharing: global", model.normalization_sharing == Sharing::Global),
+            ("model.trend_sharing: global", model.trend_sharing == Sharing::Global),
+            ("model.season_sharing: global", model.season_sharing == Sharing::Global),
+            ("a season's `sharing: global`", model.seasonalities.iter().any(|it| it.sharing == Some(Sharing::Global))),
+            ("model.trend_sharing_penalty", model.trend_sharing_penalty > 0.0),
+            ("model.season_sharing_penalty", model.season_sharing_penalty > 0.0),
+            ("model.time_axis: panel", model.time_axis == TimeAxis::Panel),
+            ("model.series_embedding", model.series_embedding),
+        ];
+        let of_epochs = [
+            ("train.log", train.log.is_some()),
+            ("train.tensorboard", train.tensorboard.is_some()),
+            ("train.metrics", train.metrics),
+        ];
+        let rules = [(&between_series[..], "whose models share nothing"), (&of_epochs, "which keeps no epochs")];
+        for (keys, cause) in rules.into_iter().filter(|_| train.per_series) {
+            if let Some((key, _)) = keys.iter().find(|(_, is_set)| *is_set) {
+                return Err(Error::config(format!("{key} has no effect: train.per_series makes a fleet, {cause}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// With a fleet's automatic trend settled. Nobody looks at each of a thousand trends, and many series are short. A
+    /// trend that may jump, up to the end, starts each forecast from the latest level, and learns a gentler slope.
+    pub(crate) fn settled_for_fleet(&self) -> Self {
+        let mut settled = self.clone();
+        let model = &mut settled.model;
+        let is_left_alone = (model.growth, model.changepoints, model.changepoints_range)
+            == (Growth::Auto, Auto::Auto, Auto::Auto)
+            && model.changepoint_times.is_empty()
+            && model.trend_penalty == 0.0;
+        if self.train.per_series && model.kind == ModelKind::Additive && model.ar_lags() == 0 && is_left_alone {
+            (model.growth, model.changepoints_range) = (Growth::Discontinuous, Auto::Given(1.0));
+        }
+        settled
+    }
+}
