@@ -14,12 +14,13 @@ mod loader;
 mod memory;
 mod models;
 mod random;
+mod scratch;
 mod table;
 mod threads;
 mod train;
 
 pub use config::Config;
-pub use dataset::Dataset;
+pub use dataset::{Dataset, Preparer};
 pub use device::devices;
 pub use error::{Error, ErrorKind, Result, Warning};
 pub use forecast::{Backtest, BacktestOptions, Forecast, Model, Parts, Predictor, Refit, Trainer};

@@ -2,13 +2,13 @@
 
 use std::time::Instant;
 
-use super::columns::{self, Cells, counted};
+use super::columns::{self, Cells};
 use super::grid::Grid;
 use super::output::TimeFormat;
 use super::reading::Precedent;
 use super::rows::Rows;
 use super::schema::{Covariate, Role, Roles, Schema};
-use super::{Contents, CovariateValues, Dataset, History, Timings, timeline};
+use super::{Contents, CovariateValues, Dataset, History, Timings, census, timeline};
 use crate::config::{Auto, Config, DataConfig};
 use crate::error::{Error, Result, Warning, listing};
 use crate::table::{Column, Table};
@@ -21,18 +21,7 @@ impl Dataset {
         require_rows(table)?;
         let mut warnings = table.warnings().to_vec();
         let roles = Roles::choose(table, &config.data, &mut warnings)?;
-        let mut rows = Rows::new(table, roles.time, &roles.series, &config.data, Threads::new(&config.run))?;
-        let calendar = timeline::settle(&mut rows, &roles.values(), &mut warnings)?;
-        let grid = Grid::new(&rows, &calendar)?;
-        if config.data.frequency == Auto::Auto && grid.gaps() >= grid.len / 3 {
-            timeline::refuse_irregular(&rows, &grid, &calendar)?;
-        }
-        let mut contents = Contents::new(&rows, grid, &roles, roles.schema(calendar, table.style()), warnings)?;
-        if contents.targets.iter().flat_map(|target| &target.cells).all(|value| value.is_nan()) {
-            let names = listing(contents.schema.targets.iter().map(|name| format!("`{name}`")));
-            return Err(Error::data(format!("there is nothing to forecast: every value of {names} is missing")));
-        }
-        contents.window = config.model.look_back() + config.model.horizon;
+        let (.., contents) = Contents::infer(table, &roles, config, warnings)?;
         Ok(Self::finish(contents, started))
     }
 
@@ -56,9 +45,9 @@ impl Dataset {
         let settings = schema.style.settings_for(history, config);
         let mut rows = Rows::new(history, &time, &roles.series, &settings, threads)?;
         timeline::adopt(&mut rows, &schema.calendar, &roles.values(), &mut warnings)?;
-        let grid = Grid::new(&rows, &schema.calendar)?;
+        let mut grid = Grid::new(&rows, &schema.calendar)?;
         let own = Schema { style: history.style().or(schema.style), ..schema.clone() };
-        let dataset = Self::finish(Contents::new(&rows, grid, &roles, own, warnings)?, started);
+        let dataset = Self::finish(Contents::new(&rows, &mut grid, &roles, own, warnings)?, started);
         match future {
             None => Ok(dataset),
             future => History::new(&dataset, future, schema, config, threads)?.part(0..dataset.series_count()),
@@ -95,47 +84,59 @@ impl Dataset {
     }
 
     fn finish(mut contents: Contents, started: Instant) -> Self {
-        let series = |index| super::Series::whole(&contents, index);
-        let mut empty = (0..contents.series_count()).map(series).filter(|series| series.is_empty()).peekable();
-        if empty.peek().is_some() && contents.series_count() > 1 {
-            let names = listing(empty.map(|series| format!("`{}`", series.label())));
-            contents.warnings.push(Warning::new("empty_series", format!("every value is missing in series {names}")));
-        }
+        contents.warnings.extend(census::empty_series(&contents));
         contents.timings.precompute = started.elapsed();
         Self::whole(contents)
     }
 }
 
 impl Contents {
-    fn new(rows: &Rows, grid: Grid, roles: &Roles, schema: Schema, mut warnings: Vec<Warning>) -> Result<Self> {
+    /// Those of a table on its own calendar, with its rows and their grid.
+    pub(super) fn infer<'a>(
+        table: &'a Table,
+        roles: &Roles,
+        config: &'a Config,
+        mut warnings: Vec<Warning>,
+    ) -> Result<(Rows<'a>, Grid, Self)> {
+        let mut rows = Rows::new(table, roles.time, &roles.series, &config.data, Threads::new(&config.run))?;
+        let calendar = timeline::settle(&mut rows, &roles.values(), &mut warnings)?;
+        let mut grid = Grid::new(&rows, &calendar)?;
+        if config.data.frequency == Auto::Auto && grid.gaps() >= grid.len / 3 {
+            timeline::refuse_irregular(&rows, &grid, &calendar)?;
+        }
+        let mut contents = Self::new(&rows, &mut grid, roles, roles.schema(calendar, table.style()), warnings)?;
+        if contents.targets.iter().flat_map(|target| &target.cells).all(|value| value.is_nan()) {
+            let names = listing(contents.schema.targets.iter().map(|name| format!("`{name}`")));
+            return Err(Error::data(format!("there is nothing to forecast: every value of {names} is missing")));
+        }
+        contents.window = config.model.look_back() + config.model.horizon;
+        Ok((rows, grid, contents))
+    }
+
+    /// It takes the grid's spans.
+    pub(super) fn new(
+        rows: &Rows,
+        grid: &mut Grid,
+        roles: &Roles,
+        schema: Schema,
+        mut warnings: Vec<Warning>,
+    ) -> Result<Self> {
         let cells = roles.targets.iter().map(|column| Cells::numbers(rows, column, &mut warnings));
         let cells: Vec<Cells> = cells.collect::<Result<_>>()?;
-        let weight = roles.weight.map(|column| columns::weight(rows, &grid, column, &cells)).transpose()?;
+        let weight = roles.weight.map(|column| columns::weight(rows, grid, column, &cells)).transpose()?;
         let targets =
-            roles.targets.iter().zip(cells).map(|(column, cells)| columns::target(rows, &grid, column, &cells));
-        let targets: Vec<Vec<f64>> = targets.collect::<Result<_>>()?;
+            roles.targets.iter().zip(cells).map(|(column, cells)| columns::target(rows, grid, column, &cells));
+        let targets: Vec<_> = targets.collect::<Result<_>>()?;
 
         let missing = targets.iter().map(|values| columns::count_missing(rows, values)).sum::<Result<usize>>()?;
         let gaps = grid.gaps() * targets.len();
-        if missing > 0 {
-            let message = format!(
-                "{} in {} masked: {} without a row, and {} without a value",
-                counted(missing, "missing value"),
-                listing(schema.targets.iter().map(|name| format!("`{name}`"))),
-                counted(gaps, "step"),
-                missing - gaps
-            );
-            warnings.push(Warning::new("missing_values", message));
-        }
+        warnings.extend(census::missing_values(&schema, missing, gaps));
         let key_columns: Vec<Column> =
-            roles.series.iter().map(|column| column.take(&grid.key_rows)).collect::<Result<_>>()?;
+            roles.series.iter().map(|column| rows.table.take(column, &grid.key_rows)).collect::<Result<_>>()?;
         let keys = rows.keys.take(&grid.key_rows);
-        if let Some(at) = (0..grid.spans.len()).find(|&at| keys.of(at).any(|label| label.is_none())) {
-            let message = format!("rows with a blank key form a series of their own, such as `{}`", keys.label(at));
-            warnings.push(Warning::new("missing_keys", message));
-        }
+        warnings.extend(census::missing_keys(&keys, grid.spans.len()));
         let covariates = (roles.covariates.iter())
-            .map(|(column, covariate)| CovariateValues::new(rows, &grid, column, covariate, &mut warnings))
+            .map(|(column, covariate)| CovariateValues::new(rows, grid, column, covariate, &mut warnings))
             .collect::<Result<_>>()?;
         Ok(Self {
             config: rows.config.clone(),
@@ -144,7 +145,7 @@ impl Contents {
             keys,
             key_columns,
             future_offsets: None,
-            spans: grid.spans,
+            spans: std::mem::take(&mut grid.spans),
             targets: targets.into_iter().map(Into::into).collect(),
             weight: weight.map(Into::into),
             covariates,
@@ -171,10 +172,10 @@ impl CovariateValues {
             (vec![Cells::numbers(rows, column, warnings)?], Vec::new())
         };
         let values = match covariate.role {
-            Role::Static => cells[0].by_series(rows, grid, column)?,
+            Role::Static => cells[0].by_series(rows, grid, column)?.into(),
             Role::Past | Role::Future => cells[0].on_grid(rows, grid, column)?,
         };
-        warnings.extend(columns::missing_covariate(rows, grid, covariate, &values)?);
+        warnings.extend(census::missing_covariate(covariate, columns::count_missing(rows, &values)?, grid.gaps()));
         Ok(Self { values: values.into(), categories: categories.into() })
     }
 }

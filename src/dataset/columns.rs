@@ -6,8 +6,6 @@ use foldhash::HashMap;
 use super::grid::{Grid, Merge};
 use super::parts::Parts;
 use super::rows::Rows;
-use super::schema::{Covariate, Role};
-use crate::config::Duplicates;
 use crate::error::{Error, Result, Warning};
 use crate::memory;
 use crate::table::{Column, NO_LABEL, Text};
@@ -67,12 +65,12 @@ impl Cells {
     }
 
     /// A covariate on the grid. Rows at one time give their mean, since the sum of two prices means nothing.
-    pub(super) fn on_grid(&self, rows: &Rows, grid: &Grid, column: &Column) -> Result<Vec<f64>> {
+    pub(super) fn on_grid(&self, rows: &Rows, grid: &Grid, column: &Column) -> Result<ScalarBuffer<f64>> {
         let merge = if matches!(self, Self::Numbers(_)) { Merge::Mean } else { Merge::Same };
         self.scatter(rows, grid, column, merge)
     }
 
-    fn scatter(&self, rows: &Rows, grid: &Grid, column: &Column, merge: Merge) -> Result<Vec<f64>> {
+    fn scatter(&self, rows: &Rows, grid: &Grid, column: &Column, merge: Merge) -> Result<ScalarBuffer<f64>> {
         let conflict = |first, second| {
             Error::data(format!(
                 "column `{}`{}: {} have the same time but different categories, which data.duplicates cannot combine",
@@ -82,6 +80,12 @@ impl Cells {
             ))
         };
         grid.scatter(rows, |row| self.get(row), merge, conflict)
+    }
+
+    /// How many of each cell's rows have a value, or NaN if none has.
+    pub(super) fn tally(&self, rows: &Rows, grid: &Grid) -> Result<ScalarBuffer<f64>> {
+        let one = |row| if self.get(row).is_nan() { f64::NAN } else { 1.0 };
+        grid.scatter(rows, one, Merge::Sum, |_, _| unreachable!("a sum has no conflicts"))
     }
 
     /// The one value of each series. Rows may leave it out, but not contradict it.
@@ -105,13 +109,12 @@ impl Cells {
     }
 }
 
-pub(super) fn target(rows: &Rows, grid: &Grid, column: &Column, cells: &Cells) -> Result<Vec<f64>> {
-    let merge = if rows.config.duplicates == Duplicates::Sum { Merge::Sum } else { Merge::Mean };
-    cells.scatter(rows, grid, column, merge)
+pub(super) fn target(rows: &Rows, grid: &Grid, column: &Column, cells: &Cells) -> Result<ScalarBuffer<f64>> {
+    cells.scatter(rows, grid, column, Merge::of_targets(rows.config.duplicates))
 }
 
 /// The weights on the grid. Only a row with no target value may go without one.
-pub(super) fn weight(rows: &Rows, grid: &Grid, column: &Column, targets: &[Cells]) -> Result<Vec<f64>> {
+pub(super) fn weight(rows: &Rows, grid: &Grid, column: &Column, targets: &[Cells]) -> Result<ScalarBuffer<f64>> {
     let weights = rows.table.numbers(column, rows.config)?;
     for (row, &weight) in weights.iter().enumerate() {
         if weight < 0.0 || weight.is_infinite() {
@@ -125,12 +128,12 @@ pub(super) fn weight(rows: &Rows, grid: &Grid, column: &Column, targets: &[Cells
             return Err(rows.error(column, row, "the weight is missing; give the row one, or 0 to leave it out"));
         }
     }
-    if !weights.iter().any(|&weight| weight > 0.0) {
+    if rows.earlier == 0 && !weights.iter().any(|&weight| weight > 0.0) {
         return Err(Error::data(format!("every weight in column `{}` is 0, so no row would count", column.name())));
     }
-    let mut weights = Cells::Numbers(weights).scatter(rows, grid, column, Merge::Mean)?;
-    weights.iter_mut().filter(|weight| weight.is_nan()).for_each(|weight| *weight = 0.0);
-    Ok(weights)
+    let weights = Cells::Numbers(weights).scatter(rows, grid, column, Merge::Mean)?;
+    let or_zero = |cell: usize| if weights[cell].is_nan() { 0.0 } else { weights[cell] };
+    Parts::new(weights.len(), rows.threads).buffer(rows.table.scratch(), "the weights", or_zero)
 }
 
 pub(super) fn count_missing(rows: &Rows, values: &[f64]) -> Result<usize> {
@@ -140,18 +143,6 @@ pub(super) fn count_missing(rows: &Rows, values: &[f64]) -> Result<usize> {
 
 pub(super) fn missing(values: &[f64]) -> usize {
     values.iter().filter(|value| value.is_nan()).count()
-}
-
-/// The warning for a covariate that is missing on rows that exist.
-pub(super) fn missing_covariate(
-    rows: &Rows,
-    grid: &Grid,
-    covariate: &Covariate,
-    values: &[f64],
-) -> Result<Option<Warning>> {
-    let count = count_missing(rows, values)? - if covariate.role == Role::Static { 0 } else { grid.gaps() };
-    let message = || format!("{} in covariate `{}` masked", counted(count, "missing value"), covariate.name);
-    Ok((count > 0).then(|| Warning::new("missing_covariates", message())))
 }
 
 /// "1 gap", "2 gaps".

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow_buffer::ScalarBuffer;
 use foldhash::HashMap;
 
 use super::columns::Cells;
@@ -27,7 +28,7 @@ pub(super) struct Future {
 
 /// One covariate of a future table.
 pub(super) struct Ahead {
-    values: Vec<f64>,
+    values: ScalarBuffer<f64>,
     /// Those of the history and of this table, sorted.
     pub(super) categories: Arc<[String]>,
     /// The code among those for each of the history's.

@@ -6,6 +6,9 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use arrow_buffer::ScalarBuffer;
+
+use super::buckets::Buckets;
 use super::parts::Parts;
 use super::rows::Rows;
 use super::timeline::refuse_outliers;
@@ -18,7 +21,12 @@ use crate::memory;
 const MAX_STEPS_PER_ROW: usize = 100;
 const SPARE_STEPS: usize = 1_000_000;
 /// Cells are indexed by `u32`, as rows are.
-const MAX_STEPS: usize = 4_000_000_000;
+pub(super) const MAX_STEPS: usize = 4_000_000_000;
+
+/// The threads of a pass keep no more extents than this between them, unless one alone has to.
+const MAX_EXTENTS: usize = 1 << 21;
+
+const COLUMN: &str = "a column of the dataset";
 
 /// The cell of a row that has none.
 const NOWHERE: u32 = u32::MAX;
@@ -78,20 +86,30 @@ impl Extent {
         step: impl Fn(usize) -> Result<Option<i64>> + Sync,
     ) -> Result<Vec<(usize, Self)>> {
         let groups = &rows.groups;
-        let mut parts = rows.parts().of_at_least(8 * groups.count).map(|part| {
-            let mut extents = memory::filled(groups.count, Self::EMPTY, "the series")?;
-            for row in part {
-                if let Some(step) = step(row)? {
-                    extents[groups.of(row)].include(Self { first: step, last: step, rows: 1, row: row as u32 });
+        let most_parts = (MAX_EXTENTS / groups.count).max(1);
+        let mut parts =
+            rows.parts().of_at_least((8 * groups.count).max(rows.count().div_ceil(most_parts))).map(|part| {
+                let mut extents = memory::filled(groups.count, Self::EMPTY, "the series")?;
+                for row in part {
+                    if let Some(step) = step(row)? {
+                        extents[groups.of(row)].include(Self { first: step, last: step, rows: 1, row: row as u32 });
+                    }
                 }
-            }
-            Ok(extents)
-        })?;
+                Ok(extents)
+            })?;
         let mut extents = parts.pop().unwrap_or_default();
         for part in parts {
             extents.iter_mut().zip(part).for_each(|(extent, other)| extent.include(other));
         }
         Ok(extents.into_iter().enumerate().filter(|(_, extent)| extent.rows > 0).collect())
+    }
+
+    /// The extent of every series, in the order of their keys.
+    pub(super) fn in_order(rows: &Rows, calendar: &Calendar, locator: &Locator) -> Result<Vec<(usize, Self)>> {
+        let step = |row: usize| locator.step(rows.ticks[row]).map(Some).ok_or_else(|| rows.off_grid(row, calendar));
+        let extents = Self::of_groups(rows, step)?;
+        let key_rows: Vec<usize> = extents.iter().map(|(_, extent)| extent.row as usize).collect();
+        Ok(rows.keys.take(&key_rows).order(extents.len()).into_iter().map(|at| extents[at]).collect())
     }
 }
 
@@ -104,6 +122,40 @@ pub(super) enum Merge {
     Same,
 }
 
+impl Merge {
+    pub(super) fn of_targets(duplicates: Duplicates) -> Self {
+        if duplicates == Duplicates::Sum { Self::Sum } else { Self::Mean }
+    }
+
+    /// Gives `put` the one value of each cell in `repeats`, which are cells with their rows, ascending. Rows that are
+    /// NaN are passed over. The error is two rows that had to agree.
+    fn apply(
+        self,
+        repeats: &[(u32, u32)],
+        value: impl Fn(usize) -> f64,
+        mut put: impl FnMut(usize, f64),
+    ) -> Result<(), [usize; 2]> {
+        let mut present = Vec::new();
+        for same in repeats.chunk_by(|a, b| a.0 == b.0) {
+            present.clear();
+            present
+                .extend(same.iter().map(|&(_, row)| (value(row as usize), row)).filter(|(value, _)| !value.is_nan()));
+            // Rounding makes a sum depend on its order, which therefore must not be that of the rows.
+            present.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            let terms = present.iter().map(|(value, _)| value);
+            let merged = match (self, present.first().zip(present.last())) {
+                (_, None) => f64::NAN,
+                (Self::Mean | Self::Same, Some((least, greatest))) if least.0 == greatest.0 => least.0,
+                (Self::Sum, _) => terms.sum(),
+                (Self::Mean, _) => terms.map(|value| value / present.len() as f64).sum(),
+                (Self::Same, Some((&(_, a), &(_, b)))) => return Err([a.min(b) as usize, a.max(b) as usize]),
+            };
+            put(same[0].0 as usize, if merged.is_finite() { merged } else { f64::NAN });
+        }
+        Ok(())
+    }
+}
+
 /// The cell of each row of a table.
 #[derive(Debug)]
 pub(super) struct Grid {
@@ -113,25 +165,26 @@ pub(super) struct Grid {
     pub(super) key_rows: Vec<usize>,
     pub(super) len: usize,
     /// `None` when each row's cell is the row's own number, as in a sorted table without gaps.
-    cells: Option<Vec<u32>>,
+    cells: Option<ScalarBuffer<u32>>,
     /// A bit for each cell that has a row. Empty when `cells` is `None`.
     filled: Vec<u64>,
     /// The cells that have several rows, with each of those rows, ascending.
     repeats: Vec<(u32, u32)>,
+    /// For a table on disk, in the place of `repeats`: the rows in buckets, and their cells once they are dealt.
+    buckets: Option<(Buckets, ScalarBuffer<u32>)>,
+    /// A bit for each cell that has several rows. Empty if none has.
+    repeated: Vec<u64>,
 }
 
 impl Grid {
     /// The grid on which each series runs from its first row to its last.
     pub(super) fn new(rows: &Rows, calendar: &Calendar) -> Result<Self> {
         let locator = rows.locator(calendar)?;
-        let step = |row: usize| locator.step(rows.ticks[row]);
-        let extents = Extent::of_groups(rows, |row| step(row).map(Some).ok_or_else(|| rows.off_grid(row, calendar)))?;
+        let extents = Extent::in_order(rows, calendar, &locator)?;
         if extents.iter().any(|(_, extent)| extent.steps() / 2 >= extent.rows as usize) {
             refuse_outliers(rows, calendar)?;
         }
-        let key_rows: Vec<usize> = extents.iter().map(|(_, extent)| extent.row as usize).collect();
-        let order = rows.keys.take(&key_rows).order(extents.len());
-        Self::lay_out(rows, calendar, &order.into_iter().map(|at| extents[at]).collect::<Vec<_>>(), step)
+        Self::lay_out(rows, calendar, &extents, |row| locator.step(rows.ticks[row]))
     }
 
     /// The grid of these extents of groups, in this order. Rows outside their group's extent are left out.
@@ -157,15 +210,16 @@ impl Grid {
             within.map_or(NOWHERE, |at| offset + at as u32)
         };
         let key_rows = extents.iter().map(|(_, extent)| extent.row as usize).collect();
-        let mut grid = Self { spans, key_rows, len, cells: None, filled: Vec::new(), repeats: Vec::new() };
+        let (cells, filled, repeats, buckets, repeated) = Default::default();
+        let mut grid = Self { spans, key_rows, len, cells, filled, repeats, buckets, repeated };
         let in_place = |mut part: Range<usize>| Ok(part.all(|row| cell(row) as usize == row));
         if len != rows.count() || rows.parts().map(in_place)?.contains(&false) {
-            grid.occupy(rows.parts().collect("the order of the rows", cell)?, rows, calendar)?;
+            grid.occupy(rows.parts().buffer(rows.table.scratch(), "the order of the rows", cell)?, rows, calendar)?;
         }
         Ok(grid)
     }
 
-    fn occupy(&mut self, cells: Vec<u32>, rows: &Rows, calendar: &Calendar) -> Result<()> {
+    fn occupy(&mut self, cells: ScalarBuffer<u32>, rows: &Rows, calendar: &Calendar) -> Result<()> {
         let placed = || cells.iter().enumerate().filter(|(_, cell)| **cell != NOWHERE).map(|(row, &cell)| (cell, row));
         self.filled = memory::filled(self.len.div_ceil(64), 0, "the grid")?;
         let mut repeated = Vec::new();
@@ -183,11 +237,13 @@ impl Grid {
             }
             self.filled[word] |= bit;
         }
-        if !repeated.is_empty() {
-            let repeats = || placed().filter(|&(cell, _)| is_set(&repeated, cell as usize));
-            self.repeats = memory::reserved(repeats().count(), "the repeated times")?;
-            self.repeats.extend(repeats().map(|(cell, row)| (cell, row as u32)));
-            self.repeats.sort_unstable();
+        self.repeated = repeated;
+        if let Some(scratch) = rows.table.scratch() {
+            let buckets = Buckets::new(&cells, self.len, scratch)?;
+            let dealt = if buckets.are_in_order { cells.clone() } else { buckets.deal(&cells, |row| cells[row])? };
+            self.buckets = Some((buckets, dealt));
+        } else {
+            self.repeats = self.repeats_among(&cells, 0..cells.len())?;
         }
         self.cells = Some(cells);
         Ok(())
@@ -205,8 +261,21 @@ impl Grid {
 
     /// The first row of a filled cell. This searches, and is for messages.
     pub(super) fn row_of(&self, cell: usize) -> usize {
-        let search = |cells: &Vec<u32>| cells.iter().position(|&other| other as usize == cell);
+        let search = |cells: &ScalarBuffer<u32>| cells.iter().position(|&other| other as usize == cell);
         self.cells.as_ref().and_then(search).unwrap_or(cell)
+    }
+
+    /// Those of `rows` whose cell has several, each after that cell, ascending.
+    fn repeats_among(&self, cells: &[u32], rows: Range<usize>) -> Result<Vec<(u32, u32)>> {
+        if self.repeated.is_empty() {
+            return Ok(Vec::new());
+        }
+        let chosen =
+            || rows.clone().filter(|&row| cells[row] != NOWHERE && is_set(&self.repeated, cells[row] as usize));
+        let mut repeats = memory::reserved(chosen().count(), "the repeated times")?;
+        repeats.extend(chosen().map(|row| (cells[row], row as u32)));
+        repeats.sort_unstable();
+        Ok(repeats)
     }
 
     /// A column on the grid, with NaN in the cells that have no row. Of rows that share a cell, those that are NaN
@@ -217,11 +286,17 @@ impl Grid {
         value: impl Fn(usize) -> f64 + Sync,
         merge: Merge,
         conflict: impl Fn(usize, usize) -> Error,
-    ) -> Result<Vec<f64>> {
-        const WHAT: &str = "a column of the dataset";
-        let Some(cells) = &self.cells else { return rows.parts().collect(WHAT, value) };
+    ) -> Result<ScalarBuffer<f64>> {
+        let Some(cells) = &self.cells else { return rows.parts().buffer(rows.table.scratch(), COLUMN, value) };
+        if let Some(buckets) = &self.buckets {
+            if buckets.0.are_in_order {
+                return self.scatter_buckets(buckets, cells, value, merge, conflict);
+            }
+            let dealt = buckets.0.deal(cells, value)?;
+            return self.scatter_buckets(buckets, cells, |place| dealt[place], merge, conflict);
+        }
         // Threads write all over the column, and the rows of a shared cell may race; that cell is settled afterwards.
-        let shared = Parts::new(self.len, rows.threads).collect(WHAT, |_| AtomicU64::new(f64::NAN.to_bits()))?;
+        let shared = Parts::new(self.len, rows.threads).collect(COLUMN, |_| AtomicU64::new(f64::NAN.to_bits()))?;
         rows.parts().map(|part| {
             for (row, &cell) in part.clone().zip(&cells[part]) {
                 if let Some(slot) = shared.get(cell as usize) {
@@ -232,25 +307,34 @@ impl Grid {
         })?;
         // The two types have one layout, so this keeps the allocation.
         let mut column: Vec<f64> = shared.into_iter().map(|slot| f64::from_bits(slot.into_inner())).collect();
+        let merged = merge.apply(&self.repeats, value, |cell, merged| column[cell] = merged);
+        merged.map_err(|[first, second]| conflict(first, second))?;
+        Ok(column.into())
+    }
 
-        let mut present = Vec::new();
-        for same in self.repeats.chunk_by(|a, b| a.0 == b.0) {
-            present.clear();
-            present
-                .extend(same.iter().map(|&(_, row)| (value(row as usize), row)).filter(|(value, _)| !value.is_nan()));
-            // Rounding makes a sum depend on its order, which therefore must not be that of the rows.
-            present.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-            let terms = present.iter().map(|(value, _)| value);
-            let merged = match (merge, present.first().zip(present.last())) {
-                (_, None) => f64::NAN,
-                (Merge::Mean | Merge::Same, Some((least, greatest))) if least.0 == greatest.0 => least.0,
-                (Merge::Sum, _) => terms.sum(),
-                (Merge::Mean, _) => terms.map(|value| value / present.len() as f64).sum(),
-                (Merge::Same, Some((&(_, a), &(_, b)))) => return Err(conflict(a.min(b) as usize, a.max(b) as usize)),
-            };
-            column[same[0].0 as usize] = if merged.is_finite() { merged } else { f64::NAN };
+    /// [`Self::scatter`] into a scratch file. `value` goes by the places of the rows once they are dealt.
+    fn scatter_buckets(
+        &self,
+        (buckets, dealt): &(Buckets, ScalarBuffer<u32>),
+        cells: &[u32],
+        value: impl Fn(usize) -> f64,
+        merge: Merge,
+        conflict: impl Fn(usize, usize) -> Error,
+    ) -> Result<ScalarBuffer<f64>> {
+        let mut tape = buckets.scratch.tape()?;
+        let widest = buckets.all.iter().map(|bucket| bucket.cells.len()).max();
+        let mut window = memory::filled(widest.unwrap_or(0), f64::NAN, COLUMN)?;
+        for bucket in &buckets.all {
+            buckets.scratch.check_cancelled()?;
+            let (first, window) = (bucket.cells.start, &mut window[..bucket.cells.len()]);
+            window.fill(f64::NAN);
+            bucket.rows.clone().for_each(|place| window[dealt[place] as usize - first] = value(place));
+            let repeats = self.repeats_among(dealt, bucket.rows.clone())?;
+            let merged = merge.apply(&repeats, &value, |cell, merged| window[cell - first] = merged);
+            merged.map_err(|[a, b]| conflict(bucket.row(cells, a), bucket.row(cells, b)))?;
+            tape.push(window)?;
         }
-        Ok(column)
+        tape.finish()
     }
 }
 
@@ -261,7 +345,12 @@ fn is_set(bits: &[u64], at: usize) -> bool {
 /// The number of cells, if it is within the limits.
 fn checked_len(rows: &Rows, calendar: &Calendar, extents: &[(usize, Extent)]) -> Result<usize> {
     let len = extents.iter().fold(0usize, |len, (_, extent)| len.saturating_add(extent.steps()));
-    let limit = rows.count().saturating_mul(MAX_STEPS_PER_ROW).saturating_add(SPARE_STEPS).min(MAX_STEPS);
+    let limit = rows
+        .count()
+        .saturating_add(rows.earlier)
+        .saturating_mul(MAX_STEPS_PER_ROW)
+        .saturating_add(SPARE_STEPS)
+        .min(MAX_STEPS);
     let Some((_, longest)) = extents.iter().max_by_key(|(_, extent)| extent.steps()).filter(|_| len > limit) else {
         return Ok(len);
     };

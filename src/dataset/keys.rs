@@ -7,12 +7,16 @@ use arrow_buffer::ScalarBuffer;
 use foldhash::HashMap;
 
 use super::parts::Parts;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::scratch::Scratch;
 use crate::table::{Column, NO_LABEL, Text};
 
+/// Passes take memory for each number that a group may have, so no more than these are left unused.
+const MAX_DENSE_GROUPS: usize = 1 << 20;
+
 /// The key columns as labels. There are none for a lone series.
-#[derive(Debug)]
-pub(super) struct Keys(Vec<Text>);
+#[derive(Clone, Debug)]
+pub(super) struct Keys(pub(super) Vec<Text>);
 
 impl Keys {
     pub(super) fn new(columns: &[&Column]) -> Result<Self> {
@@ -44,7 +48,6 @@ impl Keys {
 
     /// The rows in the order of their keys. Numbers come first and by value, whether they were read as text or not.
     pub(super) fn order(&self, rows: usize) -> Vec<usize> {
-        let number = |label: Option<&str>| label.and_then(|label| label.parse().ok()).unwrap_or(f64::INFINITY);
         let mut order: Vec<usize> = (0..rows).collect();
         if rows > 1 {
             let numbers: Vec<Vec<f64>> =
@@ -59,35 +62,48 @@ impl Keys {
         order
     }
 
+    /// How a row's key stands to one of `other` in [`Self::order`].
+    pub(super) fn compare(&self, row: usize, other: &Self, other_row: usize) -> Ordering {
+        let unlike = self.of(row).zip(other.of(other_row)).find(|(a, b)| a != b);
+        unlike.map_or(Ordering::Equal, |(a, b)| number(a).total_cmp(&number(b)).then(a.cmp(&b)))
+    }
+
     /// Numbers the distinct keys, in no particular order.
-    pub(super) fn group(&self, rows: usize, parts: Parts) -> Result<Groups> {
+    pub(super) fn group(&self, rows: usize, parts: Parts, scratch: Option<&Scratch>) -> Result<Groups> {
         let mut groups = Groups { codes: None, count: 1 };
         for text in &self.0 {
             // A missing label takes the code after the last.
             let column = Groups { codes: Some(text.codes.clone()), count: text.labels.len() + 1 };
             let pairs = groups.count.saturating_mul(column.count);
-            groups = if pairs > rows.max(64) {
+            groups = if pairs > rows.clamp(64, MAX_DENSE_GROUPS.max(column.count)) {
                 // Most pairs do not occur, so only those that do are numbered.
                 let mut numbers = HashMap::default();
-                let mut codes = crate::memory::reserved(rows, "the series keys")?;
                 let mut last = (None, 0);
-                codes.extend((0..rows).map(|row| {
-                    let (pair, next) = ((groups.of(row) as u32, column.of(row) as u32), numbers.len() as u32);
-                    if last.0 != Some(pair) {
-                        last = (Some(pair), *numbers.entry(pair).or_insert(next));
+                let codes = Scratch::collect(scratch, rows, "the series keys", |rows, codes| {
+                    for (row, code) in rows.zip(codes) {
+                        let (pair, next) = ((groups.of(row) as u32, column.of(row) as u32), numbers.len() as u32);
+                        if last.0 != Some(pair) {
+                            numbers.try_reserve(1).map_err(|_| Error::limit("out of memory for the series keys"))?;
+                            last = (Some(pair), *numbers.entry(pair).or_insert(next));
+                        }
+                        *code = last.1;
                     }
-                    last.1
-                }));
-                Groups { codes: Some(codes.into()), count: numbers.len().max(1) }
+                    Ok(())
+                })?;
+                Groups { codes: Some(codes), count: numbers.len().max(1) }
             } else if groups.count == 1 {
                 column
             } else {
                 let code = |row| (groups.of(row) * column.count + column.of(row)) as u32;
-                Groups { codes: Some(parts.collect("the series keys", code)?.into()), count: pairs }
+                Groups { codes: Some(parts.buffer(scratch, "the series keys", code)?), count: pairs }
             };
         }
         Ok(groups)
     }
+}
+
+fn number(label: Option<&str>) -> f64 {
+    label.and_then(|label| label.parse().ok()).unwrap_or(f64::INFINITY)
 }
 
 /// A number for each row that is the same within a series. Not every number need be in use.

@@ -6,6 +6,7 @@ use super::rows::Rows;
 use crate::calendar::{Wall, Zone};
 use crate::error::{Result, Warning};
 use crate::memory;
+use crate::scratch::Scratch;
 use crate::table::{Column, TimeUnit, Times, Values};
 
 /// A row whose wall-clock time came twice.
@@ -29,8 +30,8 @@ pub(super) fn localize(rows: &mut Rows, zone: &Zone, values: &[&Column], warning
     let offsets = rows.clock.offsets(Some(zone), &rows.range);
     let wall = |row: usize| offsets.of_wall(rows.clock.seconds(rows.ticks[row]).0);
 
-    let mut instants = rows.parts().collect("the times", |_| 0i64)?;
-    let ambiguous = rows.parts().fill(&mut instants, |part, instants| {
+    let (parts, scratch) = (rows.parts(), rows.table.scratch());
+    let (mut instants, ambiguous) = parts.fill_buffer(scratch, "the times", |part, instants: &mut [i64]| {
         let mut ambiguous = Vec::new();
         for (row, instant) in part.zip(instants) {
             let offset = match wall(row) {
@@ -59,7 +60,7 @@ pub(super) fn localize(rows: &mut Rows, zone: &Zone, values: &[&Column], warning
     if !ambiguous.is_empty() {
         ambiguous.sort_unstable_by_key(|row| (row.group, row.wall, row.row));
         let orders = orders(rows, |row| matches!(wall(row), Wall::Once(_)))?;
-        let mut guessed = Vec::new();
+        let (mut guessed, mut delayed) = (Vec::new(), Vec::new());
         for same in ambiguous.chunk_by_mut(|a, b| (a.group, a.wall) == (b.group, b.wall)) {
             let by_value = |a: &Ambiguous, b: &Ambiguous| {
                 values.iter().fold(Ordering::Equal, |ordering, column| ordering.then(compare(column, a.row, b.row)))
@@ -73,10 +74,17 @@ pub(super) fn localize(rows: &mut Rows, zone: &Zone, values: &[&Column], warning
                     guessed.extend(by_value(&same[0], &same[same.len() - 1]).is_ne().then_some(same[0].row));
                 }
             }
-            for later in &same[same.len().div_ceil(2)..] {
-                instants[later.row] = instants[later.row].saturating_add(later.delay);
-            }
+            delayed.extend(same[same.len().div_ceil(2)..].iter().map(|later| (later.row, later.delay)));
         }
+        delayed.sort_unstable();
+        let mut delayed = delayed.into_iter().peekable();
+        instants = Scratch::collect(scratch, rows.count(), "the times", |part, out| {
+            out.copy_from_slice(&instants[part.clone()]);
+            while let Some((row, delay)) = delayed.next_if(|(row, _)| part.contains(row)) {
+                out[row - part.start] = instants[row].saturating_add(delay);
+            }
+            Ok(())
+        })?;
         if let Some(&row) = guessed.iter().min() {
             let message = format!(
                 "{}{} came twice in {}, and the rows do not show which is meant ({}; {} such in all); a value there \
@@ -90,7 +98,7 @@ pub(super) fn localize(rows: &mut Rows, zone: &Zone, values: &[&Column], warning
             warnings.push(Warning::new("ambiguous_times", message));
         }
     }
-    let times = Times { ticks: instants.into(), unit, zone: Some(zone.name().into()) };
+    let times = Times { ticks: instants, unit, zone: Some(zone.name().into()) };
     rows.set_time(Column::new(rows.time.name(), Values::Times(times)))
 }
 

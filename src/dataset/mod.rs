@@ -3,9 +3,12 @@
 //! `schema` gives the columns their roles, `timeline` finds the calendar, `grid` gives each row its cell, and
 //! `columns` moves the values there. Nothing here depends on the model or on a split of the data.
 
+mod buckets;
 mod build;
+mod census;
 mod columns;
 mod corpus;
+mod distinct;
 mod future;
 mod grid;
 mod history;
@@ -37,6 +40,7 @@ use keys::Keys;
 use output::TimeFormat;
 use plane::Plane;
 pub(crate) use schema::{Covariate, Role, Schema};
+pub use store::Preparer;
 use store::Stored;
 
 use crate::calendar::Calendar;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::rows::Rows;
+use super::rows::{self, Rows};
 use super::schema::TARGET_KEY;
 use super::{Dataset, Series};
 use crate::calendar::{Calendar, Clock, Zone};
@@ -17,7 +17,7 @@ const SERIES_NAMED: usize = 100;
 #[derive(Clone, Debug)]
 pub(super) struct TimeFormat {
     /// A column of that type, with no rows.
-    column: Column,
+    pub(super) column: Column,
     clock: Clock,
 }
 
@@ -35,6 +35,17 @@ impl TimeFormat {
             column = Column::new(column.name(), Values::Times(Times { unit, ..times.clone() }));
         }
         Ok(Self { column, clock })
+    }
+
+    /// That of a column of times or integers.
+    pub(super) fn of(column: Column) -> Result<Self> {
+        Ok(Self { clock: rows::read(&column)?.1, column })
+    }
+
+    pub(super) fn can_tell(&self, calendar: &Calendar, steps: [i64; 2]) -> bool {
+        calendar.is_integers() == self.clock.tick_nanos.is_none()
+            && calendar.fits_ticks(self.clock.tick_nanos.unwrap_or(1))
+            && calendar.ticks(&steps, &self.clock).is_ok()
     }
 }
 

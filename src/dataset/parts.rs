@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use arrow_buffer::{ArrowNativeType, ScalarBuffer};
 use rayon::prelude::*;
 
 use crate::error::Result;
+use crate::scratch::Scratch;
 use crate::threads::Threads;
 
 /// Fewer rows than this take less time than waking a thread.
@@ -47,6 +49,39 @@ impl Parts {
             parts.map(|(part, out)| work(part * self.part_rows..part * self.part_rows + out.len(), out)).collect()
         })?;
         results.into_iter().collect()
+    }
+
+    /// Like [`Self::collect`], but into a file if there is scratch space.
+    pub(super) fn buffer<T: ArrowNativeType>(
+        self,
+        scratch: Option<&Scratch>,
+        what: &str,
+        item: impl Fn(usize) -> T + Sync,
+    ) -> Result<ScalarBuffer<T>> {
+        if scratch.is_none() {
+            return self.collect(what, item).map(Into::into);
+        }
+        let fill = |rows: Range<usize>, out: &mut [T]| {
+            rows.zip(out).for_each(|(row, slot)| *slot = item(row));
+            Ok(())
+        };
+        self.fill_buffer(scratch, what, fill).map(|(items, _)| items)
+    }
+
+    /// Like [`Self::fill`], into a new buffer, which is a file if there is scratch space.
+    pub(super) fn fill_buffer<V: ArrowNativeType, T: Send>(
+        self,
+        scratch: Option<&Scratch>,
+        what: &str,
+        work: impl Fn(Range<usize>, &mut [V]) -> Result<T> + Sync,
+    ) -> Result<(ScalarBuffer<V>, Vec<T>)> {
+        let mut results = Vec::new();
+        let items = Scratch::collect(scratch, self.rows, what, |block, out| {
+            let placed =
+                |part: Range<usize>, out: &mut [V]| work(block.start + part.start..block.start + part.end, out);
+            Self::new(block.len(), self.threads).fill(out, placed).map(|more| results.extend(more))
+        })?;
+        Ok((items, results))
     }
 
     /// The values of `item` for every row. Each thread is the first to touch its share of the memory, which for a

@@ -13,6 +13,9 @@ use crate::error::{Error, Result};
 use crate::table::{Column, MISSING, Table, Values, time_zone};
 use crate::threads::Threads;
 
+/// A longer list of steps would be slower to look up than to work out, and a large share of the heap.
+const MAX_LISTED: usize = 1 << 22;
+
 /// The rows of one table, each with its series and its time.
 pub(super) struct Rows<'a> {
     pub(super) table: &'a Table,
@@ -26,6 +29,8 @@ pub(super) struct Rows<'a> {
     pub(super) clock: Clock,
     /// From the least tick to the greatest.
     pub(super) range: RangeInclusive<i64>,
+    /// The rows of the dataset on disk that these are to join.
+    pub(super) earlier: usize,
 }
 
 impl<'a> Rows<'a> {
@@ -41,8 +46,8 @@ impl<'a> Rows<'a> {
         let time = table.times(time, config)?;
         let (ticks, clock) = read(&time)?;
         let keys = Keys::new(series)?;
-        let groups = keys.group(count, Parts::new(count, threads))?;
-        let mut rows = Self { table, config, threads, keys, groups, time, ticks, clock, range: 0..=0 };
+        let groups = keys.group(count, Parts::new(count, threads), table.scratch())?;
+        let mut rows = Self { table, config, threads, keys, groups, time, ticks, clock, range: 0..=0, earlier: 0 };
         rows.range = rows.checked_range()?;
         Ok(rows)
     }
@@ -92,7 +97,7 @@ impl<'a> Rows<'a> {
         let mut locator = Locator::new(calendar, &self.clock, &self.range);
         if locator.is_slow() && self.groups.count > 4 {
             let (lattice, last) = self.lattice()?;
-            if last < self.count() as u64 / 4 {
+            if last < (self.count() / 4).min(MAX_LISTED) as u64 {
                 locator.list(lattice, last as usize + 1)?;
             }
         }
@@ -124,17 +129,22 @@ impl<'a> Rows<'a> {
         self.error(&self.time, row, message)
     }
 
-    /// "lines 11 and 12".
+    /// "lines 11 and 12", and of which files if there are several.
     pub(super) fn places(&self, first: usize, second: usize) -> String {
+        fn source(place: &str) -> Option<&str> {
+            place.split_once(' ').map(|(_, source)| source)
+        }
         let (first, second) = (self.table.place(first), self.table.place(second));
         match (first.split_once(' '), second.split_once(' ')) {
-            (Some((noun, first)), Some((_, second))) => format!("{noun}s {first} and {second}"),
+            (Some((noun, first)), Some((_, second))) if source(first) == source(second) => {
+                format!("{noun}s {} and {second}", first.split(' ').next().unwrap_or(first))
+            }
             _ => format!("{first} and {second}"),
         }
     }
 }
 
-fn read(time: &Column) -> Result<(ScalarBuffer<i64>, Clock)> {
+pub(super) fn read(time: &Column) -> Result<(ScalarBuffer<i64>, Clock)> {
     match time.values() {
         Values::Integers(ticks) => Ok((ticks.clone(), Clock { tick_nanos: None, zone: None })),
         Values::Times(times) => {

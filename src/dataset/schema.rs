@@ -163,6 +163,12 @@ impl<'a> Roles<'a> {
         })
     }
 
+    /// Those of a dataset, weights and all.
+    pub(super) fn find_weighted(table: &'a Table, schema: &Schema) -> Result<Self> {
+        let weight = schema.weight.as_deref().map(|name| table.require(name, "data.weight")).transpose()?;
+        Ok(Self { weight, ..Self::find(table, schema)? })
+    }
+
     /// The columns whose values go on the grid.
     pub(super) fn values(&self) -> Vec<&'a Column> {
         self.targets

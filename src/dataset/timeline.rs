@@ -1,11 +1,8 @@
 //! Settling the calendar of a table, and refusing times that no calendar explains.
 
-use std::borrow::Cow;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-use super::grid::Grid;
+use super::distinct::distinct;
+use super::grid::{Grid, MAX_STEPS};
 use super::localize::localize;
-use super::parts::Parts;
 use super::rows::Rows;
 use crate::calendar::{Calendar, Contradiction, Frequency, Locator, Observed, Zone};
 use crate::error::{Error, Result, Warning};
@@ -60,11 +57,12 @@ pub(super) fn adopt(
     values: &[&Column],
     warnings: &mut Vec<Warning>,
 ) -> Result<()> {
+    let owner = if rows.earlier > 0 { "dataset" } else { "model" };
     if calendar.is_integers() != rows.clock.tick_nanos.is_none() {
         let [has, wants] =
             if calendar.is_integers() { ["dates", "plain integers"] } else { ["plain integers", "dates"] };
         return Err(Error::data(format!(
-            "column `{}` holds {has}, but the model's times are {wants}",
+            "column `{}` holds {has}, but the {owner}'s times are {wants}",
             rows.time.name()
         )));
     }
@@ -72,7 +70,7 @@ pub(super) fn adopt(
     let of_times = |warning: &Warning| warning.message.starts_with(&format!("column `{}`", rows.time.name()));
     if calendar.zone().is_none() && rows.table.warnings().iter().any(|w| w.code == "mixed_offsets" && of_times(w)) {
         return Err(Error::data(format!(
-            "column `{}` has several offsets from UTC, but the model's times have no zone; give local times without \
+            "column `{}` has several offsets from UTC, but the {owner}'s times have no zone; give local times without \
              offsets, or fit with data.timezone",
             rows.time.name()
         )));
@@ -137,60 +135,29 @@ fn contradiction(rows: &Rows, observed: Observed, frequency: &Frequency, why: Co
     }
 }
 
-/// The distinct ticks, ascending. They nearly always lie on a lattice little longer than the table, and are then found
-/// by marking its points.
-fn distinct<'a>(rows: &'a Rows) -> Result<Cow<'a, [i64]>> {
-    const WHAT: &str = "the distinct times";
-    let ticks = &rows.ticks[..];
-    if ticks.is_sorted_by(|a, b| a < b) {
-        return Ok(ticks.into());
-    }
-    let (lattice, last) = rows.lattice()?;
-    let words = last / 64 + 1;
-    if words > ticks.len() as u64 {
-        let mut sorted = rows.parts().collect(WHAT, |row| ticks[row])?;
-        sorted.sort_unstable();
-        sorted.dedup();
-        return Ok(sorted.into());
-    }
-    let marks = Parts::new(words as usize, rows.threads).collect(WHAT, |_| AtomicU64::new(0))?;
-    rows.parts().map(|part| {
-        for index in ticks[part].iter().filter_map(|&tick| lattice.index(tick)) {
-            let (word, bit) = (&marks[(index / 64) as usize], 1 << (index % 64));
-            // In a panel most times are marked already, and reading alone keeps the threads out of each other's way.
-            if word.load(Relaxed) & bit == 0 {
-                word.fetch_or(bit, Relaxed);
-            }
-        }
-        Ok(())
-    })?;
-    let mut found = memory::reserved(marks.iter().map(|word| word.load(Relaxed).count_ones() as usize).sum(), WHAT)?;
-    for (at, word) in marks.into_iter().enumerate() {
-        let mut bits = word.into_inner();
-        while bits != 0 {
-            found.push(lattice.value(at as u64 * 64 + u64::from(bits.trailing_zeros())));
-            bits &= bits - 1;
-        }
-    }
-    Ok(found.into())
-}
-
 /// Refuses a few times that stand further from all the others than those span, as a mistyped year does. It would
 /// otherwise stretch its series over a long gap, or move the forecast to the wrong century.
 pub(super) fn refuse_outliers(rows: &Rows, calendar: &Calendar) -> Result<()> {
-    const LEAST_STEPS: f64 = 20.0;
-    const LEAST_SECONDS: f64 = 300.0 * 86_400.0;
     let ticks = distinct(rows)?;
     let locator = Locator::new(calendar, &rows.clock, &rows.range);
-    let step = |at: usize| locator.step(ticks[at]).unwrap_or(0);
+    let Some(body) = body(ticks.len(), |at| locator.step(ticks[at]).unwrap_or(0), calendar) else { return Ok(()) };
+    let [first, last] = body.map(|at| ticks[at]);
+    let (is_within, ends) = (|row| (first..=last).contains(&rows.ticks[row]), [first, last]);
+    let in_body = memory::filled(rows.groups.count, false, "the series")?;
+    refuse_strays(rows, is_within, in_body, ends.map(|tick| rows.clock.describe(tick)))
+}
+
+/// The first and the last of so many ascending steps that are no outliers, unless none is.
+pub(super) fn body(count: usize, step: impl Fn(usize) -> i64, calendar: &Calendar) -> Option<[usize; 2]> {
+    const LEAST_STEPS: f64 = 20.0;
+    const LEAST_SECONDS: f64 = 300.0 * 86_400.0;
     let distance = |from: usize, to: usize| step(to).abs_diff(step(from)) as f64;
     let least_gap = calendar.step_seconds().map_or(0.0, |seconds| LEAST_SECONDS / seconds).max(LEAST_STEPS);
-    let count = ticks.len();
     if count < 4 {
-        return Ok(());
+        return None;
     }
     // The body is what remains without the few first and last times, grown over every gap that is not too wide.
-    let few = (count / 100).max(3).min((count - 2) / 2);
+    let few = (count / 100).clamp(3, MAX_STEPS / 100).min((count - 2) / 2);
     let (mut first, mut last) = (few, count - 1 - few);
     loop {
         let widest = distance(first, last).max(least_gap);
@@ -199,30 +166,30 @@ pub(super) fn refuse_outliers(rows: &Rows, calendar: &Calendar) -> Result<()> {
         } else if last + 1 < count && distance(last, last + 1) <= widest {
             last += 1;
         } else {
-            break;
+            return Some([first, last]).filter(|body| *body != [0, count - 1]);
         }
     }
-    let body = ticks[first]..=ticks[last];
-    if body == rows.range {
-        return Ok(());
-    }
+}
+
+/// Refuses a row outside the body of the times, which has these `ends`, if its series has one within. `in_body` has
+/// the groups that are known to.
+pub(super) fn refuse_strays(
+    rows: &Rows,
+    is_within: impl Fn(usize) -> bool,
+    mut in_body: Vec<bool>,
+    [first, last]: [String; 2],
+) -> Result<()> {
     // A series that lies wholly apart from the others stretches over nothing.
-    let mut in_body = memory::filled(rows.groups.count, false, "the series")?;
-    (0..rows.count())
-        .filter(|&row| body.contains(&rows.ticks[row]))
-        .for_each(|row| in_body[rows.groups.of(row)] = true);
-    match (0..rows.count()).find(|&row| !body.contains(&rows.ticks[row]) && in_body[rows.groups.of(row)]) {
-        None => Ok(()),
-        Some(row) => {
-            let [time, first, last] =
-                [rows.ticks[row], ticks[first], ticks[last]].map(|tick| rows.clock.describe(tick));
-            let message = format!(
-                "{time} lies far from the other times, which run from {first} to {last}; correct it if it is mistyped, \
-                 or remove the row"
-            );
-            Err(rows.error(&rows.time, row, message))
-        }
-    }
+    (0..rows.count()).filter(|&row| is_within(row)).for_each(|row| in_body[rows.groups.of(row)] = true);
+    let Some(row) = (0..rows.count()).find(|&row| !is_within(row) && in_body[rows.groups.of(row)]) else {
+        return Ok(());
+    };
+    let message = format!(
+        "{} lies far from the other times, which run from {first} to {last}; correct it if it is mistyped, or remove \
+         the row",
+        rows.clock.describe(rows.ticks[row])
+    );
+    Err(rows.error(&rows.time, row, message))
 }
 
 /// Refuses an inferred calendar on which hardly any row is one step after another of its series. Such a calendar is

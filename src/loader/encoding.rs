@@ -180,7 +180,10 @@ impl Encoding {
                 new[code as usize] = true;
             }
             new.iter_mut().zip(Self::recode(levels, labels)).for_each(|(new, code)| *new &= code.is_nan());
+            let known = levels.len();
             levels.extend(labels.iter().zip(new).filter(|(_, new)| *new).map(|(label, _)| label.clone()));
+            // The model must not depend on which categories came by an append.
+            levels[known..].sort_unstable();
             codes = codes.max(levels.len());
         }
         if codes > MAX_CODES {
@@ -242,12 +245,9 @@ impl Encoding {
 
     /// The model's code for each of a dataset's categories, NaN for those it has not seen.
     pub(crate) fn recode(levels: &[String], labels: &[String]) -> Vec<f32> {
-        let mut codes = vec![f32::NAN; labels.len()];
-        for (code, level) in levels.iter().enumerate() {
-            if let Ok(position) = labels.binary_search(level) {
-                codes[position] = code as f32;
-            }
-        }
+        let known: foldhash::HashMap<&String, usize> = levels.iter().zip(0..).collect();
+        let mut codes: Vec<f32> =
+            labels.iter().map(|label| known.get(label).map_or(f32::NAN, |&code| code as f32)).collect();
         let spellings = LazyCell::new(|| Spellings::of(levels.iter().zip(0u32..)));
         for (code, label) in codes.iter_mut().zip(labels).filter(|(code, _)| code.is_nan()) {
             *code = spellings.find(label).map_or(f32::NAN, |code| code as f32);

@@ -51,6 +51,17 @@ pub(crate) struct Labels {
 }
 
 impl Labels {
+    /// From what [`Self::parts`] gives. `None` if it is not that.
+    pub(crate) fn from_parts(bytes: Vec<u8>, ends: Vec<usize>) -> Option<Self> {
+        let text = String::from_utf8(bytes).ok()?;
+        (ends.is_sorted() && ends.iter().all(|&end| text.is_char_boundary(end))).then_some(Self { text, ends })
+    }
+
+    /// The labels end to end, and where each one ends.
+    pub(crate) fn parts(&self) -> (&str, &[usize]) {
+        (&self.text, &self.ends)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.ends.len()
     }
@@ -112,7 +123,7 @@ impl Interner {
     }
 
     /// Makes room for so many more labels of so many bytes in all.
-    fn reserve(&mut self, count: usize, bytes: usize) -> Result<()> {
+    pub(super) fn reserve(&mut self, count: usize, bytes: usize) -> Result<()> {
         let Self { labels, codes, hasher, .. } = self;
         codes.try_reserve(count, |&code| hasher.hash_one(labels.bytes(code))).map_err(|_| out_of_memory())?;
         labels.text.try_reserve(bytes).map_err(|_| out_of_memory())?;

@@ -6,14 +6,17 @@
 mod arrow;
 mod cells;
 mod column;
+mod concat;
 mod csv;
 mod hdf5;
 mod holidays;
+mod kind;
 mod labels;
 mod limits;
 mod read;
 mod roles;
 mod spelling;
+mod spool;
 mod style;
 #[cfg(test)]
 mod tests;
@@ -27,9 +30,11 @@ pub use column::Column;
 pub(crate) use column::{MISSING, Values};
 use foldhash::HashSet;
 pub use holidays::{holiday_regions, holidays};
-pub(crate) use labels::{NO_LABEL, Text};
+pub(crate) use kind::Kind;
+pub(crate) use labels::{Labels, NO_LABEL, Text};
 use serde_json::{Value, json};
 pub(crate) use spelling::DateOrder;
+pub(crate) use spool::Spool;
 pub(crate) use style::Style;
 pub use times::TimeUnit;
 pub(crate) use times::{Times, time_zone};
@@ -56,6 +61,7 @@ enum Format {
     Parquet,
     Arrow,
     Hdf5,
+    Spooled(Box<spool::Spooled>),
 }
 
 impl Contents {
@@ -142,7 +148,7 @@ impl Table {
     /// `columns` with its `name`, `type` and count of `missing` values.
     pub fn describe(&self) -> Value {
         let (format, dialect) = match &self.0.format {
-            Format::Memory => ("memory", None),
+            Format::Memory | Format::Spooled(_) => ("memory", None),
             Format::Csv(dialect) => ("csv", Some(dialect.describe())),
             Format::Parquet => ("parquet", None),
             Format::Arrow => ("arrow", None),
@@ -166,6 +172,7 @@ impl Table {
     pub(crate) fn place(&self, row: usize) -> String {
         match &self.0.format {
             Format::Csv(dialect) => format!("line {}", dialect.line(row)),
+            Format::Spooled(spooled) => spooled.place(None, row),
             _ => format!("row {}", row + 1),
         }
     }

@@ -40,33 +40,54 @@ impl Table {
     /// `config.data` says which columns are keys, which stay exactly as typed, and settles ambiguous spellings.
     pub fn read(path: &Path, config: &Config) -> Result<Self> {
         let started = Instant::now();
-        let failed = |cause| Error::io("read", path, &cause);
-        let mut file = File::open(path).map_err(failed)?;
-        let head = read_head(&mut file).map_err(failed)?;
-        // A pipe cannot seek, and is read like any stream.
-        let contents = if head.starts_with(PARQUET) && file.rewind().is_ok() {
-            arrow::read_parquet_file(file, Threads::new(&config.run))
-        } else if head.starts_with(ARROW_FILE) && file.rewind().is_ok() {
-            arrow::read_ipc_file(file)
-        } else if let Some(medium) = Medium::open(path).ok().filter(is_hdf5) {
-            hdf5::read(medium, &config.data)
-        } else {
-            read_stream(&head, &mut file, config)
-        };
-        finish(contents, path.display(), started)
+        read_file(path, config, None).map(|contents| finish(contents, started))
     }
 
     /// Reads what [`Table::read`] does from a stream, such as standard input. Errors call it by `name`.
     pub fn from_reader(mut reader: impl Read + Send, name: &str, config: &Config) -> Result<Self> {
         let started = Instant::now();
-        let head = read_head(&mut reader).map_err(read_error);
-        finish(head.and_then(|head| read_stream(&head, &mut reader, config)), name, started)
+        read_from(&mut reader, name, config, None).map(|contents| finish(contents, started))
     }
 }
 
-fn finish(contents: Result<Contents>, name: impl std::fmt::Display, started: Instant) -> Result<Table> {
-    let contents = contents.map_err(|error| error.at(name))?;
-    Ok(Table(Arc::new(Contents { read_time: started.elapsed(), ..contents })))
+/// Takes a file's rows in chunks, as they are read. What the reader gives back is then only the last of them.
+pub(super) struct Sink<'a> {
+    /// About how large a chunk is to be.
+    pub(super) cells: usize,
+    /// Whether the column of this name, in a file with those names, needs to be decoded.
+    pub(super) is_wanted: &'a (dyn Fn(&str, &[&str]) -> bool + Sync),
+    pub(super) accept: &'a mut (dyn FnMut(Contents) -> Result<()> + Send),
+}
+
+pub(super) fn read_file(path: &Path, config: &Config, sink: Option<&mut Sink>) -> Result<Contents> {
+    let failed = |cause| Error::io("read", path, &cause);
+    let mut file = File::open(path).map_err(failed)?;
+    let head = read_head(&mut file).map_err(failed)?;
+    // A pipe cannot seek, and is read like any stream.
+    let contents = if head.starts_with(PARQUET) && file.rewind().is_ok() {
+        arrow::read_parquet_file(file, Threads::new(&config.run), sink)
+    } else if head.starts_with(ARROW_FILE) && file.rewind().is_ok() {
+        arrow::read_ipc_file(file, sink)
+    } else if let Some(medium) = Medium::open(path).ok().filter(is_hdf5) {
+        hdf5::read(medium, &config.data)
+    } else {
+        read_stream(&head, &mut file, config, sink)
+    };
+    contents.map_err(|error| error.at(path.display()))
+}
+
+pub(super) fn read_from(
+    reader: &mut (impl Read + Send),
+    name: &str,
+    config: &Config,
+    sink: Option<&mut Sink>,
+) -> Result<Contents> {
+    let head = read_head(reader).map_err(read_error);
+    head.and_then(|head| read_stream(&head, reader, config, sink)).map_err(|error| error.at(name))
+}
+
+fn finish(contents: Contents, started: Instant) -> Table {
+    Table(Arc::new(Contents { read_time: started.elapsed(), ..contents }))
 }
 
 fn read_head(source: &mut impl Read) -> io::Result<Vec<u8>> {
@@ -76,25 +97,31 @@ fn read_head(source: &mut impl Read) -> io::Result<Vec<u8>> {
 }
 
 /// Reads `head` and then `rest`.
-fn read_stream(head: &[u8], rest: &mut (dyn Read + Send), config: &Config) -> Result<Contents> {
+fn read_stream(
+    head: &[u8],
+    rest: &mut (dyn Read + Send),
+    config: &Config,
+    sink: Option<&mut Sink>,
+) -> Result<Contents> {
     if !head.starts_with(GZIP) {
-        return read_plain(head, rest, config);
+        return read_plain(head, rest, config, sink);
     }
     let mut plain = Gunzip { decoder: MultiGzDecoder::new(Counted { source: head.chain(rest), bytes: 0 }), bytes: 0 };
-    let contents = read_plain(&read_head(&mut plain).map_err(read_error)?, &mut plain, config).map_err(|error| {
-        // The size of the file gives no idea of why the memory ran out.
-        let (packed, expanded) = (plain.decoder.get_ref().bytes as f64 / 1e6, plain.bytes as f64 / 1e6);
-        match error.message().ends_with(out_of_memory().message()) {
-            true => error.at(format_args!("{packed:.1} MB of gzip have expanded to {expanded:.0} MB so far")),
-            false => error,
-        }
-    })?;
+    let contents =
+        read_plain(&read_head(&mut plain).map_err(read_error)?, &mut plain, config, sink).map_err(|error| {
+            // The size of the file gives no idea of why the memory ran out.
+            let (packed, expanded) = (plain.decoder.get_ref().bytes as f64 / 1e6, plain.bytes as f64 / 1e6);
+            match error.message().ends_with(out_of_memory().message()) {
+                true => error.at(format_args!("{packed:.1} MB of gzip have expanded to {expanded:.0} MB so far")),
+                false => error,
+            }
+        })?;
     // The checksum comes last, after the point where an Arrow stream ends.
     io::copy(&mut plain, &mut io::sink()).map_err(read_error)?;
     Ok(Contents { gzip: true, ..contents })
 }
 
-fn read_plain(head: &[u8], rest: &mut (dyn Read + Send), config: &Config) -> Result<Contents> {
+fn read_plain(head: &[u8], rest: &mut (dyn Read + Send), config: &Config, sink: Option<&mut Sink>) -> Result<Contents> {
     let threads = Threads::new(&config.run);
     let mut source = head.chain(rest);
     let mut whole = || {
@@ -102,17 +129,17 @@ fn read_plain(head: &[u8], rest: &mut (dyn Read + Send), config: &Config) -> Res
         source.read_to_end(&mut bytes).map(|_| Bytes::from(bytes)).map_err(read_error)
     };
     if head.starts_with(PARQUET) {
-        arrow::read_parquet(whole()?, threads)
+        arrow::read_parquet(whole()?, threads, sink)
     } else if head.starts_with(ARROW_FILE) {
-        arrow::read_ipc_file(Cursor::new(whole()?))
+        arrow::read_ipc_file(Cursor::new(whole()?), sink)
     } else if head.starts_with(HDF5) {
         hdf5::read(Medium::Memory(whole()?), &config.data)
     } else if head.starts_with(ARROW_STREAM) {
-        arrow::read_ipc_stream(source)
+        arrow::read_ipc_stream(source, sink)
     } else if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| head.starts_with(magic)) {
         Err(Error::data(format!("the file is {what}; save it as CSV, Parquet or Arrow, plain or with gzip")))
     } else {
-        csv::read(head, &mut source, &config.data, threads, csv::BLOCK_BYTES)
+        csv::read(head, &mut source, &config.data, threads, csv::BLOCK_BYTES, sink)
     }
 }
 

@@ -26,7 +26,11 @@ impl Table {
             Values::Floats(values) => Ok(values.clone()),
             Values::Integers(values) => map(values, |value| if value == MISSING { f64::NAN } else { value as f64 }),
             Values::Text(text) => {
-                let habit = if let Format::Csv(dialect) = &self.0.format { dialect.habit } else { Habit::Plain };
+                let habit = match &self.0.format {
+                    Format::Csv(dialect) => dialect.habit,
+                    Format::Spooled(spooled) => spooled.habit,
+                    _ => Habit::Plain,
+                };
                 let labels = text.labels_in_use();
                 let numbers = read_numbers(&labels, config.decimal.given().map(Mark::new), habit);
                 text.spread(&numbers.map_err(|misread| self.misread(column, text, misread))?.values, f64::NAN)
@@ -83,7 +87,11 @@ impl Table {
 
     fn misread(&self, column: &Column, text: &Text, Misread { index, reason }: Misread) -> Error {
         let row = text.codes.iter().position(|&code| code as usize == index).unwrap_or(0);
-        Error::data(format!("column `{}`, {}: {} {reason}", column.name, self.place(row), quoted(&text.labels[index])))
+        let place = match &self.0.format {
+            Format::Spooled(spooled) => spooled.place(Some(column), row),
+            _ => self.place(row),
+        };
+        Error::data(format!("column `{}`, {place}: {} {reason}", column.name, quoted(&text.labels[index])))
     }
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::spelling::{DateOrder, Habit, read_times};
+use super::spelling::{DateOrder, Habit, Mark, read_times};
 use super::{Column, Format, MISSING, Table, Times, Values};
 use crate::config::{Auto, DataConfig};
 
@@ -17,6 +17,21 @@ pub(crate) struct Style {
 }
 
 impl Style {
+    /// That of a CSV file.
+    pub(super) fn of(separator: u8, habit: Habit, date_order: Option<DateOrder>) -> Self {
+        // Between commas, no number is left open.
+        let decimal = match habit {
+            Habit::Proven(mark) if separator != b',' => Some((char::from(separator), mark.char())),
+            _ => None,
+        };
+        Self { date_order, decimal }
+    }
+
+    /// What it says of numbers in a file with this separator.
+    pub(super) fn habit(self, separator: u8) -> Option<Habit> {
+        self.decimal.filter(|(own, _)| *own == char::from(separator)).map(|(_, mark)| Habit::Proven(Mark::new(mark)))
+    }
+
     /// This style, with `other` where it says nothing.
     pub(crate) fn or(self, other: Self) -> Self {
         Self { date_order: self.date_order.or(other.date_order), decimal: self.decimal.or(other.decimal) }
@@ -41,26 +56,24 @@ impl Style {
 
 impl Table {
     pub(crate) fn style(&self) -> Style {
-        let Format::Csv(dialect) = &self.0.format else { return Style::default() };
-        // Between commas, no number is left open.
-        let decimal = match dialect.habit {
-            Habit::Proven(mark) if dialect.separator != b',' => Some((char::from(dialect.separator), mark.char())),
-            _ => None,
-        };
-        Style { date_order: dialect.date_order, decimal }
+        match &self.0.format {
+            Format::Csv(dialect) => Style::of(dialect.separator, dialect.habit, dialect.date_order),
+            Format::Spooled(spooled) => spooled.style,
+            _ => Style::default(),
+        }
     }
 }
 
 impl Column {
     /// This column of text as times, in each order of day and month that makes all of it dates.
     pub(crate) fn readings(&self, config: &DataConfig) -> Vec<(DateOrder, Self)> {
-        let Values::Text(text) = &self.values else { return Vec::new() };
-        let labels = text.labels_in_use();
-        let read = |order| {
-            let times = read_times(&labels, config, Some(order)).ok()?.times;
-            let times = Times { ticks: text.spread(&times.ticks, MISSING).ok()?, ..times };
-            Some((order, Self::new(&self.name, Values::Times(times))))
-        };
-        DateOrder::ALL.into_iter().filter_map(read).collect()
+        DateOrder::ALL.into_iter().filter_map(|order| Some((order, self.reading(config, Some(order))?))).collect()
+    }
+
+    /// This column of text as times, in the given order or else in the one that fits.
+    pub(super) fn reading(&self, config: &DataConfig, order: Option<DateOrder>) -> Option<Self> {
+        let Values::Text(text) = &self.values else { return None };
+        let times = read_times(&text.labels_in_use(), config, order).ok()?.times;
+        Some(Self::new(&self.name, Values::Times(Times { ticks: text.spread(&times.ticks, MISSING).ok()?, ..times })))
     }
 }

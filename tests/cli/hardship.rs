@@ -4,12 +4,14 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::process::{Command, Stdio};
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use ferrocast::Dataset;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::Value;
 
+use crate::prepare::rows;
 use crate::{FERROCAST, Folder, Run, csv, daily};
 
 const LONG_FIT: &str = "fit stores.csv --output model --checkpoint checkpoint --resume --horizon 3 \
@@ -79,6 +81,88 @@ fn a_full_disk_is_an_error_and_leaves_the_last_checkpoint_whole() {
     assert!((full.names(), full.read("checkpoint")) == before);
     full.run(&format!("{fit} --resume")).ends_with(0, &["resuming"]);
     assert!(full.read("model") == unbroken.read("model"));
+}
+
+/// A dataset of 200 days, and commands with the days that they give it: in place, in a new file, and afresh.
+fn prepared() -> (Folder, [(&'static str, u64); 3]) {
+    let folder = Folder::new();
+    for (name, days) in [("old.csv", 0..200), ("few.csv", 200..220), ("many.csv", 200..400)] {
+        folder.write(name, rows(60, days));
+    }
+    folder.output(RESET);
+    let commands = [
+        ("prepare few.csv --output data --append", 220),
+        ("prepare many.csv --output data --append", 400),
+        ("prepare old.csv many.csv --output data", 400),
+    ];
+    (folder, commands)
+}
+
+const RESET: &str = "prepare old.csv --output data";
+
+impl Folder {
+    /// Those of the dataset, all of whose values must pass their checksums.
+    fn days(&self) -> u64 {
+        let dataset = Dataset::open(&self.path("data")).unwrap();
+        dataset.verify().unwrap();
+        dataset.describe()["rows"].as_u64().unwrap() / 60
+    }
+
+    fn sizes(&self) -> Vec<u64> {
+        let entries = fs::read_dir(self.path("data")).unwrap();
+        let mut sizes: Vec<u64> = entries.map(|entry| entry.unwrap().metadata().unwrap().len()).collect();
+        sizes.sort_unstable();
+        sizes
+    }
+}
+
+#[test]
+fn a_prepare_or_an_append_killed_at_random_moments_leaves_a_whole_dataset() {
+    let ((folder, commands), mut random, mut kills) = (prepared(), 0x5eed_u64, 0);
+    for (command, days) in commands {
+        let started = Instant::now();
+        folder.output(command);
+        let (usual, sizes) = (started.elapsed(), folder.sizes());
+        folder.output(RESET);
+        for _ in 0..12 {
+            random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            let mut child = folder.command(command).stdout(Stdio::null()).spawn().unwrap();
+            // The writing comes last, and so do most of the kills.
+            sleep(usual.mul_f64(((random >> 33) as f64 / 2f64.powi(31)).sqrt()));
+            child.kill().unwrap();
+            kills += u32::from(child.wait().unwrap().code().is_none());
+            if folder.days() != 200 {
+                assert_eq!(folder.days(), days);
+                folder.output(RESET);
+            }
+        }
+        folder.output(command);
+        assert_eq!((folder.days(), folder.sizes()[2..].to_vec()), (days, sizes[2..].to_vec()));
+        folder.output(RESET);
+    }
+    assert!(kills > 0, "the commands are too short to be interrupted");
+}
+
+#[test]
+fn a_disk_that_fills_at_any_stage_leaves_the_previous_dataset_whole() {
+    let (folder, commands) = prepared();
+    for (command, days) in commands {
+        let (before, mut blocks) = (folder.sizes(), 1);
+        loop {
+            // Without the trap, the signal kills the command in the very write that passes the limit.
+            let killed = folder.run_within(&format!("ulimit -c 0 && ulimit -f {blocks}"), command);
+            if killed.status == Some(0) {
+                break;
+            }
+            assert_eq!((killed.status, folder.days()), (None, 200));
+            let full = folder.run_within(&format!("trap '' XFSZ && ulimit -f {blocks}"), command);
+            full.ends_with(1, &["cannot write to", "too large"]);
+            assert_eq!((folder.days(), &folder.sizes()), (200, &before));
+            blocks = 2 * blocks + 40;
+        }
+        assert_eq!(folder.days(), days);
+        folder.output(RESET);
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod errors;
 #[cfg(target_os = "linux")]
 mod hardship;
 mod plots;
+mod prepare;
 mod terms;
 
 use std::f64::consts::TAU;

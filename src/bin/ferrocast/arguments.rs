@@ -30,7 +30,9 @@ pub(crate) enum Command {
     Evaluate(Evaluate),
     /// Score forecasts of the last steps of each series, beside seasonal naive
     Backtest(Backtest),
-    /// Show what a table, model or profile holds, and how it was understood
+    /// Turn files of any size into a dataset on disk, whose folder then serves as DATA
+    Prepare(Prepare),
+    /// Show what a table, dataset, model or profile holds, and how it was understood
     Inspect(Inspect),
     /// Show where two runs' time differs, and what changed between them
     Compare(Compare),
@@ -149,8 +151,26 @@ pub(crate) struct Backtest {
 }
 
 #[derive(Args)]
+pub(crate) struct Prepare {
+    /// The rows, in any order: CSV, Parquet, Arrow or HDF5 files, folders of them, or - for standard input
+    #[arg(required = true)]
+    pub(crate) data: Vec<PathBuf>,
+    /// The dataset's folder; a dataset that is there is replaced once the new one is whole
+    #[arg(long, value_name = "DIR")]
+    pub(crate) output: PathBuf,
+    /// Add the rows to the dataset in DIR
+    #[arg(long)]
+    pub(crate) append: bool,
+    /// Print the description of the dataset as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) settings: Settings,
+}
+
+#[derive(Args)]
 pub(crate) struct Inspect {
-    /// A table, a model or a profile, or - for a table on standard input
+    /// A table, a dataset's folder, a model or a profile, or - for a table on standard input
     pub(crate) file: PathBuf,
     /// Print an additive model's fitted parameters as CSV
     #[arg(long, conflicts_with = "seasons")]

@@ -26,6 +26,7 @@ fn main() -> ExitCode {
         Command::Predict(arguments) => commands::predict(&arguments, console).map(succeed),
         Command::Evaluate(arguments) => commands::evaluate(&arguments, console).map(succeed),
         Command::Backtest(arguments) => commands::backtest(&arguments, console).map(succeed),
+        Command::Prepare(arguments) => commands::prepare(&arguments, console).map(succeed),
         Command::Inspect(arguments) => commands::inspect(&arguments, console).map(succeed),
         Command::Compare(arguments) => commands::compare(&arguments, console),
         Command::Holidays(arguments) => commands::holidays(&arguments, console).map(succeed),

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use ferrocast::{Phase, Progress, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::layout::number;
 
@@ -49,4 +49,25 @@ fn show(bar: &ProgressBar, progress: &Progress) {
     let losses = [("loss", progress.loss), ("validation", progress.validation_loss)];
     let known = losses.iter().filter(|(_, loss)| !loss.is_nan());
     bar.set_message(known.map(|(name, loss)| format!("{name} {:<9}", number(*loss))).collect::<String>());
+}
+
+/// A line on the stage that `prepare` has reached. It is hidden unless standard error is a terminal, and goes when dropped.
+pub(crate) struct Stages(ProgressBar);
+
+impl Stages {
+    pub(crate) fn new() -> Self {
+        Self(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear))
+    }
+
+    pub(crate) fn show(&self, stage: &str, done: u64, total: u64) {
+        if self.0.elapsed() < Duration::from_millis(QUIET_MS) {
+            return;
+        }
+        self.0.set_message(match (done, total) {
+            (0, 0) => stage.to_owned(),
+            (rows, 0) => format!("{stage} {} rows", HumanCount(rows)),
+            _ => format!("{stage} {}%", 100 * done / total),
+        });
+        self.0.tick();
+    }
 }

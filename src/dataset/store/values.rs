@@ -1,14 +1,14 @@
 //! The file of values, and the checks that come before any of them is used.
 
 use std::fs::File;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use arrow_buffer::ScalarBuffer;
 use rayon::prelude::*;
 
+use super::planes::Content;
 use crate::config::RunConfig;
-use crate::dataset::schema::Role;
 use crate::dataset::{Contents, Dataset};
 use crate::error::{Error, Result};
 use crate::threads::Threads;
@@ -22,10 +22,11 @@ const BLOCK_CELLS: usize = 4096;
 #[derive(Debug)]
 pub(in crate::dataset) struct Stored {
     pub(super) folder: PathBuf,
+    pub(super) generation: u64,
     pub(super) file: File,
-    /// How much of the file is mapped.
-    pub(super) bytes: u64,
-    pub(super) planes: usize,
+    /// As much of the file as the manifest lists.
+    pub(super) cells: ScalarBuffer<f64>,
+    pub(super) planes: Vec<Content>,
     /// For each key, one for each plane.
     pub(super) digests: Vec<Digest>,
     pub(super) verified: Vec<AtomicBool>,
@@ -57,6 +58,16 @@ pub(super) enum Domain {
 }
 
 impl Domain {
+    fn of(plane: Content, contents: &Contents) -> Self {
+        match plane {
+            Content::Weight => Self::Weights,
+            Content::Covariate(c) if contents.schema.covariates[c].categorical => {
+                Self::Codes(contents.covariates[c].categories.len())
+            }
+            _ => Self::Numbers,
+        }
+    }
+
     pub(super) fn holds(self, cells: &[f64]) -> bool {
         // Without an early exit the loops are vectorised.
         fn all(cells: &[f64], passes: impl Fn(f64) -> bool) -> bool {
@@ -74,25 +85,28 @@ impl Domain {
 
 impl Stored {
     pub(in crate::dataset) fn missing(&self, key: usize, plane: usize) -> usize {
-        self.digests[key * self.planes + plane].missing as usize
+        self.digest(key, plane).missing as usize
     }
 
-    pub(super) fn verify(&self, contents: &Contents, keys: Range<usize>) -> Result<()> {
+    pub(super) fn digest(&self, key: usize, plane: usize) -> Digest {
+        self.digests[key * self.planes.len() + plane]
+    }
+
+    pub(super) fn verify(&self, contents: &Contents, keys: impl Iterator<Item = usize>) -> Result<()> {
         // A page past the end of a file would be a signal.
         let bytes = self.file.metadata().map_err(|cause| Error::io("read", &self.folder, &cause))?.len();
-        if bytes < self.bytes {
+        if bytes / 8 < self.cells.len() as u64 {
             return Err(damaged(&self.folder, "its file of values has been cut short since it was opened"));
         }
-        let is_due = |key: &usize| !self.verified[*key].load(Relaxed);
-        let cells: usize = keys.clone().filter(is_due).map(|key| contents.spans[key].len * self.planes).sum();
-        if cells == 0 {
+        let due: Vec<usize> = keys.filter(|&key| !self.verified[key].load(Relaxed)).collect();
+        if due.is_empty() {
             return Ok(());
         }
-        let domains = domains(contents, self.planes);
-        let fails = |key: &usize| is_due(key) && !self.is_sound(contents, *key, &domains);
-        let failed = match cells {
-            ..PARALLEL_CELLS => keys.into_iter().find(fails),
-            _ => Threads::new(&RunConfig::default()).install(|| keys.into_par_iter().find_first(fails))?,
+        let domains: Vec<Domain> = self.planes.iter().map(|&plane| Domain::of(plane, contents)).collect();
+        let fails = |key: &usize| !self.is_sound(contents, *key, &domains);
+        let failed = match due.iter().map(|&key| contents.spans[key].len * domains.len()).sum() {
+            ..PARALLEL_CELLS => due.into_iter().find(fails),
+            _ => Threads::new(&RunConfig::default()).install(|| due.into_par_iter().find_first(fails))?,
         };
         match failed {
             None => Ok(()),
@@ -105,31 +119,18 @@ impl Stored {
     }
 
     fn is_sound(&self, contents: &Contents, key: usize, domains: &[Domain]) -> bool {
-        let (span, all) = (&contents.spans[key], &contents.targets[0].cells);
+        let (span, all) = (&contents.spans[key], &self.cells);
         let sound = domains.iter().enumerate().all(|(plane, domain)| {
             let mut digest = Digest::default();
             let mut blocks = all[span.offset + plane * span.room..][..span.len].chunks(BLOCK_CELLS);
             blocks.all(|block| {
                 digest.extend(block);
                 domain.holds(block)
-            }) && digest == self.digests[key * self.planes + plane]
+            }) && digest == self.digest(key, plane)
         });
         self.verified[key].store(sound, Relaxed);
         sound
     }
-}
-
-fn domains(contents: &Contents, planes: usize) -> Vec<Domain> {
-    let mut domains = vec![Domain::Numbers; planes];
-    if let Some(weight) = &contents.weight {
-        domains[weight.index] = Domain::Weights;
-    }
-    for (covariate, column) in contents.schema.covariates.iter().zip(&contents.covariates) {
-        if covariate.categorical && covariate.role != Role::Static {
-            domains[column.values.index] = Domain::Codes(column.categories.len());
-        }
-    }
-    domains
 }
 
 pub(super) fn damaged(folder: &Path, how: impl std::fmt::Display) -> Error {
@@ -137,9 +138,9 @@ pub(super) fn damaged(folder: &Path, how: impl std::fmt::Display) -> Error {
 }
 
 impl Dataset {
-    /// Checks the values of the series in this view, each once. It comes before any value on disk is read, and costs
-    /// nothing in memory.
-    pub(crate) fn verify(&self) -> Result<()> {
+    /// Checks the values of a dataset on disk against their checksums, each series once. Whatever reads values does so
+    /// itself, so this serves only to learn of damage early. In memory there is nothing to check.
+    pub fn verify(&self) -> Result<()> {
         if self.is_corpus() {
             return self.parts().iter().try_for_each(|part| part.dataset.verify());
         }

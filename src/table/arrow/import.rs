@@ -13,6 +13,7 @@ use super::period;
 use crate::error::{Error, Result};
 use crate::table::labels::{Interner, TextBuilder};
 use crate::table::limits::{check_shape, grow};
+use crate::table::read::Sink;
 use crate::table::{Column, Contents, Format, MISSING, NO_LABEL, Table, TimeUnit, Times, Values, time_zone};
 
 impl Table {
@@ -25,7 +26,40 @@ impl Table {
     }
 }
 
-pub(super) fn import(
+/// Hands all but the last chunk to the sink. Without one, there is only that chunk.
+pub(super) fn import_in_chunks(
+    schema: &Schema,
+    batches: impl Iterator<Item = Result<RecordBatch, ArrowError>>,
+    failed: impl Fn(ArrowError) -> Error,
+    contents: impl Fn(Vec<Column>) -> Contents,
+    sink: Option<&mut Sink>,
+) -> Result<Contents> {
+    let Some(sink) = sink else { return import(schema, batches, failed).map(contents) };
+    let rows = sink.cells.div_ceil(schema.fields().len().max(1));
+    let slices = |batch: Result<RecordBatch, ArrowError>| match batch {
+        Ok(batch) => {
+            let starts = (0..batch.num_rows()).step_by(rows);
+            starts.map(|start| Ok(batch.slice(start, rows.min(batch.num_rows() - start)))).collect()
+        }
+        failure => vec![failure],
+    };
+    let mut batches = batches.flat_map(slices).peekable();
+    loop {
+        let mut taken = 0;
+        let some = std::iter::from_fn(|| {
+            let batch = batches.next_if(|_| taken < rows)?;
+            taken += batch.as_ref().map_or(0, RecordBatch::num_rows);
+            Some(batch)
+        });
+        let chunk = contents(import(schema, some, &failed)?);
+        if batches.peek().is_none() {
+            return Ok(chunk);
+        }
+        (sink.accept)(chunk)?;
+    }
+}
+
+fn import(
     schema: &Schema,
     batches: impl Iterator<Item = Result<RecordBatch, ArrowError>>,
     failed: impl Fn(ArrowError) -> Error,

@@ -5,26 +5,38 @@ use std::io::{Read, Seek};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::ArrowError;
 
-use super::import::import;
+use super::import::import_in_chunks;
 use super::messages::{CheckedStream, check_file};
 use super::{damaged, guarded};
 use crate::error::{Error, Result};
 use crate::table::limits::out_of_memory;
-use crate::table::read::read_error;
+use crate::table::read::{Sink, read_error};
 use crate::table::{Contents, Format};
 
-pub(in crate::table) fn read_ipc_file(mut source: impl Read + Seek) -> Result<Contents> {
+pub(in crate::table) fn read_ipc_file(mut source: impl Read + Seek, sink: Option<&mut Sink>) -> Result<Contents> {
     guarded("Arrow", || {
         check_file(&mut source).map_err(read_error)?;
         let batches = FileReader::try_new_buffered(source, None).map_err(failed)?;
-        Ok(Contents::from_source(import(&batches.schema(), batches, failed)?, Format::Arrow))
+        import_in_chunks(
+            &batches.schema(),
+            batches,
+            failed,
+            |columns| Contents::from_source(columns, Format::Arrow),
+            sink,
+        )
     })
 }
 
-pub(in crate::table) fn read_ipc_stream(source: impl Read) -> Result<Contents> {
+pub(in crate::table) fn read_ipc_stream(source: impl Read, sink: Option<&mut Sink>) -> Result<Contents> {
     guarded("Arrow", || {
         let batches = StreamReader::try_new(CheckedStream::new(source), None).map_err(failed)?;
-        Ok(Contents::from_source(import(&batches.schema(), batches, failed)?, Format::Arrow))
+        import_in_chunks(
+            &batches.schema(),
+            batches,
+            failed,
+            |columns| Contents::from_source(columns, Format::Arrow),
+            sink,
+        )
     })
 }
 

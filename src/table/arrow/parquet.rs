@@ -1,5 +1,6 @@
 //! Parquet. Each column of each row group is decoded on its own, straight into its place in the table.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
@@ -8,20 +9,22 @@ use arrow_schema::{DataType, Field, Fields, Schema};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 use rayon::prelude::*;
 
 use super::guarded;
-use super::import::{Coder, Decoded, Storage, floats, integers};
+use super::import::{Coder, Decoded, Storage, floats, import_in_chunks, integers};
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::table::labels::Interner;
 use crate::table::limits::check_shape;
-use crate::table::read::read_error;
-use crate::table::{Contents, Format, NO_LABEL};
+use crate::table::read::{Sink, read_error};
+use crate::table::{Column, Contents, Format, NO_LABEL, Values};
 use crate::threads::Threads;
 
 /// Small enough for a batch to be in the cache still when it is copied.
@@ -34,12 +37,16 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
     super::damaged("Parquet", cause)
 }
 
-pub(in crate::table) fn read_parquet_file(file: File, threads: Threads) -> Result<Contents> {
+pub(in crate::table) fn read_parquet_file(file: File, threads: Threads, sink: Option<&mut Sink>) -> Result<Contents> {
     let length = file.metadata().map_err(read_error)?.len();
-    read_parquet(SharedFile { file: Arc::new(Mutex::new(file)), length, position: 0 }, threads)
+    read_parquet(SharedFile { file: Arc::new(Mutex::new(file)), length, position: 0 }, threads, sink)
 }
 
-pub(in crate::table) fn read_parquet(source: impl ChunkReader + Clone + 'static, threads: Threads) -> Result<Contents> {
+pub(in crate::table) fn read_parquet(
+    source: impl ChunkReader + Clone + 'static,
+    threads: Threads,
+    sink: Option<&mut Sink>,
+) -> Result<Contents> {
     guarded("Parquet", || {
         let metadata = ArrowReaderMetadata::load(&source, ArrowReaderOptions::new()).map_err(damaged)?;
         // The decoder panics on these. That is caught, but only after the host's panic hook has printed it.
@@ -52,6 +59,10 @@ pub(in crate::table) fn read_parquet(source: impl ChunkReader + Clone + 'static,
         let schema = metadata.schema().clone();
         let sizes = metadata.metadata().row_groups().iter().map(|group| usize::try_from(group.num_rows()));
         let sizes: Vec<usize> = sizes.collect::<Result<_, _>>().map_err(damaged)?;
+        if let Some(sink) = sink {
+            let reader = Reader { source, metadata: with_dictionaries(metadata), sizes, threads: Threads::ONE };
+            return reader.stream(schema.fields(), sink);
+        }
         let rows = sizes.iter().fold(0usize, |sum, size| sum.saturating_add(*size));
         check_shape(rows, schema.fields().len())?;
         let threads = if rows * schema.fields().len() < PARALLEL_CELLS { Threads::ONE } else { threads };
@@ -130,6 +141,60 @@ impl<S: ChunkReader + Clone + 'static> Reader<S> {
         })
     }
 
+    /// Reads row group after row group, and only the columns that the sink wants.
+    fn stream(&self, fields: &Fields, sink: &mut Sink) -> Result<Contents> {
+        check_shape(0, fields.len())?;
+        let names: Vec<&str> = fields.iter().map(|field| field.name().as_str()).collect();
+        let refusal = |(storage, name): (Storage, &&str)| match storage {
+            Storage::Unusable(reason) => Some(reason.into()),
+            _ => (!(sink.is_wanted)(name, &names)).then(|| "it has no role in the first file".into()),
+        };
+        let refusals: Vec<Option<Arc<str>>> = self.storages(fields, 0)?.into_iter().zip(&names).map(refusal).collect();
+        let decoded: Vec<usize> = (0..fields.len()).filter(|&at| refusals[at].is_none()).collect();
+        let batch_rows = (sink.cells / 8).div_ceil(decoded.len().max(1)).max(1);
+        let batches = (0..self.sizes.len()).flat_map(|group| {
+            let (batches, failure) = match self.batches(group, decoded.iter().copied(), batch_rows) {
+                Ok(batches) => (Some(batches), None),
+                Err(cause) => (None, Some(Err(cause.into()))),
+            };
+            batches.into_iter().flatten().chain(failure)
+        });
+        let rows = Cell::new(0);
+        let contents = |columns: Vec<Column>| {
+            let count = columns.first().map_or(1, Column::rows);
+            rows.set(rows.get() + count);
+            let mut columns = columns.into_iter();
+            let all = refusals.iter().zip(&names).filter_map(|(refusal, name)| match refusal.clone() {
+                Some(reason) => Some(Column::new(name, Values::Unusable { rows: count, reason })),
+                None => columns.next(),
+            });
+            let restored = all.zip(fields).map(|(column, field)| Column {
+                origin: column.origin.is_some().then(|| field.data_type().clone()),
+                ..column
+            });
+            Contents::from_source(restored.collect(), Format::Parquet)
+        };
+        let schema = self.metadata.schema().project(&decoded).map_err(damaged)?;
+        let last = import_in_chunks(&schema, batches, damaged, contents, Some(sink))?;
+        if !decoded.is_empty() && rows.get() != self.sizes.iter().fold(0usize, |sum, size| sum.saturating_add(*size)) {
+            return Err(damaged("its row groups do not have the rows that they state"));
+        }
+        Ok(last)
+    }
+
+    fn batches(
+        &self,
+        group: usize,
+        columns: impl Iterator<Item = usize>,
+        rows: usize,
+    ) -> Result<ParquetRecordBatchReader, ParquetError> {
+        ParquetRecordBatchReaderBuilder::new_with_metadata(self.source.clone(), self.metadata.clone())
+            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), columns))
+            .with_row_groups(vec![group])
+            .with_batch_size(rows)
+            .build()
+    }
+
     /// Fills the storages, and gives each column's labels.
     fn decode(&self, storages: &mut [Storage]) -> Result<Vec<Interner>> {
         let width = storages.len();
@@ -175,11 +240,7 @@ impl<S: ChunkReader + Clone + 'static> Reader<S> {
 
     fn decode_chunks(&self, group: usize, chunks: &mut [Chunk]) -> Result<()> {
         let columns = chunks.iter().map(|chunk| chunk.column);
-        let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(self.source.clone(), self.metadata.clone())
-            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), columns))
-            .with_row_groups(vec![group])
-            .with_batch_size((BATCH_CELLS / chunks.len()).max(1024))
-            .build();
+        let batches = self.batches(group, columns, (BATCH_CELLS / chunks.len()).max(1024));
         let mut start = 0;
         for batch in batches.map_err(damaged)? {
             let batch = batch.map_err(damaged)?;

@@ -16,10 +16,14 @@ use serde_json::{Value, json};
 
 pub(super) use read::{BLOCK_BYTES, read};
 use records::Fault;
+pub(super) use run::spell_floats;
+pub(super) use settle::{Settled, counted_dates, settle_text};
 pub(super) use write::write;
 
 use super::limits::MAX_COLUMNS;
-use super::spelling::{DateOrder, Habit};
+use super::same_name;
+use super::spelling::{DateOrder, Habit, Mark};
+use crate::config::DataConfig;
 use crate::error::Error;
 
 /// In order of preference.
@@ -35,7 +39,9 @@ pub(super) struct Dialect {
     pub(super) habit: Habit,
     pub(super) date_order: Option<DateOrder>,
     /// A row and the lines above it, wherever it does not follow straight on the previous row.
-    jumps: Vec<(usize, u64)>,
+    pub(super) jumps: Vec<(usize, u64)>,
+    /// In a chunk, whose text is not settled yet, the decimal mark that each column of floats proves.
+    pub(super) marks: Vec<Option<Mark>>,
 }
 
 impl Dialect {
@@ -62,6 +68,18 @@ enum Role {
     Key,
     Time,
     Other,
+}
+
+impl Role {
+    fn of(name: &str, config: &DataConfig) -> Self {
+        if config.key_names().any(|key| same_name(name, key)) {
+            Self::Key
+        } else if same_name(name, config.time_name()) {
+            Self::Time
+        } else {
+            Self::Other
+        }
+    }
 }
 
 /// An error in a block, which does not know on which line of the file it starts.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
+use std::mem::take;
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -10,13 +11,14 @@ use super::blocks::{Block, Blocks, Parser, row_too_long};
 use super::encoding::{self, Transcoder};
 use super::layout::Layout;
 use super::run::{Rules, Run};
-use super::settle::{Settled, settle};
+use super::settle::{Settled, counted_dates, settle_text, typed};
 use super::{BOM, Dialect, Problem, Role};
 use crate::config::{Auto, DataConfig};
 use crate::error::{Result, Warning};
 use crate::table::limits::{MAX_ROW_BYTES, check_shape};
+use crate::table::read::Sink;
 use crate::table::spelling::{Habit, Mark};
-use crate::table::{Contents, Format, same_name};
+use crate::table::{Contents, Format};
 use crate::threads::Threads;
 
 /// Small enough for a block and its fields to stay in a core's cache.
@@ -31,6 +33,7 @@ pub(in crate::table) fn read(
     config: &DataConfig,
     threads: Threads,
     block_bytes: usize,
+    mut sink: Option<&mut Sink>,
 ) -> Result<Contents> {
     let utf16 = encoding::utf16(head);
     let source: Box<dyn Read + Send> = match utf16 {
@@ -39,14 +42,27 @@ pub(in crate::table) fn read(
     };
     let mut blocks = Blocks::new(source, block_bytes);
     let (layout, windows_1252) = read_layout(&mut blocks, config)?;
+    let in_chunks = sink.is_some();
     let rules = Rules {
         decimal: config.decimal.given().map(Mark::new),
         comma_separated: layout.habit == Habit::CommaSeparated,
         iso_dates: config.date_format == Auto::Auto,
+        offsets: !in_chunks,
     };
-    let parser = Parser { layout: &layout, roles: layout.names.iter().map(|name| role(name, config)).collect(), rules };
+    let roles = layout.names.iter().map(|name| Role::of(name, config)).collect();
+    let parser = Parser { layout: &layout, roles, rules };
+    let mut bytes = 0;
+    let mut drain = |whole: &mut Block| {
+        bytes += block_bytes;
+        // Long text makes few cells of many bytes.
+        let cells = (whole.rows * whole.runs.len()).max(bytes / 16);
+        let Some(sink) = sink.as_mut().filter(|sink| cells >= sink.cells) else { return Ok(()) };
+        (bytes, whole.rows) = (0, 0);
+        (sink.accept)(chunk(&layout, take(&mut whole.runs), take(&mut whole.jumps), config)?)
+    };
     let whole = Block { lines: layout.preamble, windows_1252, ..Block::default() };
-    let Block { runs, jumps, short_line, footer_line, windows_1252, .. } = read_rows(blocks, &parser, whole, threads)?;
+    let Block { runs, jumps, short_line, footer_line, windows_1252, .. } =
+        read_rows(blocks, &parser, whole, threads, &mut drain)?;
 
     let mut warnings = Vec::new();
     let mut warn = |code, message: Option<String>| warnings.extend(message.map(|message| Warning::new(code, message)));
@@ -83,19 +99,42 @@ pub(in crate::table) fn read(
         }),
     );
 
-    let mut named = Vec::new();
-    for (index, ((name, &role), run)) in layout.names.iter().zip(&parser.roles).zip(runs).enumerate() {
-        if !name.is_empty() {
-            named.push((name.clone(), role, run));
-        } else if !matches!(&run, Run::Text(text) if text.interner.labels().len() == 0) {
-            named.push((format!("column {}", index + 1), role, run));
-        }
-    }
-    let Settled { columns, habit, date_order } = settle(named, layout.habit, config, &mut warnings)?;
     let encoding = utf16.map_or(if windows_1252 { "Windows-1252" } else { "UTF-8" }, |encoding| encoding.name());
-    let dialect =
-        Dialect { separator: layout.separator, encoding, header_line: layout.header_line, habit, date_order, jumps };
+    if in_chunks {
+        return Ok(Contents { warnings, ..chunk(&layout, runs, jumps, config)? });
+    }
+    let (mut columns, mut marks) = (Vec::new(), Vec::new());
+    for (index, run) in runs.into_iter().enumerate() {
+        if layout.names[index].is_empty() && matches!(&run, Run::Text(text) if text.interner.labels().len() == 0) {
+            continue;
+        }
+        let (column, mark) = typed(&layout.name(index), run, config, &mut warnings)?;
+        let counts = column.as_integers().filter(|_| parser.roles[index] == Role::Time);
+        warnings.extend(counts.and_then(|counts| counted_dates(column.name(), counts, config)));
+        columns.push(column);
+        marks.extend(mark);
+    }
+    let Settled { columns, habit, date_order } = settle_text(columns, marks, layout.habit, config, &mut warnings)?;
+    let dialect = Dialect { encoding, habit, date_order, ..layout.dialect(jumps) };
     Ok(Contents { warnings, ..Contents::from_source(columns, Format::Csv(dialect)) })
+}
+
+/// Some of a file's rows, with their text as it stands.
+fn chunk(layout: &Layout, runs: Vec<Run>, jumps: Vec<(usize, u64)>, config: &DataConfig) -> Result<Contents> {
+    let columns = runs.into_iter().enumerate().map(|(at, run)| typed(&layout.name(at), run, config, &mut Vec::new()));
+    let (columns, marks) = columns.collect::<Result<_>>()?;
+    Ok(Contents::from_source(columns, Format::Csv(Dialect { marks, ..layout.dialect(jumps) })))
+}
+
+impl Layout {
+    fn name(&self, index: usize) -> String {
+        if self.names[index].is_empty() { format!("column {}", index + 1) } else { self.names[index].clone() }
+    }
+
+    fn dialect(&self, jumps: Vec<(usize, u64)>) -> Dialect {
+        let Self { separator, header_line, habit, .. } = *self;
+        Dialect { separator, encoding: "UTF-8", header_line, habit, date_order: None, jumps, marks: Vec::new() }
+    }
 }
 
 /// Also says whether the start of the file is in Windows-1252. Leaves `blocks` at the first row.
@@ -120,32 +159,25 @@ fn read_layout(blocks: &mut Blocks<impl Read>, config: &DataConfig) -> Result<(L
     Ok((layout, windows_1252))
 }
 
-fn role(name: &str, config: &DataConfig) -> Role {
-    if config.key_names().any(|key| same_name(name, key)) {
-        Role::Key
-    } else if same_name(name, config.time_name()) {
-        Role::Time
-    } else {
-        Role::Other
-    }
-}
+/// Is shown the rows so far after each block, and may take them away.
+type Drain<'a> = &'a mut (dyn FnMut(&mut Block) -> Result<()> + Send);
 
 /// Joins parsed blocks in the order of the file, in whatever order they come.
-struct Joiner {
+struct Joiner<'a> {
+    drain: Drain<'a>,
     whole: Result<Block>,
     next: usize,
     early: BTreeMap<usize, Result<Block, Problem>>,
 }
 
-impl Joiner {
+impl Joiner<'_> {
     /// Says whether all is well so far.
     fn accept(&mut self, index: usize, block: Result<Block, Problem>) -> bool {
         self.early.insert(index, block);
         while let (Ok(whole), Some(block)) = (&mut self.whole, self.early.remove(&self.next)) {
             self.next += 1;
-            if let Err(error) =
-                block.map_err(|problem| problem.after(whole.lines)).and_then(|block| append(whole, block))
-            {
+            let joined = block.map_err(|problem| problem.after(whole.lines)).and_then(|block| append(whole, block));
+            if let Err(error) = joined.and_then(|()| (self.drain)(whole)) {
                 self.whole = Err(error);
             }
         }
@@ -170,9 +202,15 @@ fn append(whole: &mut Block, block: Block) -> Result<()> {
 }
 
 /// Each worker takes its turn to read a block, parses it alone, and takes its turn to join it.
-fn read_rows(blocks: Blocks<impl Read + Send>, parser: &Parser, start: Block, threads: Threads) -> Result<Block> {
+fn read_rows(
+    blocks: Blocks<impl Read + Send>,
+    parser: &Parser,
+    start: Block,
+    threads: Threads,
+    drain: Drain,
+) -> Result<Block> {
     let source = Mutex::new(Some((blocks, 0)));
-    let joiner = Mutex::new(Joiner { whole: Ok(start), next: 0, early: BTreeMap::new() });
+    let joiner = Mutex::new(Joiner { drain, whole: Ok(start), next: 0, early: BTreeMap::new() });
     let work = |most_blocks: usize| {
         let (mut bytes, mut fields) = (Vec::new(), Vec::new());
         for _ in 0..most_blocks {

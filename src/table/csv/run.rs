@@ -8,10 +8,10 @@ use std::mem;
 use super::Role;
 use super::records::Field;
 use crate::error::Result;
-use crate::table::MISSING;
 use crate::table::labels::{NO_LABEL, TextBuilder};
 use crate::table::limits::grow;
 use crate::table::spelling::{Mark, Stamp, Stamps, is_missing, is_padded, read_digits, read_integer};
+use crate::table::{MISSING, Text};
 
 pub(super) enum Run {
     Integers(Vec<i64>),
@@ -32,6 +32,8 @@ pub(super) struct Rules {
     pub(super) comma_separated: bool,
     /// False if `data.date_format` has the first say.
     pub(super) iso_dates: bool,
+    /// False if times with offsets are to stay text, since their zone depends on rows that these will not be joined to.
+    pub(super) offsets: bool,
 }
 
 /// Floats hold every whole number up to this.
@@ -49,14 +51,14 @@ impl Run {
         let typed = role != Role::Key && !cells.clone().all(|cell| is_missing(cell.raw(text)));
         let floats = |mark| floats(cells.clone(), text, mark, rules);
         let parse = || {
-            integers(cells.clone(), text).or_else(|| rules.iso_dates.then(|| times(cells.clone(), text))?).or_else(
-                || match rules.decimal {
+            integers(cells.clone(), text)
+                .or_else(|| rules.iso_dates.then(|| times(cells.clone(), text, rules))?)
+                .or_else(|| match rules.decimal {
                     // As a float, the month 2024.10 would become 2024.1.
                     _ if role == Role::Time => None,
                     Some(mark) => floats(mark),
                     None => floats(Mark::Point).or_else(|| floats(Mark::Comma)),
-                },
-            )
+                })
         };
         typed.then(parse).flatten().unwrap_or_else(|| {
             let mut builder = TextBuilder::default();
@@ -151,6 +153,11 @@ impl Run {
     }
 }
 
+/// Floats as text that proves the mark that they were read with.
+pub(in crate::table) fn spell_floats(values: &[f64], mark: Mark) -> Result<Text> {
+    Ok(Run::Floats { values: values.to_vec(), mark, proven: true }.into_text()?.finish())
+}
+
 fn integers(cells: impl ExactSizeIterator<Item = Field>, text: &str) -> Option<Run> {
     let mut values = Vec::with_capacity(cells.len());
     for cell in cells {
@@ -181,10 +188,11 @@ fn floats(cells: impl ExactSizeIterator<Item = Field>, text: &str, mark: Mark, r
     (proven || (rules.comma_separated && !commas)).then_some(Run::Floats { values, mark, proven })
 }
 
-fn times(cells: impl ExactSizeIterator<Item = Field>, text: &str) -> Option<Run> {
+fn times(cells: impl ExactSizeIterator<Item = Field>, text: &str, rules: Rules) -> Option<Run> {
     let mut stamps = Stamps::with_capacity(cells.len());
     for cell in cells {
         match Stamp::read_iso(cell.bytes(text)) {
+            Some(stamp) if !rules.offsets && stamp.has_offset() => return None,
             Some(stamp) => stamps.push(stamp)?,
             None => is_missing(cell.raw(text)).then(|| stamps.push_missing(1))?,
         }

@@ -7,46 +7,55 @@ use super::run::Run;
 use crate::config::{Auto, DataConfig};
 use crate::error::{Result, Warning};
 use crate::table::spelling::{
-    DateOrder, Dated, Habit, Mark, is_date, is_missing, is_number, is_padded, read_boolean, read_numbers, read_times,
+    DateOrder, Dated, Habit, Mark, is_code, is_date, is_missing, is_number, read_boolean, read_numbers, read_times,
 };
 use crate::table::{Column, MISSING, Text, Times, Values, same_name};
 
-pub(super) struct Settled {
-    pub(super) columns: Vec<Column>,
-    pub(super) habit: Habit,
-    pub(super) date_order: Option<DateOrder>,
+pub(in crate::table) struct Settled {
+    pub(in crate::table) columns: Vec<Column>,
+    pub(in crate::table) habit: Habit,
+    pub(in crate::table) date_order: Option<DateOrder>,
+}
+
+/// A run as a column of its own type, and the decimal mark that it proves.
+pub(super) fn typed(
+    name: &str,
+    run: Run,
+    config: &DataConfig,
+    warnings: &mut Vec<Warning>,
+) -> Result<(Column, Option<Mark>)> {
+    let (values, mark) = match run {
+        Run::Integers(mut values) => {
+            values.shrink_to_fit();
+            (Values::Integers(values.into()), None)
+        }
+        Run::Floats { mut values, mark, proven } => {
+            values.shrink_to_fit();
+            (Values::Floats(values.into()), proven.then_some(mark))
+        }
+        Run::Times(stamps) if stamps.odd_row().is_none() => {
+            let (times, doubt) = stamps.finish(config);
+            warnings.extend(doubt.map(|doubt| doubt.about(name)));
+            (Values::Times(times), None)
+        }
+        run => (Values::Text(run.into_text()?.finish()), None),
+    };
+    Ok((Column::new(name, values), mark))
 }
 
 /// Text that cannot be settled stays text. The error comes when, and only if, the column is used.
-pub(super) fn settle(
-    runs: Vec<(String, Role, Run)>,
+pub(in crate::table) fn settle_text(
+    columns: Vec<Column>,
+    mut marks: Vec<Mark>,
     habit: Habit,
     config: &DataConfig,
     warnings: &mut Vec<Warning>,
 ) -> Result<Settled> {
-    let mut marks = Vec::new();
-    let mut columns = Vec::new();
-    for (name, role, run) in runs {
-        let values = match run {
-            Run::Integers(mut values) => {
-                values.shrink_to_fit();
-                warnings.extend((role == Role::Time).then(|| counted_dates(&name, &values, config)).flatten());
-                Values::Integers(values.into())
-            }
-            Run::Floats { mut values, mark, proven } => {
-                values.shrink_to_fit();
-                marks.extend(proven.then_some(mark));
-                Values::Floats(values.into())
-            }
-            Run::Times(stamps) if stamps.odd_row().is_none() => {
-                let (times, doubt) = stamps.finish(config);
-                warnings.extend(doubt.map(|doubt| doubt.about(&name)));
-                Values::Times(times)
-            }
-            run => Values::Text(run.into_text()?.finish()),
-        };
-        columns.push((Column::new(&name, values), role));
-    }
+    let with_role = |column: Column| {
+        let role = Role::of(column.name(), config);
+        (column, role)
+    };
+    let mut columns: Vec<(Column, Role)> = columns.into_iter().map(with_role).collect();
 
     // Other text that looks like dates may be codes, so only a column that can be the time column is read as one.
     let mut date_order = None;
@@ -97,7 +106,7 @@ fn as_numbers(
     config: &DataConfig,
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Mark>> {
-    let Some((text, labels)) = text_like(column, is_number).filter(|(text, _)| !holds_codes(text)) else {
+    let Some((text, labels)) = text_like(column, is_number).filter(|(text, _)| !text.labels.iter().any(is_code)) else {
         return Ok(None);
     };
     let Ok(numbers) = read_numbers(&labels, config.decimal.given().map(Mark::new), habit) else { return Ok(None) };
@@ -117,14 +126,8 @@ fn as_times(column: &mut Column, config: &DataConfig, warnings: &mut Vec<Warning
     Ok(order)
 }
 
-/// Whether some label would lose digits as a number.
-fn holds_codes(text: &Text) -> bool {
-    let is_long = |label: &str| label.len() > 15 && label.bytes().all(|byte| byte.is_ascii_digit());
-    text.labels.iter().any(|label| is_padded(label.as_bytes()) || is_long(label))
-}
-
 /// Whole numbers are valid times, but these ranges are more likely dates that lost their format.
-fn counted_dates(name: &str, values: &[i64], config: &DataConfig) -> Option<Warning> {
+pub(in crate::table) fn counted_dates(name: &str, values: &[i64], config: &DataConfig) -> Option<Warning> {
     let all_in = |range: std::ops::Range<i64>| values.iter().all(|value| *value == MISSING || range.contains(value));
     let weeks = || values.iter().map(|value| value % 100);
     let are_weeks = || weeks().all(|week| (1..=53).contains(&week)) && weeks().any(|week| week > 12);

@@ -10,9 +10,11 @@ mod order;
 mod stamps;
 
 pub(super) use date::days_since_1970;
-pub(super) use numbers::{Habit, Mark, is_number, is_padded, read_boolean, read_digits, read_integer, read_numbers};
+pub(super) use numbers::{
+    Habit, Mark, is_code, is_number, is_padded, number_traits, read_boolean, read_digits, read_integer, read_numbers,
+};
 pub(crate) use order::DateOrder;
-pub(super) use order::{Dated, read_times};
+pub(super) use order::{Dated, date_traits, read_times};
 pub(super) use stamps::{Stamp, Stamps};
 
 use crate::error::Warning;

@@ -1,5 +1,7 @@
 //! Numbers with either decimal mark, thousands marks, currency signs and accountants' minus signs.
 
+use std::hash::Hash;
+
 use super::{Doubt, Misread, is_missing, quoted};
 
 /// The decimal mark.
@@ -129,6 +131,19 @@ fn read_all(labels: &[&str], mark: Mark, given: bool) -> Result<Vec<f64>, Misrea
 /// Whether this is a number with either mark.
 pub(in crate::table) fn is_number(text: &str) -> bool {
     read_number(text, Mark::Point).or_else(|| read_number(text, Mark::Comma)).is_some()
+}
+
+/// All that one value can change about how its column is read as numbers.
+pub(in crate::table) fn number_traits(text: &str) -> impl Hash + use<> {
+    let [point, comma] = [Mark::Point, Mark::Comma].map(|mark| read_number(text, mark));
+    let unit = |number: Option<(f64, Option<char>)>| number.map(|(value, unit)| (value == 0.0, unit));
+    let kind = (is_missing(text), read_boolean(text).is_some(), is_code(text));
+    (unit(point), unit(comma), point == comma, text.contains(','), kind)
+}
+
+/// Whether this would lose digits as a number.
+pub(in crate::table) fn is_code(text: &str) -> bool {
+    is_padded(text.as_bytes()) || (text.len() > 15 && text.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 /// Whether this starts like `007`, and so is more likely a code than an amount.

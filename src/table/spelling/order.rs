@@ -1,9 +1,12 @@
 //! Which of day, month and year comes first in a column of dates, and in which century they lie.
 
+use std::hash::Hash;
+
 use foldhash::HashMap;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::clock::Clock;
 use super::date::{self, DAY_FIRST, Day, MONTH_FIRST, YEAR_FIRST, days_since_1970};
 use super::{Doubt, Misread, SERIAL_HINT, Stamp, Stamps, is_missing};
 use crate::config::{Auto, DataConfig};
@@ -53,12 +56,7 @@ pub(in crate::table) fn read_times(
     let mut known: HashMap<Day, usize> = HashMap::default();
     let mut parsed = Vec::new();
     for (index, label) in labels.iter().enumerate() {
-        let read = match &config.date_format {
-            Auto::Auto => date::read(label),
-            // ISO 8601 is always understood, since that is what we write.
-            Auto::Given(format) => date::read_as(format, label)
-                .or_else(|| Stamp::read_iso(label.trim().as_bytes()).and_then(|_| date::read(label))),
-        };
+        let read = read_label(label, config);
         if read.is_none() && !is_missing(label) {
             return Err(Misread::new(
                 index,
@@ -107,6 +105,24 @@ pub(in crate::table) fn read_times(
             Ok(Dated { times, order, doubt })
         }
     }
+}
+
+fn read_label(label: &str, config: &DataConfig) -> Option<(Day, Option<Clock>)> {
+    match &config.date_format {
+        Auto::Auto => date::read(label),
+        // ISO 8601 is always understood, since that is what we write.
+        Auto::Given(format) => date::read_as(format, label)
+            .or_else(|| Stamp::read_iso(label.trim().as_bytes()).and_then(|_| date::read(label))),
+    }
+}
+
+/// All that one value can change about how its column is read as times: by its date, and by its time of day.
+pub(in crate::table) fn date_traits(label: &str, config: &DataConfig) -> (impl Hash + use<>, impl Hash + use<>) {
+    let (day, clock) = read_label(label, config).unzip();
+    let clock = clock.flatten().map(|Clock { seconds, nanos, offset }| {
+        (seconds.div_ceil(60), [1_000_000_000, 1_000_000, 1_000].map(|unit| nanos % unit == 0), offset)
+    });
+    ((day, is_missing(label)), clock)
 }
 
 /// Whether a date has only digits, and too few for a day: `2024-4`, `202404`.

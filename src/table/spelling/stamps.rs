@@ -21,6 +21,10 @@ pub(in crate::table) struct Stamp {
 }
 
 impl Stamp {
+    pub(in crate::table) fn has_offset(self) -> bool {
+        self.clock.is_some_and(|clock| clock.offset.is_some())
+    }
+
     /// The quick way, for the ISO 8601 that programs write.
     #[inline]
     pub(in crate::table) fn read_iso(text: &[u8]) -> Option<Self> {

@@ -20,8 +20,14 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn in_blocks(text: &str, data: &str, block_bytes: usize, threads: usize) -> Result<Table> {
-    let contents =
-        crate::table::csv::read(b"", &mut text.as_bytes(), &config(data).data, Threads::exactly(threads), block_bytes);
+    let contents = crate::table::csv::read(
+        b"",
+        &mut text.as_bytes(),
+        &config(data).data,
+        Threads::exactly(threads),
+        block_bytes,
+        None,
+    );
     Ok(Table(Arc::new(contents?)))
 }
 

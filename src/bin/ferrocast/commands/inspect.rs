@@ -27,10 +27,16 @@ pub(crate) fn inspect(arguments: &Inspect, console: &mut Console) -> Result<()> 
         return if *json { console.print_json(profile.to_json()) } else { console.print(profile) };
     }
 
-    let table = files::read_table(file, &config)?;
-    let mut report = json!({ "table": table.describe() });
-    let mut warnings = table.warnings().to_vec();
-    let outcome = understand(&table, &config, &mut report, &mut warnings);
+    let (mut report, mut warnings) = (json!({}), Vec::new());
+    let outcome = if file.is_dir() {
+        let dataset = Dataset::open(file)?;
+        show_dataset(&dataset, &mut report, &mut warnings);
+        dataset.verify()
+    } else {
+        let table = files::read_table(file, &config)?;
+        (report["table"], warnings) = (table.describe(), table.warnings().to_vec());
+        understand(&table, &config, &mut report, &mut warnings)
+    };
     if *json {
         report["warnings"] = json!(warnings);
         report["error"] = json!(outcome.as_ref().err().map(|error| error.message()));
@@ -76,12 +82,16 @@ fn leaves(object: &Value) -> Vec<(String, Value)> {
     fields.flat_map(|field| if field.1.is_object() { leaves(field.1) } else { own(field) }).collect()
 }
 
-/// Takes the table as far towards a fit as it will go, and reports each stage that it passes.
-fn understand(table: &Table, config: &Config, report: &mut Value, warnings: &mut Vec<Warning>) -> Result<()> {
-    let dataset = Dataset::new(table, config)?;
+fn show_dataset(dataset: &Dataset, report: &mut Value, warnings: &mut Vec<Warning>) {
     report["dataset"] = dataset.describe();
     report["series"] = dataset.status().to_json();
     *warnings = dataset.warnings().to_vec();
+}
+
+/// Takes the table as far towards a fit as it will go, and reports each stage that it passes.
+fn understand(table: &Table, config: &Config, report: &mut Value, warnings: &mut Vec<Warning>) -> Result<()> {
+    let dataset = Dataset::new(table, config)?;
+    show_dataset(&dataset, report, warnings);
 
     // Only a trainer knows which series are too short for the model. This one must not start the user's logs anew.
     let silent = config.with_json(r#"{"train": {"log": null, "tensorboard": null}}"#)?;

@@ -6,6 +6,7 @@ mod detail;
 mod fit;
 mod forecast;
 mod inspect;
+mod prepare;
 
 use ferrocast::{Model, Profile, Result, Warning};
 
@@ -14,6 +15,7 @@ pub(crate) use compare::compare;
 pub(crate) use fit::fit;
 pub(crate) use forecast::{forecast, predict};
 pub(crate) use inspect::inspect;
+pub(crate) use prepare::prepare;
 
 use crate::arguments::{Evaluate, Holidays, Profiling};
 use crate::console::Console;
