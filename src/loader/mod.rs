@@ -47,7 +47,7 @@ pub(crate) use sampler::{Sampler, Stratum};
 pub(crate) use samples::Samples;
 pub(crate) use scale::Scale;
 pub(crate) use seasons::Season;
-pub(crate) use source::{BatchSource, DType, Element, Field, Request};
+pub(crate) use source::{BatchSource, DType, Element, Field, Request, Weights};
 pub(crate) use spans::SpanSource;
 pub(crate) use spellings::Spellings;
 pub(crate) use window_scale::WindowScale;

@@ -3,11 +3,14 @@
 
 use super::permutation::shuffled;
 use super::position::{MAX_BATCHES, Position};
-use super::{BatchSource, Request};
+use super::{BatchSource, Request, Weights};
 use crate::config::{LoaderOptions, Sampling};
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::random::Random;
+
+/// The most running sums that are kept of a source's own weights.
+const MAX_SUMS: usize = 1 << 22;
 
 /// How one pass picks its items.
 enum Draw {
@@ -19,6 +22,8 @@ enum Draw {
     Series(Vec<f64>, Vec<usize>),
     /// An item by its weight, given as running sums.
     Item(Vec<f64>),
+    /// The same by the source's own weights.
+    Own(SparseSums),
 }
 
 pub(super) struct Order {
@@ -93,7 +98,7 @@ impl Order {
     /// The weights, for a fingerprint.
     pub(super) fn sums(&self) -> &[f64] {
         match &self.draw {
-            Draw::Series(sums, _) | Draw::Item(sums) => sums,
+            Draw::Series(sums, _) | Draw::Item(sums) | Draw::Own(SparseSums { sums, .. }) => sums,
             Draw::InOrder | Draw::Shuffled | Draw::Last(_) => &[],
         }
     }
@@ -104,6 +109,7 @@ impl Order {
             Draw::Shuffled => shuffled(key, self.pass, at),
             Draw::Last(items) => items[at],
             Draw::Item(sums) => pick(sums, &mut Random::new(key, at as u64)),
+            Draw::Own(sums) => sums.pick(&mut Random::new(key, at as u64)),
             Draw::Series(sums, starts) => {
                 let mut random = Random::new(key, at as u64);
                 let series = pick(sums, &mut random);
@@ -125,8 +131,8 @@ impl Draw {
                 copy.extend_from_slice(weights);
                 Self::weighted(source, copy)
             }
-            (Sampling::Weighted, None) => match source.weights()? {
-                Some(weights) => Self::weighted(source, weights),
+            (Sampling::Weighted, None) => match source.weights() {
+                Some(weights) => SparseSums::new(weights, source.items(), MAX_SUMS).map(Self::Own),
                 None => Err(Error::config("the sampler `weighted` needs weights, or data with a weight column")),
             },
             (_, Some(_)) => Err(Error::config("weights were given, so `sampler` must be `weighted`")),
@@ -162,12 +168,14 @@ impl Draw {
     }
 }
 
+/// Weights are summed in units of the largest, so that the total can neither overflow nor vanish.
+fn largest(weights: impl Iterator<Item = f64>) -> Result<f64> {
+    let largest = Some(weights.fold(0.0, f64::max)).filter(|&largest| largest > 0.0);
+    largest.ok_or_else(|| Error::data("there is nothing to draw: no item has a weight above 0"))
+}
+
 fn running_sums(mut weights: Vec<f64>) -> Result<Vec<f64>> {
-    // In units of the largest, so that the total can neither overflow nor vanish.
-    let largest = weights.iter().copied().fold(0.0, f64::max);
-    if largest == 0.0 {
-        return Err(Error::data("there is nothing to draw: no item has a weight above 0"));
-    }
+    let largest = largest(weights.iter().copied())?;
     let mut sum = 0.0;
     for weight in &mut weights {
         sum += *weight / largest;
@@ -178,6 +186,59 @@ fn running_sums(mut weights: Vec<f64>) -> Result<Vec<f64>> {
 
 /// Never one whose weight is 0: the point lies above 0, and the first sum to reach it has just grown.
 fn pick(sums: &[f64], random: &mut Random) -> usize {
-    let point = (1.0 - random.uniform()) * sums[sums.len() - 1];
+    let point = point(sums, random);
     sums.partition_point(|&sum| sum < point)
+}
+
+fn point(sums: &[f64], random: &mut Random) -> f64 {
+    (1.0 - random.uniform()) * sums[sums.len() - 1]
+}
+
+/// The running sum at the end of each run of items. A draw adds up its run again, which gives the same bits.
+struct SparseSums {
+    sums: Vec<f64>,
+    run: usize,
+    weights: Weights,
+    largest: f64,
+}
+
+impl SparseSums {
+    fn new(weights: Weights, items: usize, most: usize) -> Result<Self> {
+        let (largest, run) = (largest((0..items).map(&weights))?, items.div_ceil(most));
+        let (mut sums, mut sum) = (memory::reserved(items.div_ceil(run), "the weights")?, 0.0);
+        for first in (0..items).step_by(run) {
+            (first..items.min(first + run)).for_each(|item| sum += weights(item) / largest);
+            sums.push(sum);
+        }
+        Ok(Self { sums, run, weights, largest })
+    }
+
+    fn pick(&self, random: &mut Random) -> usize {
+        let point = point(&self.sums, random);
+        let run = self.sums.partition_point(|&sum| sum < point);
+        let (first, mut sum) = (run * self.run, self.sums[..run].last().copied().unwrap_or(0.0));
+        let reaches = |&item: &usize| {
+            sum += (self.weights)(item) / self.largest;
+            sum >= point
+        };
+        let last = first + self.run - 1;
+        (first..last).find(reaches).unwrap_or(last)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_sums_pick_what_all_of_them_would() {
+        let mut random = Random::new(3, 0);
+        let weights: Vec<f64> = (0..101).map(|_| random.normal().max(0.0)).collect();
+        let all = running_sums(weights.clone()).unwrap();
+        for most in [1, 7, 101] {
+            let weights = weights.clone();
+            let sparse = SparseSums::new(Box::new(move |item| weights[item]), all.len(), most).unwrap();
+            assert!((0..2000).all(|at| sparse.pick(&mut Random::new(1, at)) == pick(&all, &mut Random::new(1, at))));
+        }
+    }
 }

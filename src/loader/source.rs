@@ -114,6 +114,9 @@ pub(crate) struct Request {
     pub(crate) random: Random,
 }
 
+/// Gives an item's weight, which is finite and at least 0.
+pub(crate) type Weights = Box<dyn Fn(usize) -> f64 + Send + Sync>;
+
 /// Items numbered from 0, which can be gathered in any order.
 pub(crate) trait BatchSource: Send + Sync {
     fn items(&self) -> usize;
@@ -126,8 +129,8 @@ pub(crate) trait BatchSource: Send + Sync {
     }
 
     /// A weight for each item, for the weighted sampler when the host gives none.
-    fn weights(&self) -> Result<Option<Vec<f64>>> {
-        Ok(None)
+    fn weights(&self) -> Option<Weights> {
+        None
     }
 
     /// A digest of the data and the source's settings, by which a position that was saved for others is refused.

@@ -8,11 +8,10 @@ mod tests;
 
 use serde_json::{Map, Value, json};
 
-use super::{BatchSource, DType, Field, Request, Slot};
+use super::{BatchSource, DType, Field, Request, Slot, Weights};
 use crate::config::{TimeFeature, WindowOptions, WindowScaling};
 use crate::dataset::{Dataset, Role};
 use crate::error::{Result, Warning, listing};
-use crate::memory;
 use blocks::{Block, Blocks, Columns};
 use origins::Origins;
 
@@ -210,16 +209,14 @@ impl BatchSource for Windows {
     }
 
     /// The weight column at each window's origin.
-    fn weights(&self) -> Result<Option<Vec<f64>>> {
-        if self.dataset.schema().weight.is_none() {
-            return Ok(None);
-        }
-        let mut weights = memory::reserved(self.items(), "the weights")?;
-        weights.extend((0..self.items()).map(|item| self.origins.window(item)).map(|window| {
-            let column = self.dataset.series(window.series).weight().unwrap_or_default();
+    fn weights(&self) -> Option<Weights> {
+        self.dataset.schema().weight.as_ref()?;
+        let (dataset, origins) = (self.dataset.clone(), self.origins.clone());
+        Some(Box::new(move |item| {
+            let window = origins.window(item);
+            let column = dataset.series(window.series).weight().unwrap_or_default();
             column.get(window.origin.min(window.visible.end - 1)).copied().unwrap_or(0.0)
-        }));
-        Ok(Some(weights))
+        }))
     }
 
     fn fingerprint(&self) -> u32 {

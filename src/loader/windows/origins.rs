@@ -14,6 +14,7 @@ pub(super) struct Window {
     pub(super) visible: Range<usize>,
 }
 
+#[derive(Clone)]
 pub(super) struct Origins {
     /// The number of each series' first window, and then the number of windows.
     pub(super) starts: Vec<usize>,

@@ -150,7 +150,7 @@ fn a_high_level_is_removed_before_values_are_narrowed() {
 fn weights_come_from_the_origin_and_any_change_shows_in_the_fingerprint() {
     let source = |last: f64, options: Value| windows(&[(0, vec![1.0, 2.0, 3.0, last])], &options).unwrap();
     let first = source(4.0, json!({"lags": 1}));
-    assert_eq!(first.weights().unwrap().unwrap(), [1.0, 0.0, 1.0]);
+    assert_eq!([0, 1, 2].map(first.weights().unwrap()), [1.0, 0.0, 1.0]);
     assert_ne!(first.fingerprint(), source(5.0, json!({"lags": 1})).fingerprint());
     assert_ne!(first.fingerprint(), source(4.0, json!({"lags": 1, "scaling": "mean"})).fingerprint());
 }
