@@ -37,6 +37,11 @@ impl Predictor {
         Parts::new(self, self.history(history, None, true)?, true, rows)
     }
 
+    /// A table as [`Self::predict`] reads it, on the model's calendar, to forecast it in parts.
+    pub fn dataset(&self, history: &Table) -> Result<Dataset> {
+        self.blueprint().read(history, None, self.config())
+    }
+
     /// Finds every fault that needs no value of the history, so that a long forecast does not end in one.
     fn history(&self, dataset: &Dataset, future: Option<&Table>, rolling: bool) -> Result<History> {
         let history = self.blueprint().history(dataset, future, self.config())?;
@@ -109,5 +114,10 @@ impl Iterator for Parts {
         let forecast = self.forecast(series);
         self.has_failed = forecast.is_err();
         Some(forecast)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = if self.has_failed { 0 } else { self.history.dataset().series_count() - self.notes.len() };
+        (left.min(1), Some(left))
     }
 }

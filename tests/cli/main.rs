@@ -6,6 +6,7 @@ mod deep;
 mod errors;
 #[cfg(target_os = "linux")]
 mod hardship;
+mod parts;
 mod plots;
 mod prepare;
 mod terms;

@@ -48,7 +48,7 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct Forecast {
-    /// The history: CSV, Parquet, Arrow or HDF5, or - for standard input
+    /// The history: CSV, Parquet, Arrow or HDF5, a prepared dataset, or - for standard input
     pub(crate) data: PathBuf,
     #[command(flatten)]
     pub(crate) forecasting: Forecasting,
@@ -60,7 +60,7 @@ pub(crate) struct Forecast {
 
 #[derive(Args)]
 pub(crate) struct Fit {
-    /// The history: CSV, Parquet, Arrow or HDF5, or - for standard input; several make a corpus for lag_llama
+    /// The history: a table, a prepared dataset, or - for standard input; several make a corpus for lag_llama
     #[arg(required = true)]
     pub(crate) data: Vec<PathBuf>,
     /// How often each file of a corpus is drawn from, as in 3,1; by default its number of series
@@ -100,7 +100,7 @@ pub(crate) struct Fit {
 pub(crate) struct Predict {
     /// A model saved by `ferrocast fit` or by any binding
     pub(crate) model: PathBuf,
-    /// The history to continue: CSV, Parquet, Arrow or HDF5, or - for standard input
+    /// The history to continue: CSV, Parquet, Arrow or HDF5, a prepared dataset, or - for standard input
     pub(crate) data: PathBuf,
     #[command(flatten)]
     pub(crate) forecasting: Forecasting,
@@ -121,7 +121,7 @@ pub(crate) struct Evaluate {
 
 #[derive(Args)]
 pub(crate) struct Backtest {
-    /// The history: CSV, Parquet, Arrow or HDF5, or - for standard input
+    /// The history: CSV, Parquet, Arrow or HDF5, a prepared dataset, or - for standard input
     pub(crate) data: PathBuf,
     /// Train on all but the last N steps of each series, and forecast those
     #[arg(long, value_name = "N")]

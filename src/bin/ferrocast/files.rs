@@ -33,8 +33,11 @@ pub(crate) fn read_table(path: &Path, config: &Config) -> Result<Table> {
     if is_stream(path) { Table::from_reader(io::stdin(), &name(path), config) } else { Table::read(path, config) }
 }
 
-/// A table's dataset and the settings that made it. `start` is the model that they derive from.
+/// A prepared dataset, or a table's, and the settings to use it with. `start` is the model that they derive from.
 pub(crate) fn read_dataset(path: &Path, config: &Config, start: Option<&Model>) -> Result<(Dataset, Config)> {
+    if Dataset::is_prepared(path) {
+        return Ok((Dataset::open(path)?, config.clone()));
+    }
     let table = read_table(path, config)?;
     let config = start.map_or_else(|| config.clone(), |model| model.config_for(&table, config));
     Ok((Dataset::new(&table, &config)?, config))

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use ferrocast::{Forecast, Result, Table};
 
+use super::forecasts::Forecasts;
 use crate::arguments::Forecasting;
+use crate::console::Console;
 use crate::files::Claims;
 use crate::plot;
 
@@ -40,10 +42,20 @@ impl Detail {
         }
     }
 
-    pub(super) fn write(self, forecast: &Forecast, data: &Path, is_hindcast: bool, path: &Path) -> Result<()> {
-        let table = self.of(forecast)?;
+    pub(super) fn write(
+        self,
+        forecasts: &mut Forecasts,
+        data: &Path,
+        is_hindcast: bool,
+        path: &Path,
+        console: &mut Console,
+    ) -> Result<()> {
+        let table = self.of(&forecasts.first)?;
+        if !is_plot(path) {
+            return table.write_with(forecasts.rest(|part| self.of(part), console)?, path);
+        }
+        let forecast = forecasts.drawn(path, console)?;
         match self {
-            _ if !is_plot(path) => return table.write(path),
             Self::Paths => plot::paths(data, &forecast.history()?, &table, is_hindcast),
             Self::Importances => plot::importances(data, &table),
             Self::Attention => plot::attention(data, &table),

@@ -80,6 +80,9 @@ fn read(
         if !data.iter().any(|path| path == Path::new(file)) {
             return refusal(format!("--set-for {file}: that is none of the files given as DATA"));
         }
+        if Dataset::is_prepared(Path::new(file)) {
+            return refusal(format!("--set-for {file}: a dataset keeps the settings that it was prepared with"));
+        }
         let mut named = own.iter_mut().zip(data).filter(|(_, path)| *path == Path::new(file));
         named.try_for_each(|(changes, _)| changes.assign(assignment))?;
     }

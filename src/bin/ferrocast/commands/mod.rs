@@ -5,6 +5,7 @@ mod compare;
 mod detail;
 mod fit;
 mod forecast;
+mod forecasts;
 mod inspect;
 mod prepare;
 
