@@ -12,9 +12,9 @@
 // Outputs   Whatever arrives in `*out` is the caller's, to release with the `_free` of its type
 //           (ferrocast_string_free for text). Each accepts NULL. Any order of freeing is valid.
 // Structs   start with their size: set `size` to the struct's sizeof, and zero what you do not use.
-// Threads   Trainers, predictors, backtests and epochs are exclusive: while a call that takes one as
-//           non-const runs, any other call on it gets FERROCAST_ERROR_BUSY. Everything else may be used from
-//           many threads at once. No handle may be freed while a call is using it.
+// Threads   Trainers, predictors, parts, preparers, backtests and epochs are exclusive: while a call that takes
+//           one as non-const runs, any other call on it gets FERROCAST_ERROR_BUSY. Everything else may be used
+//           from many threads at once. No handle may be freed while a call is using it.
 // Bugs      A panic comes back as FERROCAST_ERROR_INTERNAL with its message. The exclusive handle that
 //           it interrupted, and no other, repeats that error until it is freed.
 
@@ -163,8 +163,14 @@ typedef struct ferrocast_loader ferrocast_loader;
 // A fitted model. It holds no history. Immutable.
 typedef struct ferrocast_model ferrocast_model;
 
+// A forecast that is made a few whole series at a time. Exclusive.
+typedef struct ferrocast_parts ferrocast_parts;
+
 // A model made ready to forecast with no set-up in each call. Exclusive: keep one for each thread.
 typedef struct ferrocast_predictor ferrocast_predictor;
+
+// Sorts any number of rows, in any order, into a dataset on disk. Exclusive.
+typedef struct ferrocast_preparer ferrocast_preparer;
 
 // Numbered items, such as windows, for loaders to put into batches. Immutable.
 typedef struct ferrocast_source ferrocast_source;
@@ -316,6 +322,10 @@ void ferrocast_table_free(ferrocast_table *table);
 // Prepares a table by the `data` section of `config`.
 ferrocast_error *ferrocast_dataset_new(const ferrocast_table *table, const char *config, ferrocast_dataset **out);
 
+// Opens the dataset that a preparer wrote to the folder at `path`. Its rows stay on disk, and later appends do not
+// change what it shows. It keeps its own `data` section, which a fit's settings may repeat but not contradict.
+ferrocast_error *ferrocast_dataset_open(const char *path, ferrocast_dataset **out);
+
 // Joins `count` datasets into one on which to train Lag-Llama. They may differ in columns, frequency and length, and
 // may be freed afterwards. Training draws from each in proportion to its weight. If `weights` is NULL, that is its
 // number of series.
@@ -411,6 +421,33 @@ ferrocast_error *ferrocast_trainer_profile(const ferrocast_trainer *trainer, cha
 
 void ferrocast_trainer_free(ferrocast_trainer *trainer);
 
+// Starts a dataset in the folder at `path`, by the `data` section of `config`. One that is there stays whole until
+// ferrocast_preparer_finish. Until then, or until this is freed, another preparer there gets FERROCAST_ERROR_BUSY.
+ferrocast_error *ferrocast_preparer_new(const char *path, const char *config, ferrocast_preparer **out);
+
+// Starts to add rows to the dataset at `path`, which keeps its roles and calendar. `config` may say how the new files
+// are spelled.
+ferrocast_error *ferrocast_preparer_append(const char *path, const char *config, ferrocast_preparer **out);
+
+// Makes the preparer watch `token`, or no token if it is NULL. Work that was cancelled cannot carry on.
+ferrocast_error *ferrocast_preparer_set_cancel_token(ferrocast_preparer *preparer, const ferrocast_cancel_token *token);
+
+// Takes in a file, or the files of a folder.
+ferrocast_error *ferrocast_preparer_add_path(ferrocast_preparer *preparer, const char *path);
+
+// Takes in a table, which may be freed afterwards.
+ferrocast_error *ferrocast_preparer_add_table(ferrocast_preparer *preparer, const ferrocast_table *table);
+
+// Writes the dataset, and opens it. It fails if adding did, and a failure leaves an older dataset whole.
+ferrocast_error *ferrocast_preparer_finish(ferrocast_preparer *preparer, ferrocast_dataset **out);
+
+// How far it has come, as JSON: the `stage` (reading, sorting or writing), and so much `done` of a `total`, which is 0
+// where it is not known. Any thread may ask, even while another call runs.
+ferrocast_error *ferrocast_preparer_progress(const ferrocast_preparer *preparer, char **out);
+
+// Unless it has finished, the rows that it took are discarded.
+void ferrocast_preparer_free(ferrocast_preparer *preparer);
+
 // Reads a model file.
 ferrocast_error *ferrocast_model_load(const char *path, ferrocast_model **out);
 
@@ -477,6 +514,23 @@ ferrocast_error *ferrocast_predictor_hindcast(ferrocast_predictor *predictor,
                                               const ferrocast_table *history,
                                               ferrocast_forecast **out);
 
+// Like ferrocast_predictor_predict, from a dataset that has the model's calendar and columns. It may have more
+// covariates.
+ferrocast_error *ferrocast_predictor_predict_dataset(ferrocast_predictor *predictor,
+                                                     const ferrocast_dataset *history,
+                                                     const ferrocast_table *future,
+                                                     ferrocast_forecast **out);
+
+// Like ferrocast_predictor_hindcast, from such a dataset.
+ferrocast_error *ferrocast_predictor_hindcast_dataset(ferrocast_predictor *predictor,
+                                                      const ferrocast_dataset *history,
+                                                      ferrocast_forecast **out);
+
+// A table as ferrocast_predictor_predict reads it, on the model's calendar, to forecast it in parts.
+ferrocast_error *ferrocast_predictor_dataset(const ferrocast_predictor *predictor,
+                                             const ferrocast_table *history,
+                                             ferrocast_dataset **out);
+
 // Every setting as JSON: the model's, with the changes.
 ferrocast_error *ferrocast_predictor_config(const ferrocast_predictor *predictor, char **out);
 
@@ -513,6 +567,26 @@ ferrocast_error *ferrocast_forecast_status(const ferrocast_forecast *forecast, f
 ferrocast_error *ferrocast_forecast_history(const ferrocast_forecast *forecast, ferrocast_table **out);
 
 void ferrocast_forecast_free(ferrocast_forecast *forecast);
+
+// Starts the forecast of ferrocast_predictor_predict_dataset in parts. Each has at most so many `rows`, or 65,536 for
+// 0, unless one series has more. `future` may be NULL.
+ferrocast_error *ferrocast_predictor_predict_parts(const ferrocast_predictor *predictor,
+                                                   const ferrocast_dataset *history,
+                                                   const ferrocast_table *future,
+                                                   size_t rows,
+                                                   ferrocast_parts **out);
+
+// Starts that of ferrocast_predictor_hindcast_dataset likewise.
+ferrocast_error *ferrocast_predictor_hindcast_parts(const ferrocast_predictor *predictor,
+                                                    const ferrocast_dataset *history,
+                                                    size_t rows,
+                                                    ferrocast_parts **out);
+
+// Makes the next part. `*out` is NULL if none remains, as after an error. The warnings about the history come with the
+// first part, and the rest with the last.
+ferrocast_error *ferrocast_parts_next(ferrocast_parts *parts, ferrocast_forecast **out);
+
+void ferrocast_parts_free(ferrocast_parts *parts);
 
 // Starts a backtest. It returns quickly: all the work is done in ferrocast_backtest_advance.
 ferrocast_error *ferrocast_backtest_new(const ferrocast_dataset *dataset,

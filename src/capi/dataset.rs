@@ -27,6 +27,16 @@ pub extern "C" fn ferrocast_dataset_new(
     give(out, || Dataset::new(&required(table, "table")?.table, &parse(&config)?))
 }
 
+/// Opens the dataset that a preparer wrote to the folder at `path`. Its rows stay on disk, and later appends do not
+/// change what it shows. It keeps its own `data` section, which a fit's settings may repeat but not contradict.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_dataset_open(
+    path: CText,
+    out: Option<&mut *mut ferrocast_dataset>,
+) -> *mut ferrocast_error {
+    give(out, || Dataset::open(path.path()?))
+}
+
 /// Joins `count` datasets into one on which to train Lag-Llama. They may differ in columns, frequency and length, and
 /// may be freed afterwards. Training draws from each in proportion to its weight. If `weights` is NULL, that is its
 /// number of series.

@@ -23,10 +23,13 @@ mod cancel;
 mod progress;
 mod trainer;
 
+mod preparer;
+
 mod model;
 mod predictor;
 
 mod forecast;
+mod parts;
 
 mod backtest;
 mod profile;

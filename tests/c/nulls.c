@@ -265,6 +265,51 @@ static void a_loader_names_its_pointers_too(void) {
     ferrocast_batch_free(batch);
 }
 
+static void so_do_a_preparer_and_a_forecast_in_parts(void) {
+    ferrocast_preparer *preparer;
+    ferrocast_parts *parts;
+    REFUSES(ferrocast_dataset_open(NULL, &out.dataset), path);
+    REFUSES(ferrocast_dataset_open("folder", NULL), out);
+    REFUSES(ferrocast_preparer_new(NULL, NULL, &preparer), path);
+    REFUSES(ferrocast_preparer_new("folder", NULL, NULL), out);
+    REFUSES(ferrocast_preparer_append(NULL, NULL, &preparer), path);
+    REFUSES(ferrocast_preparer_append("folder", NULL, NULL), out);
+    OK(ferrocast_preparer_new("folder", NULL, &preparer));
+    REFUSES(ferrocast_preparer_set_cancel_token(NULL, token), preparer);
+    OK(ferrocast_preparer_set_cancel_token(preparer, NULL));
+    REFUSES(ferrocast_preparer_add_path(NULL, "file"), preparer);
+    REFUSES(ferrocast_preparer_add_path(preparer, NULL), path);
+    REFUSES(ferrocast_preparer_add_table(NULL, table), preparer);
+    REFUSES(ferrocast_preparer_add_table(preparer, NULL), table);
+    REFUSES(ferrocast_preparer_finish(NULL, &out.dataset), preparer);
+    REFUSES(ferrocast_preparer_finish(preparer, NULL), out);
+    REFUSES(ferrocast_preparer_progress(NULL, &out.text), preparer);
+    REFUSES(ferrocast_preparer_progress(preparer, NULL), out);
+    ferrocast_preparer_free(preparer);
+    ferrocast_preparer_free(NULL);
+
+    REFUSES(ferrocast_predictor_dataset(NULL, table, &out.dataset), predictor);
+    REFUSES(ferrocast_predictor_dataset(predictor, NULL, &out.dataset), history);
+    REFUSES(ferrocast_predictor_dataset(predictor, table, NULL), out);
+    REFUSES(ferrocast_predictor_predict_dataset(NULL, dataset, NULL, &out.forecast), predictor);
+    REFUSES(ferrocast_predictor_predict_dataset(predictor, NULL, NULL, &out.forecast), history);
+    REFUSES(ferrocast_predictor_predict_dataset(predictor, dataset, NULL, NULL), out);
+    REFUSES(ferrocast_predictor_hindcast_dataset(NULL, dataset, &out.forecast), predictor);
+    REFUSES(ferrocast_predictor_hindcast_dataset(predictor, NULL, &out.forecast), history);
+    REFUSES(ferrocast_predictor_hindcast_dataset(predictor, dataset, NULL), out);
+    REFUSES(ferrocast_predictor_predict_parts(NULL, dataset, NULL, 0, &parts), predictor);
+    REFUSES(ferrocast_predictor_predict_parts(predictor, NULL, NULL, 0, &parts), history);
+    REFUSES(ferrocast_predictor_predict_parts(predictor, dataset, NULL, 0, NULL), out);
+    REFUSES(ferrocast_predictor_hindcast_parts(NULL, dataset, 0, &parts), predictor);
+    REFUSES(ferrocast_predictor_hindcast_parts(predictor, NULL, 0, &parts), history);
+    REFUSES(ferrocast_predictor_hindcast_parts(predictor, dataset, 0, NULL), out);
+    OK(ferrocast_predictor_hindcast_parts(predictor, dataset, 0, &parts));
+    REFUSES(ferrocast_parts_next(NULL, &out.forecast), parts);
+    REFUSES(ferrocast_parts_next(parts, NULL), out);
+    ferrocast_parts_free(parts);
+    ferrocast_parts_free(NULL);
+}
+
 static void a_failure_clears_the_output(void) {
     out.table = table;
     REFUSES(ferrocast_table_read(NULL, NULL, &out.table), path);
@@ -313,6 +358,7 @@ int main(void) {
 
     a_required_pointer_is_named();
     a_loader_names_its_pointers_too();
+    so_do_a_preparer_and_a_forecast_in_parts();
     a_failure_clears_the_output();
     an_optional_pointer_may_be_null();
 
