@@ -19,6 +19,15 @@ func NewDataset(table *Table, options ...Config) (*Dataset, error) {
 	})
 }
 
+// OpenDataset opens one that a [Preparer] wrote. Its rows stay on disk, and later appends do not change what it shows.
+func OpenDataset(folder string) (*Dataset, error) {
+	var args arguments
+	path := args.text(folder)
+	return receive(&args, ownDataset, func(out **C.ferrocast_dataset) failure {
+		return C.ferrocast_dataset_open(path, out)
+	})
+}
+
 // NewCorpus joins datasets into one on which to train Lag-Llama. They may differ in columns, frequency and length.
 // Training draws from each in proportion to its weight. If weights is nil, that is its number of series.
 func NewCorpus(datasets []*Dataset, weights []float64) (*Dataset, error) {

@@ -94,13 +94,18 @@ func (a *arguments) cancelToken(ctx context.Context) *C.ferrocast_cancel_token {
 	return token
 }
 
+// blame gives a cancellation the cause that ctx has.
+func blame(ctx context.Context, err error) error {
+	if errors.Is(err, ErrCancelled) && ctx.Err() != nil {
+		return errCancelled(ctx)
+	}
+	return err
+}
+
 func receiveProgress(ctx context.Context, args *arguments, fill func(*C.ferrocast_progress) failure) (Progress, error) {
 	out := C.ferrocast_progress{size: C.sizeof_ferrocast_progress}
 	if err := args.call(func() failure { return fill(&out) }); err != nil {
-		if errors.Is(err, ErrCancelled) && ctx.Err() != nil {
-			err = errCancelled(ctx)
-		}
-		return Progress{}, err
+		return Progress{}, blame(ctx, err)
 	}
 	return Progress{
 		Phase:          Phase(out.phase),

@@ -5,13 +5,14 @@
 //
 // Errors    Every failure throws a ferrocast::Error.
 // Handles   are move-only, and using one that was moved from throws. Each keeps what it needs of the others.
-// Threads   A Trainer, Predictor, Backtest or Epoch serves one thread at a time, and throws BusyError at a second.
-//           Everything else may be used from many threads at once.
+// Threads   A Trainer, Predictor, Parts, Preparer, Backtest or Epoch serves one thread at a time, and throws BusyError
+//           at a second. Everything else may be used from many threads at once.
 #pragma once
 
 #include "ferrocast_backtest.hpp"
 #include "ferrocast_loader.hpp"
 #include "ferrocast_model.hpp"
+#include "ferrocast_preparer.hpp"
 #include "ferrocast_samples.hpp"
 #include "ferrocast_trainer.hpp"
 

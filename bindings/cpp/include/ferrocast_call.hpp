@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <iterator>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -33,6 +35,42 @@ public:
 
 private:
     Owned<T, Free> handle_;
+};
+
+/// Makes a range, for one pass, of a class whose `next()` gives an optional `Item`.
+template <class Owner, class Item> class Sequence {
+public:
+    class iterator {
+    public:
+        using iterator_category = std::input_iterator_tag;
+        using value_type = Item;
+        using difference_type = std::ptrdiff_t;
+        using pointer = Item *;
+        using reference = Item &;
+
+        explicit iterator(Sequence *sequence = nullptr) noexcept : sequence_(sequence) {}
+        /// Move from it to keep it.
+        Item &operator*() const { return *sequence_->current_; }
+        Item *operator->() const { return &**this; }
+        bool operator==(const iterator &other) const noexcept { return sequence_ == other.sequence_; }
+        bool operator!=(const iterator &other) const noexcept { return sequence_ != other.sequence_; }
+        void operator++(int) { ++*this; }
+
+        iterator &operator++() {
+            sequence_->current_ = static_cast<Owner *>(sequence_)->next();
+            if (!sequence_->current_) sequence_ = nullptr;
+            return *this;
+        }
+
+    private:
+        Sequence *sequence_;
+    };
+
+    iterator begin() { return ++iterator(this); }
+    iterator end() const noexcept { return iterator(); }
+
+private:
+    std::optional<Item> current_;
 };
 
 template <class Function, class... Arguments> void call(Function function, Arguments... arguments) {

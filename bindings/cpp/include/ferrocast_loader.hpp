@@ -63,38 +63,9 @@ private:
 };
 
 /// One iteration over a loader: a range of batches that can be passed once.
-class Epoch : public detail::Handle<ferrocast_epoch, ferrocast_epoch_free> {
+class Epoch : public detail::Handle<ferrocast_epoch, ferrocast_epoch_free>, public detail::Sequence<Epoch, Batch> {
 public:
     using Handle::Handle;
-
-    class iterator {
-    public:
-        using iterator_category = std::input_iterator_tag;
-        using value_type = Batch;
-        using difference_type = std::ptrdiff_t;
-        using pointer = Batch *;
-        using reference = Batch &;
-
-        explicit iterator(Epoch *epoch = nullptr) noexcept : epoch_(epoch) {}
-        /// Move from it to keep it.
-        Batch &operator*() const { return *epoch_->current_; }
-        Batch *operator->() const { return &**this; }
-        bool operator==(const iterator &other) const noexcept { return epoch_ == other.epoch_; }
-        bool operator!=(const iterator &other) const noexcept { return epoch_ != other.epoch_; }
-        void operator++(int) { ++*this; }
-
-        iterator &operator++() {
-            epoch_->current_ = epoch_->next();
-            if (!epoch_->current_) epoch_ = nullptr;
-            return *this;
-        }
-
-    private:
-        Epoch *epoch_;
-    };
-
-    iterator begin() { return ++iterator(this); }
-    iterator end() const noexcept { return iterator(); }
 
     std::uint64_t remaining() const {
         std::uint64_t count = 0;
@@ -107,9 +78,6 @@ public:
         Batch batch(detail::receive<ferrocast_batch>(ferrocast_epoch_next, native_handle(), std::uint64_t{0}));
         return batch ? std::optional(std::move(batch)) : std::nullopt;
     }
-
-private:
-    std::optional<Batch> current_;
 };
 
 /// Numbered items for loaders to put into batches. It never changes.

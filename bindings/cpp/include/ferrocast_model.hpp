@@ -42,6 +42,19 @@ public:
     Table history() const { return detail::receive_table(ferrocast_forecast_history, native_handle()); }
 };
 
+/// A forecast that is made a few whole series at a time, as in `for (Forecast &part : predictor.predict_parts(data))`.
+/// The warnings about the history come with the first part, and the rest with the last.
+class Parts : public detail::Handle<ferrocast_parts, ferrocast_parts_free>, public detail::Sequence<Parts, Forecast> {
+public:
+    using Handle::Handle;
+
+    /// Makes the next part, if one remains. None does after an error.
+    std::optional<Forecast> next() {
+        Forecast part(detail::receive<ferrocast_forecast>(ferrocast_parts_next, native_handle()));
+        return part ? std::optional(std::move(part)) : std::nullopt;
+    }
+};
+
 /// A fitted model. It holds no history. Immutable.
 class Model : public detail::Handle<ferrocast_model, ferrocast_model_free> {
 public:
@@ -136,6 +149,33 @@ public:
                                                             history.native_handle()));
     }
 
+    /// From a dataset, on disk or not, that has the model's calendar and columns.
+    Forecast predict(const Dataset &history) { return run(history, nullptr); }
+    Forecast predict(const Dataset &history, const Table &future) { return run(history, future.native_handle()); }
+
+    Forecast hindcast(const Dataset &history) {
+        return Forecast(detail::receive<ferrocast_forecast>(ferrocast_predictor_hindcast_dataset, native_handle(),
+                                                            history.native_handle()));
+    }
+
+    /// The same in parts of at most so many `rows`, by default 65,536, unless one series has more.
+    Parts predict_parts(const Dataset &history, std::size_t rows = 0) const { return start(history, nullptr, rows); }
+
+    Parts predict_parts(const Dataset &history, const Table &future, std::size_t rows = 0) const {
+        return start(history, future.native_handle(), rows);
+    }
+
+    Parts hindcast_parts(const Dataset &history, std::size_t rows = 0) const {
+        return Parts(detail::receive<ferrocast_parts>(ferrocast_predictor_hindcast_parts, native_handle(),
+                                                      history.native_handle(), rows));
+    }
+
+    /// A table as `predict` reads it, to forecast in parts.
+    Dataset dataset(const Table &history) const {
+        return Dataset(
+            detail::receive<ferrocast_dataset>(ferrocast_predictor_dataset, native_handle(), history.native_handle()));
+    }
+
     /// Every setting: the model's, with the changes.
     Config config() const { return Config(Json(detail::receive_text(ferrocast_predictor_config, native_handle()))); }
 
@@ -143,6 +183,16 @@ private:
     Forecast run(const Table &history, const ferrocast_table *future) {
         return Forecast(detail::receive<ferrocast_forecast>(ferrocast_predictor_predict, native_handle(),
                                                             history.native_handle(), future));
+    }
+
+    Forecast run(const Dataset &history, const ferrocast_table *future) {
+        return Forecast(detail::receive<ferrocast_forecast>(ferrocast_predictor_predict_dataset, native_handle(),
+                                                            history.native_handle(), future));
+    }
+
+    Parts start(const Dataset &history, const ferrocast_table *future, std::size_t rows) const {
+        return Parts(detail::receive<ferrocast_parts>(ferrocast_predictor_predict_parts, native_handle(),
+                                                      history.native_handle(), future, rows));
     }
 };
 

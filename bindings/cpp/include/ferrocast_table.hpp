@@ -189,6 +189,12 @@ public:
         : Handle(detail::receive<ferrocast_dataset>(ferrocast_dataset_new, table.native_handle(),
                                                     detail::c_text(config.json().dump()))) {}
 
+    /// Opens one that a Preparer wrote. Its rows stay on disk, and later appends do not change what it shows.
+    static Dataset open(const std::filesystem::path &folder) {
+        const std::string path = detail::utf8(folder);
+        return Dataset(detail::receive<ferrocast_dataset>(ferrocast_dataset_open, detail::c_text(path)));
+    }
+
     /// Several datasets as one on which to train Lag-Llama. They may differ in columns, frequency and length. Training
     /// draws from each in proportion to its weight, which by default is its number of series.
     static Dataset corpus(const std::vector<std::reference_wrapper<const Dataset>> &datasets,
