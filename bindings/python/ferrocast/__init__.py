@@ -7,6 +7,7 @@
 
 from ._backtest import Backtest
 from ._corpus import Corpus
+from ._dataset import Dataset, prepare
 from ._errors import (
     ArgumentError,
     BusyError,
@@ -51,6 +52,7 @@ __all__ = [
     "Covariate",
     "DLinear",
     "DataError",
+    "Dataset",
     "DeepAR",
     "DeviceError",
     "DivergedError",
@@ -78,6 +80,7 @@ __all__ = [
     "devices",
     "holidays",
     "load",
+    "prepare",
 ]
 
 # Pickles and tracebacks then hold the public names, which never move.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ._dataset import Dataset
 from ._errors import ArgumentError, CancelledError, FerrocastWarning, warn
 from ._frames import Data, Frame, Style
 from ._library import Handle, c_count, ffi, get_object, get_text, get_warnings, lib
@@ -76,7 +77,7 @@ class Backtest:
 
 
 def run(
-    data: Data,
+    data: Data | Dataset,
     config: bytes,
     holdout: int,
     stride: int,

@@ -23,22 +23,25 @@ class Bar:
         self._in_terminal = sys.stderr is not None and sys.stderr.isatty()
         self._is_shown = self._in_notebook or self._in_terminal if show is None else show
         self._due = 0.0 if show else time.monotonic() + _REDRAW_SECONDS
-        self._latest: Progress | None = None
+        self._latest = 0.0, ""
         self._width = 0
         self._display: Any = None
 
     def update(self, progress: Progress) -> None:
-        self._latest = progress
+        if self._is_shown:
+            self.show(progress.step / max(progress.total_steps, 1), _describe(progress))
+
+    def show(self, share: float, words: str) -> None:
+        self._latest = share, words
         if self._is_shown and time.monotonic() >= self._due:
-            self._draw(progress)
+            self._draw(share, words)
             self._due = time.monotonic() + _REDRAW_SECONDS
 
     def close(self) -> None:
-        if self._width and self._latest:
-            self._draw(self._latest, end="\n")
+        if self._width:
+            self._draw(*self._latest, end="\n")
 
-    def _draw(self, progress: Progress, end: str = "") -> None:
-        share, words = progress.step / max(progress.total_steps, 1), _describe(progress)
+    def _draw(self, share: float, words: str, end: str = "") -> None:
         if self._in_notebook:
             html = f'<progress value="{share:.4f}" style="width: 16em"></progress> <code>{share:.0%} {words}</code>'
             content = {"text/html": html, "text/plain": f"{share:.0%} {words}"}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ._config import check_names
+from ._dataset import Dataset
 from ._frames import Data
 from ._options import SECTIONS
 
@@ -27,11 +28,14 @@ class Corpus:
     """
 
     def __init__(
-        self, tables: Iterable[Data | tuple[Data, Mapping[str, Any]]], *, weights: Iterable[float] | None = None
+        self,
+        tables: Iterable[Data | Dataset | tuple[Data, Mapping[str, Any]]],
+        *,
+        weights: Iterable[float] | None = None,
     ) -> None:
-        if isinstance(tables, str | Mapping) or hasattr(tables, "columns"):
+        if isinstance(tables, str | Mapping | Dataset) or hasattr(tables, "columns"):
             raise TypeError("`tables` is one table; put it in a list")
-        self._tables: list[tuple[Data, Mapping[str, Any]]] = [
+        self._tables: list[tuple[Data | Dataset, Mapping[str, Any]]] = [
             table if isinstance(table, tuple) else (table, {}) for table in tables
         ]
         self._weights = None if weights is None else [float(weight) for weight in weights]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -11,6 +11,7 @@ from . import _backtest
 from ._backtest import Backtest
 from ._config import changed, check_names, decode, encode, merge
 from ._corpus import Corpus
+from ._dataset import Dataset
 from ._errors import ArgumentError, ConfigError, FerrocastWarning, NotFittedError, warn
 from ._frames import Data, Frame, Style, read
 from ._library import Path, c_path, call, get_object, lib
@@ -46,7 +47,7 @@ class Forecaster(Options):
 
     def fit(
         self,
-        data: Data | Corpus,
+        data: Data | Dataset | Corpus,
         *,
         validation: Data | None = None,
         warm_start: bool = False,
@@ -63,7 +64,7 @@ class Forecaster(Options):
         ----------
         data
             A pandas, Polars or Arrow table, a NumPy array, a dict of columns, or the path of a CSV, Parquet or
-            Arrow file. `LagLlama` also takes a `Corpus`.
+            Arrow file, or a `Dataset` or its folder. `LagLlama` also takes a `Corpus`.
         validation
             Other rows to score after each epoch, in place of the last steps that the `validation` option holds out.
             With lags, they begin with that many rows of history.
@@ -81,7 +82,7 @@ class Forecaster(Options):
 
     def start(
         self,
-        data: Data | Corpus,
+        data: Data | Dataset | Corpus,
         *,
         validation: Data | None = None,
         warm_start: bool = False,
@@ -92,7 +93,7 @@ class Forecaster(Options):
 
     def predict(
         self,
-        history: Data | None = None,
+        history: Data | Dataset | None = None,
         *,
         future: Data | None = None,
         horizon: int | None = None,
@@ -126,7 +127,7 @@ class Forecaster(Options):
 
     def forecast(
         self,
-        history: Data | None = None,
+        history: Data | Dataset | None = None,
         *,
         future: Data | None = None,
         horizon: int | None = None,
@@ -145,9 +146,25 @@ class Forecaster(Options):
         warn(forecast.warnings, training.report.warnings)
         return forecast
 
+    def predict_parts(
+        self, history: Data | Dataset | None = None, *, future: Data | None = None, rows: int = 0, **changes: Any
+    ) -> Iterator[Frame]:
+        """Forecast as `predict` does, a few whole series at a time, so that memory holds only one part.
+
+        A part has at most `rows` rows unless one series has more, and by default 65,536. `changes` are those of
+        `predictor`, such as `horizon`.
+        """
+        model, training = self._fitted()
+        predictor = self._predictor(model, changes)
+        if history is not None:
+            return predictor.predict_parts(history, future=future, rows=rows)
+        table, training = _required(training, "predict_parts")
+        parts = predictor._parts(table, training.style, rows, future, told=training.report.warnings)
+        return (part.table for part in parts)
+
     def components(
         self,
-        history: Data | None = None,
+        history: Data | Dataset | None = None,
         *,
         future: Data | None = None,
         horizon: int | None = None,
@@ -158,7 +175,7 @@ class Forecaster(Options):
 
     def paths(
         self,
-        history: Data | None = None,
+        history: Data | Dataset | None = None,
         *,
         future: Data | None = None,
         horizon: int | None = None,
@@ -168,15 +185,15 @@ class Forecaster(Options):
         """Forecast as `predict` does, and give the sample paths as `Forecast.paths` does."""
         return self.forecast(history, future=future, horizon=horizon, samples=samples, seed=seed).paths()
 
-    def importances(self, history: Data | None = None, *, future: Data | None = None) -> Frame:
+    def importances(self, history: Data | Dataset | None = None, *, future: Data | None = None) -> Frame:
         """Forecast as `predict` does, and say which inputs a `TFT` relied on as `Forecast.importances` does."""
         return self.forecast(history, future=future).importances()
 
-    def attention(self, history: Data | None = None, *, future: Data | None = None) -> Frame:
+    def attention(self, history: Data | Dataset | None = None, *, future: Data | None = None) -> Frame:
         """Forecast as `predict` does, and say where a `TFT` looked as `Forecast.attention` does."""
         return self.forecast(history, future=future).attention()
 
-    def hindcast(self, history: Data | None = None) -> Forecast:
+    def hindcast(self, history: Data | Dataset | None = None) -> Forecast:
         """Forecast the history itself, from every origin whose lags and horizon lie inside it, with no training.
 
         A model that reads no lags gives each row once. Rows whose target is missing count, so the history may run on
@@ -231,7 +248,7 @@ class Forecaster(Options):
 
     def plot(
         self,
-        history: Data | None = None,
+        history: Data | Dataset | None = None,
         *,
         future: Data | None = None,
         series: Any = None,
@@ -243,7 +260,7 @@ class Forecaster(Options):
 
     def backtest(
         self,
-        data: Data,
+        data: Data | Dataset,
         holdout: int,
         *,
         stride: int = 1,
@@ -276,10 +293,10 @@ class Forecaster(Options):
         config = continued(start, self.get_params()) if start else self._config()
         return _backtest.run(data, config, holdout, stride, refit, start, listed(callbacks), progress)
 
-    def inspect(self, data: Data | Corpus) -> dict[str, Any]:
+    def inspect(self, data: Data | Dataset | Corpus) -> dict[str, Any]:
         """Say how `fit` would read `data`: roles, frequency, series, gaps, warnings, and under `table` its form."""
         table, dataset, *_ = prepare(data, self._config())
-        form = {"table": get_object(lib.ferrocast_table_describe, table.pointer)} if table else {}
+        form = {"table": get_object(lib.ferrocast_table_describe, table.pointer)} if isinstance(table, Table) else {}
         description: dict[str, Any] = get_object(lib.ferrocast_dataset_describe, dataset.pointer)
         return description | form
 
@@ -363,7 +380,7 @@ class Forecaster(Options):
         return Predictor(model, run | changes)
 
 
-def _required(training: Training | None, method: str) -> tuple[Table, Training]:
+def _required(training: Training | None, method: str) -> tuple[Table | Dataset, Training]:
     if training is None:
         raise ArgumentError(f"a model file holds no history; give the rows: model.{method}(history)")
     if training.table is None:

@@ -83,6 +83,12 @@ class Handle:
             raise ArgumentError(f"the {self._noun} is closed")
         return pointer
 
+    def share(self) -> Handle:
+        """Give another owner of the same object, which is released on its own."""
+        other = Handle.__new__(Handle)
+        other._noun, other._pointer = self._noun, self.pointer
+        return other
+
     def release(self) -> None:
         self._pointer = None
 

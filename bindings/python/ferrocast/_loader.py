@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from ._batches import BatchLoader
 from ._config import check_names, encode, encode_flat, merge
+from ._dataset import Dataset
 from ._dlpack import Output, converter
 from ._errors import FerrocastWarning, warn
 from ._frames import Data, Frame
 from ._library import Handle, lib
 from ._loader_options import DataOptions, LoaderOptions, WindowOptions
 from ._table import Table
-from ._trainer import prepare
+from ._trainer import prepare, refuse_options
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -50,11 +51,18 @@ class Loader(BatchLoader[dict[str, Any]]):
     """
 
     def __init__(
-        self, data: Data, *, output: Output = "numpy", weights: ArrayLike | None = None, **options: Unpack[_Options]
+        self,
+        data: Data | Dataset,
+        *,
+        output: Output = "numpy",
+        weights: ArrayLike | None = None,
+        **options: Unpack[_Options],
     ) -> None:
         check_names(options, _Options.__annotations__)
         reading, window, batching = (_pick(options, kind) for kind in (DataOptions, WindowOptions, LoaderOptions))
-        _, self._dataset, self._style, _ = prepare(data, merge(b"", encode(reading)))
+        refuse_options(data, reading)
+        _, dataset, self._style, _ = prepare(data, merge(b"", encode(reading)))
+        self._dataset = dataset.share()
         source = Handle("source", lib.ferrocast_source_from_dataset, self._dataset.pointer, encode_flat(window))
         super().__init__(source, batching, output=output, weights=weights)
         if output == "jax":

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ._config import decode
+from ._dataset import Dataset
 from ._frames import Style
 from ._library import Function, Handle, call, ffi, get_text, lib
 from ._report import Report
@@ -45,14 +46,14 @@ def from_bytes(contents: bytes | bytearray | memoryview) -> Model:
 class Training(NamedTuple):
     """What a fit leaves beside the model, and a model file does not hold."""
 
-    table: Table | None
+    table: Table | Dataset | None
     style: Style
     report: Report
 
     def without_unused_columns(self, model: Model) -> Training:
         settings = decode(model.config)
         # Lag-Llama's settings need not name the columns that it reads.
-        if self.table is None or settings["kind"] == "lag_llama":
+        if not isinstance(self.table, Table) or settings["kind"] == "lag_llama":
             return self
         roles = [settings[role] for role in ("target", "series", "static", "past", "future")]
         names = {settings["time"], *(name for names in roles for name in names)}

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._config import decode, encode
+from ._dataset import STYLE, Dataset, opened
 from ._errors import FerrocastWarning, warn
 from ._frames import Data, Frame, Source, Style, read
-from ._library import Handle, ffi, get_object, get_text, get_warnings, lib
+from ._library import Handle, c_count, ffi, get_object, get_text, get_warnings, lib
 from ._model import Model
 from ._table import Table
 
@@ -150,22 +151,39 @@ class Predictor:
         targets = self._settings["target"]
         self._target = targets[0] if len(targets) == 1 else ""
 
-    def predict(self, history: Data, *, future: Data | None = None) -> Frame:
+    def predict(self, history: Data | Dataset, *, future: Data | None = None) -> Frame:
         """Continue each series in `history`, as `Forecaster.predict` does."""
         return self.forecast(history, future=future).table
 
-    def forecast(self, history: Data, *, future: Data | None = None) -> Forecast:
+    def forecast(self, history: Data | Dataset, *, future: Data | None = None) -> Forecast:
         """Continue each series in `history`, as `Forecaster.forecast` does."""
-        source = read(history, self._config)
-        forecast = self._styled(self._run(source.table, source.style([], ""), future), source)
+        if stored := opened(history):
+            forecast = self._run(stored, STYLE, future)
+        else:
+            source = read(history, self._config)
+            forecast = self._styled(self._run(source.table, source.style([], ""), future), source)
         warn(forecast.warnings)
         return forecast
 
-    def hindcast(self, history: Data) -> Forecast:
+    def hindcast(self, history: Data | Dataset) -> Forecast:
         """Forecast `history` itself, as `Forecaster.hindcast` does."""
         hindcast = self._hindcast(history)
         warn(hindcast.warnings)
         return hindcast
+
+    def predict_parts(self, history: Data | Dataset, *, future: Data | None = None, rows: int = 0) -> Iterator[Frame]:
+        """Continue each series in `history`, as `Forecaster.predict_parts` does."""
+        return (part.table for part in self.forecast_parts(history, future=future, rows=rows))
+
+    def forecast_parts(
+        self, history: Data | Dataset, *, future: Data | None = None, rows: int = 0
+    ) -> Iterator[Forecast]:
+        """Give the parts of `predict_parts`, each with its status, its components and so on."""
+        return self._parts(*self._history(history), rows, future)
+
+    def hindcast_parts(self, history: Data | Dataset, *, rows: int = 0) -> Iterator[Forecast]:
+        """Forecast `history` itself, in such parts."""
+        return self._parts(*self._history(history), rows, is_hindcast=True)
 
     def close(self) -> None:
         """Free the predictor's memory now. Any later call raises `ArgumentError`."""
@@ -187,15 +205,64 @@ class Predictor:
         forecast._style = source.style(keys, time)
         return forecast
 
-    def _run(self, history: Table, style: Style, future: Data | None) -> Forecast:
-        ahead = ffi.NULL if future is None else read(future, self._config).table.pointer
-        handle = Handle("forecast", lib.ferrocast_predictor_predict, self._handle.pointer, history.pointer, ahead)
-        return Forecast(handle, style, self._target)
+    def _run(self, history: Table | Dataset, style: Style, future: Data | None) -> Forecast:
+        if isinstance(history, Dataset):
+            predict, past = lib.ferrocast_predictor_predict_dataset, history._handle.pointer
+        else:
+            predict, past = lib.ferrocast_predictor_predict, history.pointer
+        return Forecast(
+            Handle("forecast", predict, self._handle.pointer, past, self._ahead(future)), style, self._target
+        )
 
-    def _hindcast(self, history: Data) -> Forecast:
+    def _hindcast(self, history: Data | Dataset) -> Forecast:
+        if stored := opened(history):
+            return self._run_over(stored, STYLE)
         source = read(history, self._config)
         return self._styled(self._run_over(source.table, source.style([], "")), source)
 
-    def _run_over(self, history: Table, style: Style) -> Forecast:
-        handle = Handle("forecast", lib.ferrocast_predictor_hindcast, self._handle.pointer, history.pointer)
-        return Forecast(handle, style, self._target, is_hindcast=True)
+    def _run_over(self, history: Table | Dataset, style: Style) -> Forecast:
+        if isinstance(history, Dataset):
+            hindcast, past = lib.ferrocast_predictor_hindcast_dataset, history._handle.pointer
+        else:
+            hindcast, past = lib.ferrocast_predictor_hindcast, history.pointer
+        return Forecast(Handle("forecast", hindcast, self._handle.pointer, past), style, self._target, is_hindcast=True)
+
+    def _ahead(self, future: Data | None) -> Any:
+        return ffi.NULL if future is None else read(future, self._config).table.pointer
+
+    def _history(self, history: Data | Dataset) -> tuple[Table | Dataset, Style | Source]:
+        if stored := opened(history):
+            return stored, STYLE
+        source = read(history, self._config)
+        return source.table, source
+
+    def _parts(
+        self,
+        history: Table | Dataset,
+        style: Style | Source,
+        rows: int,
+        future: Data | None = None,
+        *,
+        is_hindcast: bool = False,
+        told: Sequence[FerrocastWarning] = (),
+    ) -> Iterator[Forecast]:
+        """Start at once, so that a fault shows at the call and not at the first part."""
+        predictor = self._handle.pointer
+        if isinstance(history, Dataset):
+            dataset = history._handle.pointer
+        else:
+            dataset = Handle("dataset", lib.ferrocast_predictor_dataset, predictor, history.pointer).pointer
+        if isinstance(style, Source):
+            roles = get_object(lib.ferrocast_dataset_describe, dataset)["roles"]
+            style = style.style(roles["series"], roles["time"])
+        begin = lib.ferrocast_predictor_hindcast_parts if is_hindcast else lib.ferrocast_predictor_predict_parts
+        ahead = [] if is_hindcast else [self._ahead(future)]
+        parts = Handle("parts", begin, predictor, dataset, *ahead, c_count("rows", rows)).pointer
+
+        def each(style: Style) -> Iterator[Forecast]:
+            while (handle := Handle("forecast", lib.ferrocast_parts_next, parts)).pointer:
+                part = Forecast(handle, style, self._target, is_hindcast=is_hindcast)
+                warn(part.warnings, told)
+                yield part
+
+        return each(style)

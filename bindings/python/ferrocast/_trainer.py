@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from ._config import changed, decode, encode, merge
 from ._corpus import Corpus
-from ._errors import ArgumentError, CancelledError, FerrocastError, FerrocastWarning, warn
+from ._dataset import STYLE, Dataset, opened
+from ._errors import ArgumentError, CancelledError, ConfigError, FerrocastError, FerrocastWarning, warn
 from ._frames import Data, Style, read
 from ._library import Handle, Path, c_count, c_path, call, ffi, get_object, get_text, get_warnings, lib
 from ._model import Model, Training
@@ -30,16 +31,18 @@ F = TypeVar("F", bound="Forecaster")
 class Prepared(NamedTuple):
     """A dataset, with the table that it came from and the settings that made it. A corpus has no one table."""
 
-    table: Table | None
+    table: Table | Dataset | None
     dataset: Handle
     style: Style
     config: bytes
 
 
-def prepare(data: Data | Corpus, config: bytes, start: Model | None = None) -> Prepared:
+def prepare(data: Data | Dataset | Corpus, config: bytes, start: Model | None = None) -> Prepared:
     """Read data and sort it into a dataset. `start` is the model that the settings derive from."""
     if isinstance(data, Corpus):
         return _prepare_corpus(data, config, start)
+    if stored := opened(data):
+        return Prepared(stored, stored._handle, STYLE, config)
     source = read(data, config)
     if start:
         config = get_text(lib.ferrocast_model_config_for, start.pointer, source.table.pointer, config).encode()
@@ -54,6 +57,7 @@ def _prepare_corpus(corpus: Corpus, config: bytes, start: Model | None) -> Prepa
         raise ArgumentError(f"the corpus has {len(corpus._tables)} tables but {len(weights)} weights")
     for number, (table, options) in enumerate(corpus._tables, 1):
         try:
+            refuse_options(table, options)
             parts.append(prepare(table, merge(config, encode(options)), start)._replace(table=None))
         except FerrocastError as error:
             error.args = (f"table {number} of the corpus: {error}", *error.args[1:])
@@ -61,6 +65,12 @@ def _prepare_corpus(corpus: Corpus, config: bytes, start: Model | None) -> Prepa
     pointers = [part.dataset.pointer for part in parts]
     dataset = Handle("dataset", lib.ferrocast_dataset_corpus, pointers, weights or ffi.NULL, len(parts))
     return Prepared(None, dataset, parts[0].style.untyped(), config)
+
+
+def refuse_options(data: Data | Dataset, options: Mapping[str, Any]) -> None:
+    """Refuse options for reading a table that come with a dataset, where no fit is there to compare them."""
+    if options and opened(data):
+        raise ConfigError(f"a dataset keeps the options that it was prepared with; leave out {', '.join(options)}")
 
 
 def continued(start: Model, options: Mapping[str, Any]) -> bytes:
@@ -80,7 +90,7 @@ class Trainer(Generic[F]):
     def __init__(
         self,
         forecaster: F,
-        data: Data | Corpus,
+        data: Data | Dataset | Corpus,
         *,
         validation: Data | None = None,
         warm_start: bool = False,

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import ArrayLike, NDArray
 
+    from .._dataset import Dataset
+
 
 class ArrowStream(Protocol):
     """A table of PyArrow, DuckDB or any other library that follows Arrow's PyCapsule interface."""
@@ -86,8 +88,8 @@ class Source(NamedTuple):
         return Style(self.library, typed(keys), origin | times)
 
 
-def read(data: Data, config: bytes) -> Source:
-    """Hand any supported kind of data to the library. `config` holds every setting."""
+def read(data: Data | Dataset, config: bytes) -> Source:
+    """Hand any kind of table to the library. `config` holds every setting. A dataset is none."""
     if isinstance(data, str | os.PathLike):
         return Source(Table(lib.ferrocast_table_read, c_path(data), config), "", {})
     if _is(data, "pandas", "DataFrame", "Series"):
