@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::scratch::Scratch;
 use crate::table::{Column, NO_LABEL, Text};
 
-/// Passes take memory for each number that a group may have, so no more than these are left unused.
+/// Passes take memory for each number that a group may have, so a table on disk leaves no more than these unused.
 const MAX_DENSE_GROUPS: usize = 1 << 20;
 
 /// The key columns as labels. There are none for a lone series.
@@ -75,7 +75,8 @@ impl Keys {
             // A missing label takes the code after the last.
             let column = Groups { codes: Some(text.codes.clone()), count: text.labels.len() + 1 };
             let pairs = groups.count.saturating_mul(column.count);
-            groups = if pairs > rows.clamp(64, MAX_DENSE_GROUPS.max(column.count)) {
+            let most = scratch.map_or(usize::MAX, |_| MAX_DENSE_GROUPS.max(column.count));
+            groups = if pairs > rows.clamp(64, most) {
                 // Most pairs do not occur, so only those that do are numbered.
                 let mut numbers = HashMap::default();
                 let mut last = (None, 0);

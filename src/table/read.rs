@@ -54,8 +54,8 @@ impl Table {
 pub(super) struct Sink<'a> {
     /// About how large a chunk is to be.
     pub(super) cells: usize,
-    /// Whether the column of this name, in a file with those names, needs to be decoded.
-    pub(super) is_wanted: &'a (dyn Fn(&str, &[&str]) -> bool + Sync),
+    /// Whether each of a file's columns, by their names, needs to be decoded.
+    pub(super) wanted: &'a (dyn Fn(&[&str]) -> Vec<bool> + Sync),
     pub(super) accept: &'a mut (dyn FnMut(Contents) -> Result<()> + Send),
 }
 

@@ -10,7 +10,7 @@ use crate::dataset::grid::{Extent, Grid};
 use crate::dataset::plane::Plane;
 use crate::dataset::rows::Rows;
 use crate::dataset::schema::{Roles, Schema};
-use crate::dataset::{Contents, timeline};
+use crate::dataset::{Contents, census, timeline};
 use crate::error::{Result, Warning};
 use crate::table::{Column, Spool, Table};
 use crate::threads::Threads;
@@ -52,7 +52,7 @@ impl<'a> Arrival<'a> {
     /// The first rows of a dataset.
     pub(super) fn first(table: &'a Table, roles: &Roles, config: &'a Config, warnings: Vec<Warning>) -> Result<Self> {
         let (rows, grid, mut contents) = Contents::infer(table, roles, config, warnings)?;
-        contents.warnings.extend(crate::dataset::census::empty_series(&contents));
+        contents.warnings.extend(census::empty_series(&contents));
         let pairs = (0..contents.spans.len()).map(|key| Pair::new(None, Some(key))).collect();
         Self::new(rows, grid, contents, roles, pairs)
     }

@@ -20,7 +20,7 @@ use crate::dataset::grid::Span;
 use crate::dataset::keys::Keys;
 use crate::dataset::output::TimeFormat;
 use crate::dataset::plane::Plane;
-use crate::dataset::schema::{Role, Schema, TARGET_KEY};
+use crate::dataset::schema::{Covariate, Role, Schema, TARGET_KEY};
 use crate::dataset::{Contents, CovariateValues, Timings};
 use crate::error::{Error, Warning};
 use crate::scratch;
@@ -168,7 +168,6 @@ impl Manifest {
             (free, steps) = (free.saturating_sub(extent), span.len.saturating_add(steps));
             has_room
                 && (1..=span.room).contains(&span.len)
-                && span.rows <= u32::MAX as usize * span.len / 2
                 && span.start.unsigned_abs() <= 1 << 62
                 && digests.iter().all(|digest| digest.missing as usize <= span.len)
         };
@@ -178,7 +177,7 @@ impl Manifest {
         }
         let is_coded =
             |text: &Text| text.codes.iter().all(|&code| code == NO_LABEL || (code as usize) < text.labels.len());
-        let holds = |(column, covariate): (&Vocabulary, &crate::dataset::Covariate)| match covariate.categorical {
+        let holds = |(column, covariate): (&Vocabulary, &Covariate)| match covariate.categorical {
             true => Domain::Codes(column.categories.len()).holds(&column.constants),
             false => Domain::Numbers.holds(&column.constants) && column.categories.is_empty(),
         };

@@ -117,8 +117,7 @@ impl Preparer {
         };
         let old = old.and_then(|old| Some((old, old.stored.as_ref()?)));
         let report = |done: usize, due: usize| report("writing", done as u64, due as u64);
-        let mut contents = writer::write(&mut folder, old, &arrival, &scratch, &report)?;
-        contents.timings = arrival.contents.timings;
+        let contents = writer::write(&mut folder, old, &arrival, &scratch, &report)?;
         // Scratch files that are gone need not be written to the disk along with the values.
         drop(arrival);
         drop(table);

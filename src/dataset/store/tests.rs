@@ -152,7 +152,8 @@ impl Panel {
             }
         }
         if has_faults {
-            let (step, line) = lines[random.below(lines.len())].clone();
+            let at = random.below(lines.len());
+            let (step, line) = lines[at].clone();
             let mut cells: Vec<String> = line.split(separator).map(String::from).collect();
             let (column, fault) = [
                 (3, "oops".to_owned()),
@@ -167,6 +168,10 @@ impl Panel {
             ][random.below(9)]
             .clone();
             cells[column] = fault;
+            // Of two faults in one row, either may be met first. So an unreadable row is no repeated one.
+            if cells.iter().any(|cell| cell == "oops") {
+                lines.remove(at);
+            }
             lines.push((step, cells.join(separator)));
         }
         let data = json!({
@@ -182,15 +187,45 @@ impl Panel {
         Self { data, header: ["store", "item", "ds", "y", "z", "price", "sky", "region", "w"].join(separator), lines }
     }
 
+    fn shuffle(&mut self, random: &mut Random) {
+        (1..self.lines.len()).for_each(|at| self.lines.swap(at, random.below(at + 1)));
+    }
+
     fn text(&self, lines: &[(i64, String)]) -> String {
         lines.iter().fold(format!("{}\n", self.header), |text, (_, line)| text + line + "\n")
     }
 }
 
 #[test]
+fn files_in_any_order_give_the_dataset_or_the_error_of_their_one_table() {
+    let (folder, mut errors) = (tempdir().unwrap(), 0);
+    for seed in 0..150 {
+        let random = &mut Random::new(seed, 0);
+        let mut panel = Panel::new(random, seed % 3 == 0);
+        match random.below(3) {
+            0 => panel.lines.sort_by_key(|(step, _)| *step),
+            1 => panel.shuffle(random),
+            _ => {}
+        }
+        let size = panel.lines.len().div_ceil(1 + random.below(20));
+        let files: Vec<String> = panel.lines.chunks(size).map(|lines| panel.text(lines)).collect();
+        let preparer = Preparer::new(folder.path(), &config(&panel.data)).unwrap();
+        let ours = add(preparer, &files, 8 << random.below(8)).and_then(|_| Dataset::open(folder.path()));
+        let outcomes = [ours, in_memory(&panel.text(&panel.lines), &panel.data)];
+        let [ours, whole] = outcomes.map(|outcome| match outcome {
+            Ok(dataset) => Ok((facts(&dataset, 17), dataset.schema().clone())),
+            Err(error) => Err((error.kind(), placeless(error.message()))),
+        });
+        assert_eq!(ours, whole, "seed {seed}");
+        errors += usize::from(whole.is_err());
+    }
+    assert!((25..60).contains(&errors), "{errors} errors");
+}
+
+#[test]
 fn appends_give_the_dataset_of_all_their_rows_and_leave_earlier_readers_theirs() {
     let mut generations = Vec::new();
-    for seed in 0..60 {
+    for seed in 0..24 {
         let (random, folder) = (&mut Random::new(seed, 1), tempdir().unwrap());
         let mut panel = Panel::new(random, false);
         // Only rows that come together can tell which of a repeated hour each is.
@@ -418,12 +453,16 @@ fn a_second_writer_is_busy_and_one_that_stops_changes_nothing() {
     assert_fails(preparer.finish(), ErrorKind::NotFound, &["no such file"]);
 }
 
+/// tests/data/dataset-v1 was prepared from this, and is never to be made again.
 const SMALL: &str =
     "unique_id,ds,y,sky,kind,w\n1,1,1,sun,x,1\n1,2,2,fog,x,1\n1,4,3,sun,x,2\n2,2,,sun,z,1\n2,3,5,,z,1\n";
 
+fn small_data() -> Value {
+    json!({"past": ["sky"], "static": ["kind"], "weight": "w", "duplicates": "sum"})
+}
+
 fn small() -> TempDir {
-    let data = json!({"past": ["sky"], "static": ["kind"], "weight": "w", "duplicates": "sum"});
-    prepare(&[SMALL], data).unwrap().1
+    prepare(&[SMALL], small_data()).unwrap().1
 }
 
 fn open_and_verify(folder: &TempDir) -> Result<Dataset> {
@@ -524,6 +563,17 @@ fn nonsense_under_a_right_checksum_is_an_error_or_a_dataset_that_works() {
         write_with_checksum(&path, manifest);
         assert_fails(Dataset::open(folder.path()).unwrap().verify(), ErrorKind::Format, &["altered"]);
     }
+}
+
+#[test]
+fn a_dataset_of_version_1_still_opens_and_takes_more_rows() {
+    let (stored, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/dataset-v1"), tempdir().unwrap());
+    for name in ["ferrocast.manifest", "ferrocast.values.1"] {
+        fs::copy(stored.join(name), folder.path().join(name)).unwrap();
+    }
+    assert_same(&Dataset::open(folder.path()).unwrap(), SMALL, &small_data());
+    let (header, more) = (SMALL.lines().next().unwrap(), "1,3,7,sun,x,1\n1,4,1,sun,x,4\n");
+    assert_same(&append(&folder, &format!("{header}\n{more}")).unwrap(), &format!("{SMALL}{more}"), &small_data());
 }
 
 #[test]

@@ -36,18 +36,18 @@ pub(super) fn import_in_chunks(
 ) -> Result<Contents> {
     let Some(sink) = sink else { return import(schema, batches, failed).map(contents) };
     let rows = sink.cells.div_ceil(schema.fields().len().max(1));
-    let slices = |batch: Result<RecordBatch, ArrowError>| match batch {
-        Ok(batch) => {
-            let starts = (0..batch.num_rows()).step_by(rows);
-            starts.map(|start| Ok(batch.slice(start, rows.min(batch.num_rows() - start)))).collect()
-        }
-        failure => vec![failure],
+    let slices = |batch: Result<RecordBatch, ArrowError>| {
+        let (batch, failure) = batch.map_or_else(|cause| (None, Some(Err(cause))), |batch| (Some(batch), None));
+        let starts = (0..batch.as_ref().map_or(0, RecordBatch::num_rows)).step_by(rows);
+        let slice = move |start| batch.as_ref().map(|batch| Ok(batch.slice(start, rows.min(batch.num_rows() - start))));
+        starts.filter_map(slice).chain(failure)
     };
-    let mut batches = batches.flat_map(slices).peekable();
+    let (mut batches, mut taken) = (batches.flat_map(slices).peekable(), 0);
     loop {
-        let mut taken = 0;
+        check_shape(taken, 1)?;
+        let end = taken + rows;
         let some = std::iter::from_fn(|| {
-            let batch = batches.next_if(|_| taken < rows)?;
+            let batch = batches.next_if(|_| taken < end)?;
             taken += batch.as_ref().map_or(0, RecordBatch::num_rows);
             Some(batch)
         });

@@ -145,14 +145,16 @@ impl<S: ChunkReader + Clone + 'static> Reader<S> {
     fn stream(&self, fields: &Fields, sink: &mut Sink) -> Result<Contents> {
         check_shape(0, fields.len())?;
         let names: Vec<&str> = fields.iter().map(|field| field.name().as_str()).collect();
-        let refusal = |(storage, name): (Storage, &&str)| match storage {
+        let refusal = |(storage, is_wanted): (Storage, bool)| match storage {
             Storage::Unusable(reason) => Some(reason.into()),
-            _ => (!(sink.is_wanted)(name, &names)).then(|| "it has no role in the first file".into()),
+            _ => (!is_wanted).then(|| "it has no role in the first file".into()),
         };
-        let refusals: Vec<Option<Arc<str>>> = self.storages(fields, 0)?.into_iter().zip(&names).map(refusal).collect();
+        let refusals: Vec<Option<Arc<str>>> =
+            self.storages(fields, 0)?.into_iter().zip((sink.wanted)(&names)).map(refusal).collect();
         let decoded: Vec<usize> = (0..fields.len()).filter(|&at| refusals[at].is_none()).collect();
         let batch_rows = (sink.cells / 8).div_ceil(decoded.len().max(1)).max(1);
-        let batches = (0..self.sizes.len()).flat_map(|group| {
+        // With nothing to decode, one row is enough to say why.
+        let batches = (0..self.sizes.len()).filter(|_| !decoded.is_empty()).flat_map(|group| {
             let (batches, failure) = match self.batches(group, decoded.iter().copied(), batch_rows) {
                 Ok(batches) => (Some(batches), None),
                 Err(cause) => (None, Some(Err(cause.into()))),

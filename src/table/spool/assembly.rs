@@ -2,7 +2,6 @@
 
 use std::mem::discriminant;
 use std::sync::Arc;
-use std::time::Duration;
 
 use arrow_buffer::Buffer;
 use foldhash::HashMap;
@@ -12,43 +11,39 @@ use super::places::{Places, Spooled};
 use super::{Chunk, Family, Spool};
 use crate::config::DataConfig;
 use crate::error::{Error, Result, Warning};
-use crate::memory;
-use crate::table::csv::{Settled, counted_dates, settle_text};
-use crate::table::labels::Interner;
-use crate::table::limits::{grow, out_of_memory};
+use crate::table::csv::{Settled, settle_text};
 use crate::table::spelling::{DateOrder, Habit};
-use crate::table::{Column, Contents, Format, MISSING, NO_LABEL, Style, Table, Text, Times, Values};
+use crate::table::{Column, Contents, Format, Style, Table, Values};
 
 /// A spool that takes no more rows.
 pub(crate) struct Assembly {
-    config: DataConfig,
+    pub(super) config: DataConfig,
     tape: Buffer,
     chunks: Vec<Chunk>,
-    by_name: HashMap<Arc<str>, usize>,
-    readings: Vec<Reading>,
+    pub(super) by_name: HashMap<Arc<str>, usize>,
+    pub(super) readings: Vec<Reading>,
     /// A sample of each column, typed as the whole would be. They differ in length.
     sample: Table,
-    spooled: Spooled,
+    pub(super) spooled: Spooled,
     /// That of earlier rows, which these follow.
-    earlier_order: Option<DateOrder>,
-    warnings: Vec<Warning>,
-    read_time: Duration,
+    pub(super) earlier_order: Option<DateOrder>,
+    pub(super) warnings: Vec<Warning>,
 }
 
 /// How the sources of one family are read.
-struct Reading {
-    is_csv: bool,
+pub(super) struct Reading {
+    pub(super) is_csv: bool,
     habit: Habit,
     /// By column.
-    samples: HashMap<usize, Witness>,
+    pub(super) samples: HashMap<usize, Witness>,
 }
 
 /// A column's sample as it came and as it was settled, and its rows in the spool.
-struct Witness {
-    raw: Column,
-    settled: Column,
+pub(super) struct Witness {
+    pub(super) raw: Column,
+    pub(super) settled: Column,
     rows: Arc<[usize]>,
-    has_several_zones: bool,
+    pub(super) has_several_zones: bool,
 }
 
 impl Spool {
@@ -90,7 +85,6 @@ impl Spool {
             spooled,
             earlier_order: self.style.date_order,
             warnings,
-            read_time: self.read_time,
         })
     }
 
@@ -134,11 +128,11 @@ impl Assembly {
             }
         }
         let contents = Contents::new(columns, Format::Spooled(Box::new(Spooled { originals, ..self.spooled })));
-        Ok(Table(Arc::new(Contents { warnings: self.warnings, read_time: self.read_time, ..contents })))
+        Ok(Table(Arc::new(Contents { warnings: self.warnings, ..contents })))
     }
 
     /// The column's piece in each chunk.
-    fn pieces(&self, column: &Column) -> Result<Vec<(&Chunk, &Piece)>> {
+    pub(super) fn pieces(&self, column: &Column) -> Result<Vec<(&Chunk, &Piece)>> {
         let number = self.by_name[column.name()];
         let mut pieces = Vec::new();
         for chunk in &self.chunks {
@@ -151,13 +145,13 @@ impl Assembly {
         Ok(pieces)
     }
 
-    fn load(&self, piece: &Piece) -> Result<Column> {
+    pub(super) fn load(&self, piece: &Piece) -> Result<Column> {
         self.spooled.scratch.check_cancelled()?;
         piece.read(&self.tape)
     }
 
     /// What `read` makes of `pieces` when they follow the column's sample. They start with `chunk`.
-    fn beside_sample(
+    pub(super) fn beside_sample(
         &self,
         column: &Column,
         chunk: &Chunk,
@@ -186,125 +180,10 @@ impl Assembly {
         }
         Ok(Column::new(&column.name, Values::Floats(tape.finish()?)))
     }
-
-    fn read_times(&self, table: &Table, column: &Column, witness: &Witness) -> Result<Column> {
-        let in_earlier_order = self.earlier_order.and_then(|order| column.reading(&self.config, Some(order)));
-        let as_settled = || witness.settled.as_times().and_then(|_| column.reading(&self.config, None));
-        in_earlier_order.or_else(as_settled).map_or_else(|| table.times(column, &self.config), Ok)
-    }
-
-    /// A few times in the type that holds them all.
-    fn time_sample(&mut self, column: &Column) -> Result<Column> {
-        let (pieces, number) = (self.pieces(column)?, self.by_name[column.name()]);
-        let mut samples = Vec::new();
-        for (chunk, _) in (0..self.readings.len()).filter_map(|at| pieces.iter().find(|(chunk, _)| chunk.family == at))
-        {
-            let again = vec![self.readings[chunk.family].samples[&number].raw.clone()];
-            // A fault is first met in the sample itself, whose rows have their places.
-            samples.push(
-                self.beside_sample(column, chunk, again, |table, column, own| self.read_times(table, column, own))?,
-            );
-        }
-        let sample = Column::concat(&samples)?;
-        if matches!(sample.values, Values::Text(_)) {
-            return Err(unlike_times(column));
-        }
-        let zones = || self.readings.iter().filter_map(|reading| reading.samples[&number].settled.as_times()?.2);
-        let has_several = zones().any(|zone| Some(zone) != sample.as_times().and_then(|(.., zone)| zone))
-            || self.readings.iter().any(|reading| reading.samples[&number].has_several_zones);
-        match (&sample.values, &self.config.timezone) {
-            (Values::Times(times), Some(stated)) if has_several => {
-                Ok(sample.with_values(Values::Times(Times { zone: Some(stated[..].into()), ..times.clone() })))
-            }
-            _ => {
-                let message = format!(
-                    "column `{}` has several time zones, so its times are taken in UTC; set data.timezone for days and \
-                     seasons to follow local time",
-                    column.name
-                );
-                self.warnings.extend(has_several.then(|| Warning::new("mixed_offsets", message)));
-                Ok(sample)
-            }
-        }
-    }
-
-    fn times(&mut self, column: &Column) -> Result<Column> {
-        let sample = self.time_sample(column)?;
-        let (mut tape, mut pending) = (self.spooled.scratch.tape()?, Vec::new());
-        let pieces = self.pieces(column)?;
-        for (at, (chunk, piece)) in pieces.iter().enumerate() {
-            pending.push(self.load(piece)?);
-            // Small files are read together, or the sample would cost more than they do.
-            let first = pieces[at + 1 - pending.len()].0;
-            let is_small = chunk.first_row + piece.rows() - first.first_row < self.spooled.scratch.batch / 16;
-            if is_small && pieces.get(at + 1).is_some_and(|(next, _)| next.family == chunk.family) {
-                continue;
-            }
-            let times = match std::mem::take(&mut pending) {
-                only if only.len() == 1 && only[0].as_times().is_some() => only[0].clone(),
-                all => {
-                    self.beside_sample(column, first, all, |table, column, own| self.read_times(table, column, own))?
-                }
-            };
-            match in_type_of(&sample, times)?.map(|times| times.values) {
-                Some(Values::Integers(ticks) | Values::Times(Times { ticks, .. })) => tape.push(&ticks)?,
-                _ => return Err(unlike_times(column)),
-            };
-        }
-        let ticks = tape.finish()?;
-        Ok(sample.with_values(match &sample.values {
-            Values::Times(times) => Values::Times(Times { ticks, ..times.clone() }),
-            _ => {
-                let is_csv = self.readings.iter().any(|reading| reading.is_csv);
-                self.warnings.extend(is_csv.then(|| counted_dates(&column.name, &ticks, &self.config)).flatten());
-                Values::Integers(ticks)
-            }
-        }))
-    }
-
-    /// The column as text. If it came as something else, `originals` gains the value of each label.
-    fn labels(&self, column: &Column, originals: &mut Vec<Column>) -> Result<Column> {
-        let (mut tape, mut labels, mut distinct) =
-            (self.spooled.scratch.tape()?, Interner::default(), Distinct::default());
-        for (_, piece) in self.pieces(column)? {
-            let piece = self.load(piece)?.renamed(&column.name);
-            let mut codes = memory::reserved(piece.rows(), "a column")?;
-            if !is_typed(column) {
-                labels.recode(&piece.labels()?, &mut codes)?;
-            } else {
-                let unlike = || Error::data(format!("column `{}` has types that do not go together", column.name));
-                match in_type_of(column, piece)?.ok_or_else(unlike)?.values {
-                    // Adding 0 makes one value of the two zeros.
-                    Values::Floats(values) => {
-                        let bits = |value: &f64| if value.is_nan() { MISSING } else { (value + 0.0).to_bits() as i64 };
-                        distinct.recode(values.iter().map(bits), &mut codes)?;
-                    }
-                    Values::Integers(values) | Values::Times(Times { ticks: values, .. }) => {
-                        distinct.recode(values.iter().copied(), &mut codes)?;
-                    }
-                    _ => return Err(unlike()),
-                }
-            }
-            tape.push(&codes)?;
-        }
-        let codes = tape.finish()?;
-        if !is_typed(column) {
-            return Ok(column.with_values(Values::Text(Text { codes, ..labels.finish(Vec::new()) })));
-        }
-        let original = distinct.finish(column);
-        // Distinct values have distinct labels, which are coded in order.
-        let text = Text { codes, ..original.labels()? };
-        originals.push(original);
-        Ok(Column::new(&column.name, Values::Text(text)))
-    }
-}
-
-fn is_typed(column: &Column) -> bool {
-    matches!(column.values, Values::Floats(_) | Values::Integers(_) | Values::Times(_))
 }
 
 /// `piece` in the type and unit of `sample`, if that can hold it.
-fn in_type_of(sample: &Column, piece: Column) -> Result<Option<Column>> {
+pub(super) fn in_type_of(sample: &Column, piece: Column) -> Result<Option<Column>> {
     let kind = |column: &Column| {
         (discriminant(&column.values), column.as_times().map(|(_, unit, zone)| (unit, zone.is_some())))
     };
@@ -313,56 +192,4 @@ fn in_type_of(sample: &Column, piece: Column) -> Result<Option<Column>> {
     }
     let both = Column::concat(&[sample.clone(), piece])?;
     Ok((kind(&both) == kind(sample)).then(|| both.slice(sample.rows(), both.rows() - sample.rows())))
-}
-
-fn unlike_times(column: &Column) -> Error {
-    Error::data(format!(
-        "column `{}` is of different kinds from file to file: its times must all be plain integers, all have a time \
-         zone, or all have none",
-        column.name
-    ))
-}
-
-/// Gives each distinct number or time the next code. Floats go by their bits.
-#[derive(Default)]
-struct Distinct {
-    codes: HashMap<i64, u32>,
-    values: Vec<i64>,
-}
-
-impl Distinct {
-    fn recode(&mut self, values: impl Iterator<Item = i64>, codes: &mut Vec<u32>) -> Result<()> {
-        let mut last = (MISSING, NO_LABEL);
-        for value in values {
-            if value != last.0 {
-                last = (value, if value == MISSING { NO_LABEL } else { self.code(value)? });
-            }
-            codes.push(last.1);
-        }
-        Ok(())
-    }
-
-    fn code(&mut self, value: i64) -> Result<u32> {
-        if let Some(&code) = self.codes.get(&value) {
-            return Ok(code);
-        }
-        self.codes.try_reserve(1).map_err(|_| out_of_memory())?;
-        grow(&mut self.values, 1)?;
-        self.codes.insert(value, self.values.len() as u32);
-        self.values.push(value);
-        Ok(self.values.len() as u32 - 1)
-    }
-
-    /// The value of each code and then a missing one, in the type of `column`.
-    fn finish(mut self, column: &Column) -> Column {
-        self.values.push(MISSING);
-        column.with_values(match &column.values {
-            Values::Floats(_) => {
-                let float = |&bits: &i64| if bits == MISSING { f64::NAN } else { f64::from_bits(bits as u64) };
-                Values::Floats(self.values.iter().map(float).collect())
-            }
-            Values::Times(times) => Values::Times(Times { ticks: self.values.into(), ..times.clone() }),
-            _ => Values::Integers(self.values.into()),
-        })
-    }
 }

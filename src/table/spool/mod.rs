@@ -6,14 +6,15 @@
 
 mod assembly;
 mod folders;
+mod labelling;
 mod piece;
 mod places;
 mod sample;
+mod timing;
 
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use piece::Piece;
@@ -53,7 +54,6 @@ pub(crate) struct Spool {
     rows: usize,
     /// Each with the number of later ones of its kind that were left out.
     warnings: Vec<(Warning, usize)>,
-    read_time: Duration,
 }
 
 /// Sources that are taken to spell alike: CSV files with one separator, or all that are not CSV.
@@ -75,22 +75,8 @@ struct Chunk {
 impl Spool {
     pub(crate) fn new(scratch: Scratch, config: Config, style: Style) -> Result<Self> {
         let (values, lines) = (scratch.tape()?, scratch.tape()?);
-        let (columns, by_name, families, chunks, sources, rows, warnings, read_time) = Default::default();
-        Ok(Self {
-            config,
-            style,
-            scratch,
-            values,
-            lines,
-            columns,
-            by_name,
-            families,
-            chunks,
-            sources,
-            rows,
-            warnings,
-            read_time,
-        })
+        let (columns, by_name, families, chunks, sources, rows, warnings) = Default::default();
+        Ok(Self { config, style, scratch, values, lines, columns, by_name, families, chunks, sources, rows, warnings })
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -113,11 +99,8 @@ impl Spool {
     }
 
     pub(crate) fn add_table(&mut self, table: &Table, report: Report) -> Result<()> {
-        let started = Instant::now();
         self.begin(&format!("table {}", self.sources.len() + 1));
-        self.accept(&table.0, &[], report)?;
-        self.read_time += table.read_time() + started.elapsed();
-        Ok(())
+        self.accept(&table.0, &[], report)
     }
 
     fn begin(&mut self, name: &str) {
@@ -132,14 +115,12 @@ impl Spool {
         report: Report,
         read: impl FnOnce(&Config, &mut Sink) -> Result<Contents>,
     ) -> Result<()> {
-        let (started, config, cells) = (Instant::now(), self.config.clone(), self.scratch.batch);
+        let (config, cells) = (self.config.clone(), self.scratch.batch);
         self.begin(name);
-        let is_wanted = |name: &str, names: &[&str]| Interest::of(name, names, &config.data) != Interest::None;
+        let wanted = |names: &[&str]| Interest::all(names, &config.data).map(|own| own != Interest::None).collect();
         let mut accept = |chunk: Contents| self.accept(&chunk, partitions, report);
-        let last = read(&config, &mut Sink { cells, is_wanted: &is_wanted, accept: &mut accept })?;
-        accept(last)?;
-        self.read_time += started.elapsed();
-        Ok(())
+        let last = read(&config, &mut Sink { cells, wanted: &wanted, accept: &mut accept })?;
+        accept(last)
     }
 
     /// Takes rows of the latest source. `partitions` have one row, which holds for them all.
@@ -193,14 +174,17 @@ impl Spool {
 
     /// The number of each column. Files may differ in the order of their columns, and in the case of their names.
     fn number(&mut self, names: &[&str]) -> Result<Vec<usize>> {
+        if let Some(numbers) = names.iter().map(|&name| self.by_name.get(name).copied()).collect() {
+            return Ok(numbers);
+        }
         let earlier = self.columns.len();
         let mut numbers = Vec::new();
-        for &name in names {
+        for (&name, interest) in names.iter().zip(Interest::all(names, &self.config.data)) {
             let alike = |(known, _): &(Arc<str>, Interest)| same_name(known, name) && !names.contains(&&**known);
             let known = self.by_name.get(name).copied().or_else(|| self.columns[..earlier].iter().position(alike));
             numbers.push(known.unwrap_or_else(|| {
                 self.by_name.insert(name.into(), self.columns.len());
-                self.columns.push((name.into(), Interest::of(name, names, &self.config.data)));
+                self.columns.push((name.into(), interest));
                 self.columns.len() - 1
             }));
         }

@@ -34,22 +34,19 @@ pub(super) enum Interest {
 }
 
 impl Interest {
-    /// Of the column `name`, in a file that has all of `names`.
-    pub(super) fn of(name: &str, names: &[&str], config: &DataConfig) -> Self {
-        let mentions = |name: &str| config.column_names().filter(|other| same_name(name, other)).count();
+    /// Of each column of a file.
+    pub(super) fn all(names: &[&str], config: &DataConfig) -> impl Iterator<Item = Self> {
+        let mentions = move |name: &str| config.column_names().filter(|other| same_name(name, other)).count();
         // The defaults themselves are one mention.
         let is_free = |name: &str| mentions(name) == 1 && names.iter().filter(|own| same_name(own, name)).count() == 1;
-        if config.key_names().any(|key| same_name(name, key)) {
-            Self::Labels
-        } else if same_name(name, config.time_name()) {
-            Self::Time
-        } else if mentions(name) > 0 {
-            Self::Values
-        } else if (config.time.is_some() || is_free("ds")) && (!config.target.is_empty() || is_free("y")) {
-            Self::None
-        } else {
-            Self::Candidate
-        }
+        let is_settled = (config.time.is_some() || is_free("ds")) && (!config.target.is_empty() || is_free("y"));
+        names.iter().map(move |name| match name {
+            _ if config.key_names().any(|key| same_name(name, key)) => Self::Labels,
+            _ if same_name(name, config.time_name()) => Self::Time,
+            _ if mentions(name) > 0 => Self::Values,
+            _ if is_settled => Self::None,
+            _ => Self::Candidate,
+        })
     }
 }
 
