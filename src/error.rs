@@ -38,6 +38,8 @@ pub enum ErrorKind {
     Device = 11,
     /// A bug in ferrocast.
     Internal = 12,
+    /// The all-reduce of a group failed, or another of its ranks did.
+    Group = 13,
 }
 
 /// A failure, with a message that says what was wrong, where, and what to do.

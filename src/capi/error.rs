@@ -29,6 +29,8 @@ pub const FERROCAST_ERROR_LIMIT: i32 = 10;
 pub const FERROCAST_ERROR_DEVICE: i32 = 11;
 /// A bug in ferrocast.
 pub const FERROCAST_ERROR_INTERNAL: i32 = 12;
+/// The all-reduce of a group failed, or another of its ranks did.
+pub const FERROCAST_ERROR_GROUP: i32 = 13;
 
 /// A failure: a code for programs and a message for people.
 pub struct ferrocast_error {
@@ -52,6 +54,7 @@ impl From<Error> for ferrocast_error {
             ErrorKind::Limit => FERROCAST_ERROR_LIMIT,
             ErrorKind::Device => FERROCAST_ERROR_DEVICE,
             ErrorKind::Internal => FERROCAST_ERROR_INTERNAL,
+            ErrorKind::Group => FERROCAST_ERROR_GROUP,
         };
         Self { code, message: c_string(error.message()) }
     }

@@ -24,6 +24,8 @@ pub(crate) struct TrainConfig {
     pub(crate) batch_size: Auto<usize>,
     /// Batches whose gradients are averaged into one step.
     pub(crate) accumulate: usize,
+    /// The most rows that are scaled and held at once. More are shuffled in blocks and taken a page at a time. `auto` is all of a table, and about 48 MB of a large dataset on disk.
+    pub(crate) page_rows: Auto<usize>,
     /// The rule that updates the weights.
     pub(crate) optimizer: OptimiserKind,
     /// The peak learning rate. `auto` finds it with a range test for the additive model. Each deep model has its own.
@@ -84,6 +86,7 @@ impl Default for TrainConfig {
             max_seconds: None,
             batch_size: Auto::Auto,
             accumulate: 1,
+            page_rows: Auto::Auto,
             optimizer: OptimiserKind::Adamw,
             learning_rate: Auto::Auto,
             schedule: ScheduleKind::OneCycle,
@@ -170,6 +173,7 @@ impl TrainConfig {
             ("epoch_steps", self.epoch_steps != usual.epoch_steps),
             ("averaging", self.averaging != usual.averaging),
             ("batch_size", self.batch_size != usual.batch_size),
+            ("page_rows", self.page_rows != usual.page_rows),
             ("accumulate", self.accumulate != usual.accumulate),
             ("optimizer", self.optimizer != usual.optimizer),
             ("learning_rate", self.learning_rate != usual.learning_rate),
@@ -198,6 +202,7 @@ impl TrainConfig {
         if let Auto::Given(size) = self.batch_size {
             within("train.batch_size", size, 1..=1 << 24)?;
         }
+        within("train.page_rows", self.page_rows.given().unwrap_or(1), 1..=1 << 31)?;
         within("train.accumulate", self.accumulate, 1..=1 << 16)?;
         for (key, value) in [
             ("train.learning_rate", self.learning_rate.given()),

@@ -52,7 +52,13 @@ impl Dataset {
             corpus.timings.precompute += dataset.timings().precompute;
         }
         let shown = 0..corpus.series_count();
-        Ok(Self { contents: first.contents.clone(), corpus: Some(Arc::new(corpus)), shown, lengths: None })
+        Ok(Self {
+            contents: first.contents.clone(),
+            corpus: Some(Arc::new(corpus)),
+            shown,
+            lengths: None,
+            member: None,
+        })
     }
 
     pub(crate) fn is_corpus(&self) -> bool {
@@ -76,6 +82,8 @@ impl Dataset {
 fn check_part(dataset: &Dataset, weight: f64) -> Result<()> {
     if dataset.is_corpus() {
         Err(Error::argument("it is a corpus itself"))
+    } else if dataset.group().is_some() {
+        Err(Error::argument("it is in a group; make the corpus first, and put that in the group"))
     } else if !(weight > 0.0 && weight.is_finite()) {
         Err(Error::argument(format!("its weight is {weight}, but must be finite and above 0")))
     } else if let Some(covariate) = dataset.schema().covariates.first() {

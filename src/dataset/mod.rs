@@ -14,6 +14,7 @@ mod grid;
 mod history;
 mod keys;
 mod localize;
+mod member;
 mod output;
 mod parts;
 mod plane;
@@ -37,6 +38,7 @@ pub(crate) use corpus::Part;
 use grid::Span;
 pub(crate) use history::History;
 use keys::Keys;
+use member::Member;
 use output::TimeFormat;
 use plane::Plane;
 pub(crate) use schema::{Covariate, Role, Schema};
@@ -58,6 +60,7 @@ pub struct Dataset {
     shown: Range<usize>,
     /// In a truncated view, the steps that each series shown keeps.
     lengths: Option<ScalarBuffer<u64>>,
+    member: Option<Member>,
 }
 
 /// Each key has one span of cells, the same in every column. A series is one key's span of one target.
@@ -113,7 +116,13 @@ impl Contents {
 
 impl Dataset {
     fn whole(contents: Contents) -> Self {
-        Self { shown: 0..contents.series_count(), contents: Arc::new(contents), corpus: None, lengths: None }
+        Self {
+            shown: 0..contents.series_count(),
+            contents: Arc::new(contents),
+            corpus: None,
+            lengths: None,
+            member: None,
+        }
     }
 
     /// What reading the table and making the dataset noticed and went on from.
@@ -152,9 +161,14 @@ impl Dataset {
         (0..self.series_count()).map(|index| self.series(index))
     }
 
+    /// The rows of the longest series.
+    pub(crate) fn longest(&self) -> usize {
+        self.whole_lengths().into_iter().max().unwrap_or(0)
+    }
+
     /// The rows of the median series.
     pub(crate) fn typical_length(&self) -> usize {
-        let mut lengths: Vec<usize> = self.all_series().map(|series| series.len).collect();
+        let mut lengths = self.whole_lengths();
         lengths.sort_unstable();
         lengths.get(lengths.len() / 2).copied().unwrap_or(0)
     }
@@ -186,7 +200,7 @@ impl Dataset {
         let corpus = self.corpus.as_ref().map(|corpus| Arc::new(corpus.subset(&series)));
         let first = if corpus.is_some() { 0 } else { self.shown.start + series.start };
         let lengths = self.lengths.as_ref().map(|lengths| lengths.slice(series.start, series.len()));
-        Self { contents: self.contents.clone(), corpus, shown: first..first + series.len(), lengths }
+        Self { contents: self.contents.clone(), corpus, shown: first..first + series.len(), lengths, member: None }
     }
 }
 

@@ -94,6 +94,16 @@ pub(crate) trait Plan: Send {
     /// updating from a loss that is not finite, and returns how many steps it took.
     fn train(&mut self, optimiser: &Optimiser, steps: &[Step], origins: &[u32], losses: &mut [f32]) -> Result<usize>;
 
+    /// The mean loss of a batch that is not empty. Its gradient goes to the host, and no state changes.
+    fn gradient(&mut self, _origins: &[u32], _noise: u64, _gradient: &mut [f32]) -> Result<f32> {
+        Err(Error::config("this device cannot train in a group; set run.device: cpu"))
+    }
+
+    /// Takes one step from a gradient that the host gives.
+    fn descend(&mut self, _optimiser: &Optimiser, _step: &Step, _gradient: &[f32]) -> Result<()> {
+        Err(Error::config("this device cannot train in a group; set run.device: cpu"))
+    }
+
     /// How many steps the device wants at a time, if it cannot keep busy on a millisecond's worth.
     fn run_len(&self) -> Option<usize> {
         None

@@ -100,6 +100,7 @@ impl Backtest {
     fn starting(dataset: &Dataset, config: &Config, options: BacktestOptions, given: Option<Model>) -> Result<Self> {
         let started = Instant::now();
         dataset.refuse_corpus("a backtest")?;
+        dataset.refuse_group("a backtest")?;
         let (BacktestOptions { holdout, stride, .. }, horizon) = (options, config.model.horizon);
         if holdout < horizon {
             return Err(Error::argument(format!("the holdout ({holdout}) must cover model.horizon ({horizon})")));

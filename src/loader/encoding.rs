@@ -1,13 +1,13 @@
 //! Scalers and vocabularies. They are fitted on the training rows alone, and saved with the model.
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Scale;
 use super::spellings::Spellings;
+use super::{Scale, pooled};
 use crate::config::{ModelConfig, Normalization, Sharing};
 use crate::dataset::{Dataset, Role, Schema, Series};
 use crate::error::{Error, Result};
@@ -93,6 +93,19 @@ pub(super) fn observed_rows(series: Series) -> Option<Range<usize>> {
     Some(series.target().iter().position(observed)?..series.target().iter().rposition(observed)? + 1)
 }
 
+fn observed_steps(series: Series) -> Option<Range<i64>> {
+    observed_rows(series).map(|rows| series.start() + rows.start as i64..series.start() + rows.end as i64)
+}
+
+/// What a series that is new, or was constant, adds to an encoding.
+#[derive(Serialize, Deserialize)]
+struct Newcomer {
+    id: String,
+    scale: Scale,
+    steps: Range<i64>,
+    local_scales: Option<Vec<Option<Scale>>>,
+}
+
 /// A covariate's values on the rows that have targets.
 fn alongside_target<'a>(series: Series<'a>, covariate: usize) -> &'a [f64] {
     let values = series.covariate(covariate);
@@ -114,12 +127,8 @@ impl Encoding {
     }
 
     pub(crate) fn fit(dataset: &Dataset, scaling: Scaling) -> Result<Self> {
-        let all = || dataset.all_series();
-        let spans: Vec<Range<i64>> = all()
-            .filter_map(|series| {
-                observed_rows(series).map(|rows| series.start() + rows.start as i64..series.start() + rows.end as i64)
-            })
-            .collect();
+        let spans = dataset.census(|series| Ok(observed_steps(dataset.series(series))))?;
+        let spans: Vec<Range<i64>> = spans.into_iter().flatten().collect();
         let covariates = dataset.schema().covariates.iter().map(|covariate| match covariate.categorical {
             true => Coding::Levels(Vec::new()),
             false => Coding::Scaled(Scale::NONE),
@@ -141,49 +150,40 @@ impl Encoding {
     /// Adds the series and categories of `dataset` that are new. The known ones keep their codes
     /// and scales, so trained weights stay valid. What was constant had no scale to keep.
     pub(crate) fn extend(&mut self, dataset: &Dataset) -> Result<()> {
-        let all = || dataset.all_series();
         if self.scaling.sharing == Sharing::Global && self.typical.width == 0.0 {
-            let pooled = Scale::of_target(self.scaling.target, all().flat_map(Series::target).copied())?;
-            self.typical = pooled.unwrap_or(self.typical);
+            let scale = Scale::of_target(self.scaling.target, pooled::of_dataset(dataset, Series::target)?);
+            self.typical = scale.unwrap_or(self.typical);
         }
-        let ids: Vec<String> = self.series.keys().cloned().collect();
-        let spellings = Spellings::of(ids.iter().zip(&ids));
-        for series in all() {
-            let (id, Some(rows)) = (series.id(), observed_rows(series)) else { continue };
-            let id = spellings.find(&id).cloned().unwrap_or(id);
-            let known = self.series.get(&id).copied();
-            if known.is_none() && self.scaling.sharing == Sharing::Local {
-                self.local_scales.push(self.own_covariate_scales(series, dataset.schema())?);
-            }
-            if known.is_none_or(|known| known.scale.width == 0.0) {
-                let scale = self.target_scale(series)?.unwrap_or(self.typical);
-                let [first, last] = [rows.start, rows.end - 1].map(|row| series.start() + row as i64);
-                let fresh = Identity { code: Some(self.series.len() as u32), scale, first, last };
-                self.series.insert(id, Identity { scale, ..known.unwrap_or(fresh) });
-            }
+        let spellings = Spellings::of(self.series.keys().zip(self.series.keys()));
+        let newcomers = dataset.census(|series| self.newcomer(dataset, series, &spellings))?;
+        for Newcomer { id, scale, steps, local_scales } in newcomers.into_iter().flatten() {
+            let fresh =
+                Identity { code: Some(self.series.len() as u32), scale, first: steps.start, last: steps.end - 1 };
+            self.local_scales.extend(local_scales);
+            self.series.entry(id).or_insert(fresh).scale = scale;
         }
         let mut codes = self.series.len();
         for (index, coding) in self.covariates.iter_mut().enumerate() {
-            let values = || all().flat_map(move |series| alongside_target(series, index)).copied();
+            let values = move |series| alongside_target(series, index);
             let levels = match coding {
                 Coding::Levels(levels) => levels,
                 Coding::Scaled(scale) => {
                     if scale.width == 0.0 {
-                        *scale = Scale::of_covariate(self.scaling.covariate(index), values())?;
+                        *scale =
+                            Scale::of_covariate(self.scaling.covariate(index), pooled::of_dataset(dataset, values)?);
                     }
                     continue;
                 }
             };
             let labels = dataset.categories(index);
             let mut new = vec![false; labels.len()];
-            for code in values().filter(|code| !code.is_nan()) {
+            for &code in dataset.all_series().flat_map(values).filter(|code| !code.is_nan()) {
                 new[code as usize] = true;
             }
             new.iter_mut().zip(Self::recode(levels, labels)).for_each(|(new, code)| *new &= code.is_nan());
-            let known = levels.len();
-            levels.extend(labels.iter().zip(new).filter(|(_, new)| *new).map(|(label, _)| label.clone()));
-            // The model must not depend on which categories came by an append.
-            levels[known..].sort_unstable();
+            let new: Vec<String> =
+                labels.iter().zip(new).filter(|(_, new)| *new).map(|(label, _)| label.clone()).collect();
+            levels.extend(dataset.gather(new)?.into_iter().flatten().collect::<BTreeSet<_>>());
             codes = codes.max(levels.len());
         }
         if codes > MAX_CODES {
@@ -192,10 +192,25 @@ impl Encoding {
         Ok(())
     }
 
+    fn newcomer(&self, dataset: &Dataset, series: usize, spellings: &Spellings<&String>) -> Result<Option<Newcomer>> {
+        let series = dataset.series(series);
+        let (id, Some(steps)) = (series.id(), observed_steps(series)) else { return Ok(None) };
+        let id = spellings.find(&id).cloned().unwrap_or(id);
+        let known = self.series.get(&id);
+        if known.is_some_and(|known| known.scale.width > 0.0) {
+            return Ok(None);
+        }
+        let is_local = known.is_none() && self.scaling.sharing == Sharing::Local;
+        let local_scales = is_local.then(|| self.own_covariate_scales(series, dataset.schema())).transpose()?;
+        Ok(Some(Newcomer { id, scale: self.target_scale(series)?.unwrap_or(self.typical), steps, local_scales }))
+    }
+
     fn target_scale(&self, series: Series) -> Result<Option<Scale>> {
         match self.scaling.sharing {
             Sharing::Global => Ok(Some(self.typical)),
-            Sharing::Auto | Sharing::Local => Scale::of_target(self.scaling.target, series.target().iter().copied()),
+            Sharing::Auto | Sharing::Local => {
+                Ok(Scale::of_target(self.scaling.target, pooled::of_series(series.target())?))
+            }
         }
     }
 
@@ -205,8 +220,8 @@ impl Encoding {
             if covariate.categorical || covariate.role == Role::Static {
                 return Ok(None);
             }
-            let scale =
-                Scale::of_covariate(self.scaling.covariate(index), alongside_target(series, index).iter().copied())?;
+            let values = pooled::of_series(alongside_target(series, index))?;
+            let scale = Scale::of_covariate(self.scaling.covariate(index), values);
             Ok((scale.width > 0.0).then_some(scale))
         });
         scales.collect()

@@ -122,8 +122,9 @@ impl Timetable {
             };
             dated.iter().try_for_each(|(feature, steps)| mark(*feature, steps.clone(), 1.0))?;
             let Occasions::Covariate(index) = self.occasions else { continue };
-            for (step, &value) in (series.start()..).zip(series.covariate(index)).filter(|(_, value)| value.abs() > 0.0)
-            {
+            let near = (extent.rows.start - self.after as i64).max(0)..extent.rows.end + self.before as i64;
+            let values = series.covariate(index).iter().take(near.end as usize).skip(near.start as usize);
+            for (step, &value) in (series.start() + near.start..).zip(values).filter(|(_, value)| value.abs() > 0.0) {
                 let value = value.clamp(-1e6, 1e6) as f32;
                 self.offsets().try_for_each(|(place, offset)| mark(place, step + offset..step + offset + 1, value))?;
             }

@@ -55,12 +55,7 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// Room for the windows of `reach` at each series' `origins`.
-    pub(crate) fn new(reach: Reach, origins: impl IntoIterator<Item = (usize, Range<usize>)>) -> Result<Self> {
-        Self::padded(reach, reach.lags, origins)
-    }
-
-    /// The same, with at most `padding` rows before a series' first.
+    /// Room for the windows of `reach` at each series' `origins`, with at most `padding` rows before its first.
     pub(super) fn padded(
         reach: Reach,
         padding: usize,

@@ -17,6 +17,7 @@ mod lookahead;
 mod order;
 mod permutation;
 mod pool;
+mod pooled;
 mod position;
 mod prefetch;
 mod recipe;

@@ -71,6 +71,8 @@ pub(crate) struct Recipe {
     events: Vec<Timetable>,
     /// The most rows that are read before a series' first, if that is fewer than a window has.
     pub(crate) padding: Option<usize>,
+    /// Those of [`mean_weights`], where many frames share them.
+    mean_weights: Option<Vec<f64>>,
 }
 
 /// The number of `item` in `items`, where it is added if it is new.
@@ -108,10 +110,27 @@ impl Recipe {
         Layout::padded(reach, self.padding.unwrap_or(reach.lags), origins)
     }
 
+    /// The same recipe, for frames of parts of `trained`.
+    pub(crate) fn for_parts_of(&self, trained: &Dataset) -> Result<Self> {
+        Ok(Self { mean_weights: Some(mean_weights(trained)?), ..self.clone() })
+    }
+
+    /// About the most memory that a frame of so many rows takes, also while it is made.
+    pub(crate) fn bytes(&self, rows: usize, calendar: &Calendar) -> usize {
+        let step = Season::new(calendar.mean_step_days(), 0, calendar).period;
+        let table = |seasons: &Vec<Season>| {
+            // A year's phases repeat after four.
+            let entries = rows.min((seasons[0].period / step).saturating_mul(4) as usize);
+            entries * (32 + 8 * seasons.iter().map(|season| season.harmonics).sum::<usize>())
+        };
+        4 * rows * (self.columns.len() + self.tables.len() + self.events.len())
+            + self.tables.iter().map(table).sum::<usize>()
+    }
+
     pub(crate) fn frame(&self, rows: &Rows) -> Result<Frame> {
         let mut frame = Frame::default();
         for source in &self.columns {
-            frame.push(rows.column(source)?);
+            frame.push(rows.column(source, self.mean_weights.as_deref())?);
         }
         let Layout { extents, reach, rows: count } = rows.layout;
         let run = reach.lags.max(reach.horizon);
@@ -135,8 +154,25 @@ impl Recipe {
     }
 }
 
+/// Only the ratios of a weight column matter, so its positive values are divided by their mean. Each table of a corpus
+/// has a column of its own.
+fn mean_weights(trained: &Dataset) -> Result<Vec<f64>> {
+    fn mean(parts: impl Iterator<Item = (f64, usize)>) -> (f64, usize) {
+        parts.filter(|&(_, count)| count > 0).fold((0.0, 0), |(mean, before), (own, count)| {
+            (mean + (own - mean) * (count as f64 / (before + count) as f64), before + count)
+        })
+    }
+    let given = |series| trained.series(series).weight().unwrap_or_default().iter();
+    let means = trained.census(|series| Ok(mean(given(series).map(|&weight| (weight, usize::from(weight > 0.0))))))?;
+    let of = |means: &[(f64, usize)]| Some(mean(means.iter().copied()).0).filter(|&mean| mean > 0.0).unwrap_or(1.0);
+    Ok(match trained.parts() {
+        [] => vec![of(&means)],
+        parts => parts.iter().map(|part| of(&means[part.series.clone()])).collect(),
+    })
+}
+
 impl Rows<'_> {
-    fn column(&self, source: &Source) -> Result<Vec<f32>> {
+    fn column(&self, source: &Source, means: Option<&[f64]>) -> Result<Vec<f32>> {
         let Self { dataset, encoding, identities, layout, trained } = *self;
         match source {
             Source::Target => layout.column(|extent, out| {
@@ -153,9 +189,11 @@ impl Rows<'_> {
                     }
                 }
             }),
-            Source::Weight { recent, start } => {
-                trained.map_or(Ok(Vec::new()), |trained| self.weights(trained, *recent, *start))
-            }
+            Source::Weight { recent, start } => match (trained, means) {
+                (None, _) => Ok(Vec::new()),
+                (Some(trained), Some(means)) => self.weights(trained, means, *recent, *start),
+                (Some(trained), None) => self.weights(trained, &mean_weights(trained)?, *recent, *start),
+            },
             Source::SeriesCode => layout
                 .column(|extent, out| out.fill(identities[extent.series].code.map_or(f32::NAN, |code| code as f32))),
             Source::Lift => layout.column(|extent, out| out.fill(identities[extent.series].scale.lift())),
@@ -232,20 +270,9 @@ impl Rows<'_> {
         })
     }
 
-    fn weights(&self, trained: &Dataset, recent: f64, start: f64) -> Result<Vec<f32>> {
-        // Only the ratios of a weight column matter, so its positive values are brought to a mean of 1.
-        let mean_of = |series: Range<usize>| {
-            let given = series.filter_map(|series| trained.series(series).weight()).flatten();
-            given.filter(|&&weight| weight > 0.0).zip(1u64..).fold(1.0, |mean, (weight, count)| match count {
-                1 => *weight,
-                _ => mean + (weight - mean) / count as f64,
-            })
-        };
-        // Each table of a corpus has a column of its own.
-        let (parts, whole) = (self.dataset.parts(), mean_of(0..trained.series_count()));
-        let means: Vec<f64> = parts.iter().map(|part| mean_of(part.series.clone())).collect();
+    fn weights(&self, trained: &Dataset, means: &[f64], recent: f64, start: f64) -> Result<Vec<f32>> {
         self.layout.column(|extent: &Extent, out| {
-            let mean = *means.get(parts.partition_point(|part| part.series.end <= extent.series)).unwrap_or(&whole);
+            let mean = means[self.dataset.parts().partition_point(|part| part.series.end <= extent.series)];
             let series = self.dataset.series(extent.series);
             let span = observed_rows(trained.series(extent.series)).unwrap_or(0..1);
             let pace = PI / ((span.len() - 1).max(1) as f64 * (1.0 - start));

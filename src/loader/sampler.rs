@@ -48,11 +48,12 @@ impl Sampler {
     pub(crate) fn draw(&mut self, epoch: u64, positions: Range<usize>) -> &[u32] {
         if !self.strata.is_empty() {
             let key = Random::new(self.seed, epoch).bits();
-            for position in positions.clone() {
+            self.order.clear();
+            for position in positions {
                 let share = Random::new(key, position as u64).uniform();
-                self.order[position] = self.origins[Stratum::place(&self.strata, share)];
+                self.order.push(self.origins[Stratum::place(&self.strata, share)]);
             }
-            return &self.order[positions];
+            return &self.order;
         }
         if self.epoch != Some(epoch) {
             self.order.copy_from_slice(&self.origins);

@@ -3,8 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::config::Normalization;
-use crate::error::Result;
-use crate::memory;
 
 /// Scaled values are cut off here, so that one wild value can overflow neither f32 nor a gradient.
 const MAX_SCALED: f64 = 1e3;
@@ -22,29 +20,18 @@ impl Scale {
     pub(super) const NONE: Self = Self { shift: 0.0, width: 0.0 };
 
     /// The scale of a target, or `None` if nothing is observed.
-    pub(super) fn of_target(
-        normalization: Normalization,
-        values: impl Iterator<Item = f64> + Clone,
-    ) -> Result<Option<Self>> {
+    pub(super) fn of_target(normalization: Normalization, values: Vec<f64>) -> Option<Self> {
         Self::fit(normalization, values, Self::resisting_spikes)
     }
 
-    pub(super) fn of_covariate(
-        normalization: Normalization,
-        values: impl Iterator<Item = f64> + Clone,
-    ) -> Result<Self> {
-        Ok(Self::fit(normalization, values, Self::around_median)?.unwrap_or(Self::NONE))
+    pub(super) fn of_covariate(normalization: Normalization, values: Vec<f64>) -> Self {
+        Self::fit(normalization, values, Self::around_median).unwrap_or(Self::NONE)
     }
 
-    fn fit(
-        normalization: Normalization,
-        values: impl Iterator<Item = f64> + Clone,
-        automatic: fn(&mut [f64]) -> Self,
-    ) -> Result<Option<Self>> {
-        let mut observed = memory::reserved(values.clone().count(), "a scale")?;
-        observed.extend(values.filter(|value| !value.is_nan()));
+    fn fit(normalization: Normalization, mut observed: Vec<f64>, automatic: fn(&mut [f64]) -> Self) -> Option<Self> {
+        observed.retain(|value| !value.is_nan());
         if observed.is_empty() {
-            return Ok(None);
+            return None;
         }
         let scale = match normalization {
             Normalization::Auto => automatic(&mut observed),
@@ -72,7 +59,7 @@ impl Scale {
             }
             Normalization::Off => Self { shift: 0.0, width: 1.0 },
         };
-        Ok(Some(Self { width: scale.width.min(f64::MAX), ..scale }))
+        Some(Self { width: scale.width.min(f64::MAX), ..scale })
     }
 
     /// Maps the minimum to 0 and a quantile to 1. The maximum stands in for a quantile that is
@@ -160,7 +147,7 @@ mod tests {
     use super::*;
 
     fn of_target(normalization: Normalization, values: &[f64]) -> Option<Scale> {
-        Scale::of_target(normalization, values.iter().copied()).unwrap()
+        Scale::of_target(normalization, values.to_vec())
     }
 
     #[test]
@@ -218,9 +205,9 @@ mod tests {
     fn covariates_are_scaled_at_any_magnitude() {
         for unit in [1e-300, 1.0, 1e307] {
             let values = [2.0, 4.0, f64::NAN, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0].map(|value| value * unit);
-            let Scale { shift, width } = Scale::of_covariate(Auto, values.into_iter()).unwrap();
+            let Scale { shift, width } = Scale::of_covariate(Auto, values.to_vec());
             assert!((shift / unit - 4.0).abs() < 1e-12 && (width / unit - 5f64.sqrt()).abs() < 1e-12, "{unit}");
         }
-        assert_eq!(Scale::of_covariate(Auto, [0.1; 7].into_iter()).unwrap().width, 0.0);
+        assert_eq!(Scale::of_covariate(Auto, vec![0.1; 7]).width, 0.0);
     }
 }

@@ -121,7 +121,7 @@ impl Blueprint {
     /// Settles scalers and every automatic choice. Of `dataset`'s values it reads only those in `trained`.
     pub(crate) fn fit(dataset: &Dataset, trained: &Dataset, config: &Config) -> Result<Self> {
         let (schema, model, deep) = (lasting_schema(trained), &config.model, Deep::choose(config, dataset)?);
-        let deep = deep.map(|deep| deep.suited_to(trained, config));
+        let deep = deep.map(|deep| deep.suited_to(trained, config)).transpose()?;
         let plain = || Scaling::new(model.normalization, false, model, &schema);
         let scaling = deep.as_ref().map_or_else(plain, |deep| deep.series_scaling(model, &schema));
         let encoding = match model.kind {

@@ -9,8 +9,9 @@ use super::archive::{self, Archive, Format, Matrix};
 use super::course::Course;
 use super::fingerprint::Fingerprint;
 use super::method::Method;
+use super::parallel::join;
 use super::start::Start;
-use super::trainer::{Fit, Position};
+use super::trainer::{Fit, Position, writes_files};
 use crate::config::{Config, Solver};
 use crate::dataset::Dataset;
 use crate::device::{Decision, State};
@@ -60,7 +61,9 @@ impl Fit {
         buffers.extend(moments.iter().map(|(name, values)| (*name, values)));
         let matrices: Vec<Matrix> =
             buffers.into_iter().map(|(name, values)| Matrix { name, shape: [1, values.len()], values }).collect();
-        let (blueprint, data) = (Cow::Borrowed(&*self.blueprint), Fingerprint::of(&self.dataset));
+        self.dataset.verify()?;
+        let (blueprint, data) =
+            (Cow::Borrowed(&*self.blueprint), *self.fingerprint.get_or_init(|| Fingerprint::of(&self.dataset)));
         let bytes = archive::write(
             FORMAT,
             &Contents {
@@ -80,14 +83,21 @@ impl Fit {
     /// Goes on from the checkpoint at `path`, which must come from the same data and settings.
     /// Only `run`, `train.max_seconds` and the checkpoint and log settings may differ.
     pub(crate) fn resume(dataset: &Dataset, config: &Config, path: &Path) -> Result<Self> {
+        dataset.together(|| Self::restore(&dataset.for_fitting(), config, path))
+    }
+
+    fn restore(dataset: &Dataset, config: &Config, path: &Path) -> Result<Self> {
         let bytes = files::read(path)?;
         let at_path = |error: Error| error.at(path.display());
         let (saved, archive): (Contents, _) = Archive::open(FORMAT, &bytes).map_err(at_path)?;
         let (mut blueprint, position) = (saved.blueprint.into_owned(), saved.position.into_owned());
-        check_same_job(dataset, config, &mut blueprint, &saved.data).map_err(at_path)?;
+        dataset.verify()?;
+        let data =
+            join(dataset, config, &format!("step {}", position.step))?.unwrap_or_else(|| Fingerprint::of(dataset));
+        check_same_job(dataset, config, &mut blueprint, [&saved.data, &data]).map_err(at_path)?;
 
         let solver = if position.direct.is_some() { Solver::Direct } else { Solver::Gradient };
-        let mut trainer = Self::starting(
+        let mut trainer = Self::set_up(
             dataset,
             config,
             Start::Resumed {
@@ -97,6 +107,7 @@ impl Fit {
                 is_warm: saved.is_warm,
                 device: &saved.device,
             },
+            Some(data),
         )?;
         if (Course { total_steps: saved.course.total_steps, ..trainer.course }) != saved.course
             || position.step > saved.course.total_steps
@@ -122,17 +133,19 @@ impl Fit {
         trainer.last_good.copy_from_slice(&trainer.weights);
         (trainer.earlier, trainer.course, trainer.position) = ((position.step, saved.seconds), course, position);
         super::history::reserve(&mut trainer.position.epochs, course.total_epochs());
-        files::remove_drafts(path);
+        if writes_files(dataset) {
+            files::remove_drafts(path);
+        }
         Ok(trainer)
     }
 }
 
-/// Refuses a checkpoint whose `blueprint` and `data` are not of this dataset and these settings. The time limit may differ.
+/// Refuses a checkpoint whose `blueprint` and `saved` data are not of this dataset and these settings. The time limit may differ.
 pub(super) fn check_same_job(
     dataset: &Dataset,
     config: &Config,
     blueprint: &mut Blueprint,
-    data: &Fingerprint,
+    [saved, data]: [&Fingerprint; 2],
 ) -> Result<()> {
     blueprint.config.train.max_seconds = config.train.max_seconds;
     let changes = models::lasting_config(config, dataset).changes_from(&blueprint.config);
@@ -141,7 +154,7 @@ pub(super) fn check_same_job(
     }
     let calendar = (models::lasting_schema(dataset).calendar != blueprint.schema.calendar)
         .then(|| "the calendar differs".to_owned());
-    match Fingerprint::of(dataset).change_from(data).or(calendar) {
+    match data.change_from(saved).or(calendar) {
         Some(change) => Err(Error::data(format!("the checkpoint comes from other data: {change}"))),
         None => Ok(()),
     }

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::clock::Action;
 use super::course::Course;
+use super::feed::{Feed, Pages};
 use super::method::{Run, Stop};
+use super::parallel::Parallel;
 use super::range_test;
 use super::schedule::{self, USUAL_MOMENTUM};
 use super::windows::Windows;
@@ -13,7 +15,6 @@ use crate::config::{OptimiserKind, TrainConfig};
 use crate::device::{Device, MAX_RUN, Optimiser, Plan, Rule, State, Step, Transfers};
 use crate::error::{Error, Result};
 use crate::graph::Program;
-use crate::loader::Sampler;
 use crate::models::{self, Network};
 use crate::random::Random;
 
@@ -26,7 +27,8 @@ const STEPS_PER_FETCH: u32 = 300;
 pub(super) struct Descent {
     pub(super) program: Program,
     pub(super) plan: Box<dyn Plan>,
-    sampler: Sampler,
+    feed: Feed,
+    pub(super) parallel: Option<Parallel>,
     optimiser: Optimiser,
     /// The run of steps in hand, and their losses.
     steps: Vec<Step>,
@@ -42,7 +44,7 @@ impl Descent {
         device: &dyn Device,
         network: &Network,
         mut program: Program,
-        windows: Windows,
+        (windows, pages): (Windows, Option<Pages>),
         weights: &[f32],
         config: &TrainConfig,
         course: &Course,
@@ -53,7 +55,8 @@ impl Descent {
         }
         program.paces = network.graph.paces(&windows.frame)?;
         let mut plan = device.compile(&program, course.batch_size)?;
-        plan.bind(windows.frame)?;
+        let parallel = windows.sharing.clone().map(|sharing| Parallel::new(sharing, course.step_size, weights.len()));
+        let feed = Feed::new(&mut *plan, windows, pages, config.seed)?;
         plan.write(State::Weights, weights)?;
         let rule = match config.optimizer {
             OptimiserKind::Adamw => Rule::Adam { decoupled: true },
@@ -65,7 +68,8 @@ impl Descent {
             transfers: [plan.transfers(), Transfers::default()],
             program,
             plan,
-            sampler: Sampler::new(windows.origins, windows.strata, config.seed)?,
+            feed,
+            parallel: parallel.transpose()?,
             optimiser: Optimiser { rule, weight_decay: config.weight_decay, clip_norm: config.clip_norm },
             steps: Vec::with_capacity(MAX_RUN),
             losses: vec![0.0; MAX_RUN],
@@ -91,8 +95,10 @@ impl Descent {
         rates: impl Fn(&Run, u64) -> (f64, f64),
     ) -> Result<usize> {
         let (course, pass_steps) = (*run.course, run.course.pass_steps());
-        let run_len = self.plan.run_len().unwrap_or(self.usual_run).clamp(1, MAX_RUN);
-        let count = most.min(run.budget.steps).min(run_len as u64).min(pass_steps - first % pass_steps);
+        // The ranks of a group must agree on it, whatever their devices.
+        let run_len = self.plan.run_len().filter(|_| self.parallel.is_none()).unwrap_or(self.usual_run);
+        let left = (pass_steps - first % pass_steps).min(self.feed.steps_left(&course, first));
+        let count = most.min(run.budget.steps).min(run_len.clamp(1, MAX_RUN) as u64).min(left);
         self.steps.clear();
         for step in first..first + count {
             let (rate, momentum) = rates(run, step);
@@ -104,11 +110,14 @@ impl Descent {
             self.steps.push(Step { number: step + 1, windows, rate, momentum, penalty, noise });
         }
         run.budget.steps -= count;
-        let origins = self.sampler.draw(pass, course.positions(first, count));
+        let origins = self.feed.draw(&mut *self.plan, pass, course.positions(first, count));
         if run.position.rate.is_some() {
             run.clock.lap(Action::Sample);
         }
-        self.plan.train(&self.optimiser, &self.steps, origins, &mut self.losses)
+        match &mut self.parallel {
+            Some(parallel) => parallel.train(&mut *self.plan, &self.optimiser, &self.steps, origins, &mut self.losses),
+            None => self.plan.train(&self.optimiser, &self.steps, origins?, &mut self.losses),
+        }
     }
 
     fn test_rates(&mut self, run: &mut Run) -> Result<Stop> {
@@ -151,7 +160,11 @@ impl Descent {
                 (position.step, position.latest_rate) = (step.number, Some(step.rate));
             }
             run.clock.lap(Action::Steps);
-            let is_wanted = position.step == last || run.budget.is_spent() || run.budget.check_cancelled().is_err();
+            // Between two runs, a group must hear from all its hosts.
+            let is_wanted = self.parallel.is_some()
+                || position.step == last
+                || run.budget.is_spent()
+                || run.budget.check_cancelled().is_err();
             if taken < self.steps.len() {
                 break Stop::Loss(self.losses[taken]);
             } else if position.step == epoch_end {

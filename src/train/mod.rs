@@ -1,17 +1,20 @@
 //! Training: the loop that the host advances, and all that surrounds it.
 
 pub(crate) mod archive;
+mod catalogue;
 mod checkpoint;
 mod clock;
 mod compare;
 mod course;
 mod descent;
 mod direct;
+mod feed;
 mod fingerprint;
 pub(crate) mod fleet;
 mod history;
 mod logs;
 mod method;
+mod parallel;
 mod profile;
 mod progress;
 mod range_test;
@@ -20,6 +23,7 @@ mod report;
 mod schedule;
 mod scorer;
 mod setup;
+mod signals;
 mod split;
 mod start;
 #[cfg(test)]

@@ -87,6 +87,10 @@ impl CancelToken {
     }
 }
 
+pub(super) fn cancelled() -> Error {
+    Error::new(ErrorKind::Cancelled, "the fit was cancelled")
+}
+
 /// The work that one call of `advance` may still do.
 pub(crate) struct Budget {
     pub(super) steps: u64,
@@ -107,7 +111,7 @@ impl Budget {
 
     pub(crate) fn check_cancelled(&self) -> Result<()> {
         match &self.cancel {
-            Some(token) if token.is_cancelled() => Err(Error::new(ErrorKind::Cancelled, "the fit was cancelled")),
+            Some(token) if token.is_cancelled() => Err(cancelled()),
             _ => Ok(()),
         }
     }

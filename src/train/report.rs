@@ -15,7 +15,7 @@ use super::trainer::Fit;
 use super::{history, range_test};
 use crate::config::Intervals;
 use crate::device::Device;
-use crate::error::{Result, Warning};
+use crate::error::{Error, Result, Warning};
 use crate::graph::{Instruction, Kernel, Stage};
 use crate::memory;
 use crate::models::Blueprint;
@@ -111,15 +111,33 @@ impl Fit {
 
     /// The current weights or, with early stopping, the best so far.
     pub(crate) fn fitted(&self) -> Result<Fitted> {
+        let offsets = match (&self.offsets, self.dataset.group(), self.config.model.intervals) {
+            (Some(offsets), ..) => offsets.clone(),
+            (None, Some(_), Intervals::Conformal) => {
+                return Err(Error::argument(
+                    "in a group, a model with conformal intervals exists once the fit is done",
+                ));
+            }
+            (None, ..) => self.calibrate()?,
+        };
+        let weights = self.model_weights()?;
+        Ok(Fitted { blueprint: self.blueprint.clone(), weights, offsets, summary: self.record() })
+    }
+
+    fn model_weights(&self) -> Result<Vec<f32>> {
         let mut weights = memory::copied(self.chosen_weights(), "the parameters")?;
         self.graph.centre_embeddings(&mut weights);
-        let offsets = match self.config.model.intervals {
-            Intervals::Quantile => Vec::new(),
+        Ok(weights)
+    }
+
+    pub(super) fn calibrate(&self) -> Result<Vec<f32>> {
+        let quantiles = &self.config.model.quantiles;
+        match self.config.model.intervals {
+            Intervals::Quantile => Ok(Vec::new()),
             Intervals::Conformal => {
-                self.scorer.borrow_mut().calibrate(&weights, &self.validation, &self.config.model.quantiles)?
+                self.scorer.borrow_mut().calibrate(&self.model_weights()?, &self.validation, quantiles)
             }
-        };
-        Ok(Fitted { blueprint: self.blueprint.clone(), weights, offsets, summary: self.record() })
+        }
     }
 
     /// Where the time went, from reading the table to the end of the latest `advance`.

@@ -68,14 +68,14 @@ impl Scorer {
     }
 
     /// The fewest targets that any step ahead has.
-    pub(super) fn fewest_targets(&self, windows: &Windows) -> usize {
-        let weights = windows.frame.column(self.criterion.weight);
-        let targets =
-            |step: usize| windows.origins.iter().filter(|&&origin| weights[origin as usize + step] > 0.0).count();
-        (0..self.horizon).map(targets).min().unwrap_or(0)
+    pub(super) fn fewest_targets(&self, windows: &Windows) -> Result<usize> {
+        let (weights, own) = (windows.frame.column(self.criterion.weight), windows.own());
+        let targets = |step: usize| own.iter().filter(|&&origin| weights[origin as usize + step] > 0.0).count();
+        let ranks = windows.gather((0..self.horizon).map(targets).collect::<Vec<_>>())?;
+        Ok((0..self.horizon).map(|step| ranks.iter().map(|counts| counts[step]).sum()).min().unwrap_or(0))
     }
 
-    /// Returns the plan's mean loss.
+    /// Visits this rank's windows, and returns their share of the plan's mean loss.
     fn visit(
         &mut self,
         weights: &[f32],
@@ -88,7 +88,7 @@ impl Scorer {
         let columns = [self.criterion.target, self.criterion.weight].map(|column| windows.frame.column(column));
         self.plan.threads(BATCH_SIZE).run(|| {
             let mut mean = 0.0;
-            for origins in windows.origins.chunks(BATCH_SIZE) {
+            for origins in windows.own().chunks(BATCH_SIZE) {
                 let loss = self.plan.forward(origins, &mut self.forecasts[..origins.len() * width])?;
                 mean += f64::from(loss) * origins.len() as f64 / windows.len() as f64;
                 for (&origin, forecasts) in origins.iter().zip(self.forecasts.chunks(width)) {
@@ -117,6 +117,13 @@ impl Scorer {
             scaled = [scaled[0] + absolute, scaled[1] + squared];
             restored = [restored[0] + width * absolute, restored[1] + width * width * squared];
         })?;
+        // The bits travel, because a sum may not be finite.
+        let own = [unit, planned, count, loss, scaled[0], scaled[1], restored[0], restored[1]];
+        let ranks: Vec<_> = windows.gather(own.map(f64::to_bits))?.iter().map(|it| it.map(f64::from_bits)).collect();
+        let unit = ranks.iter().fold(unit, |unit, rank| unit.max(rank[0]));
+        let sum = |at: usize, power| ranks.iter().map(|rank| rank[at] * (rank[0] / unit).powi(power)).sum::<f64>();
+        let [planned, count, loss] = [1, 2, 3].map(|at| sum(at, 0));
+        let (scaled, restored) = ([sum(4, 0), sum(5, 0)], [sum(6, 1), sum(7, 2)]);
         let means = |[absolute, squared]: [f64; 2]| [absolute / count, (squared / count).sqrt()];
         let ([mae, rmse], [scaled_mae, scaled_rmse]) =
             (means(restored).map(|error| (unit * error).min(f64::MAX)), means(scaled));
@@ -133,8 +140,11 @@ impl Scorer {
                 level += f64::from(target.abs());
             }
         })?;
-        let limit = 1.5 * level / errors.len() as f64 + 0.25;
-        Ok(2 * errors.iter().filter(|&&error| f64::from(error) <= limit).count() >= errors.len())
+        let (level, count) =
+            windows.gather((level, errors.len()))?.iter().fold((0.0, 0), |sums, own| (sums.0 + own.0, sums.1 + own.1));
+        let limit = 1.5 * level / count as f64 + 0.25;
+        let small = windows.gather(errors.iter().filter(|&&error| f64::from(error) <= limit).count())?;
+        Ok(2 * small.iter().sum::<usize>() >= count)
     }
 
     /// Split conformal prediction: for each quantile and step ahead, what to add to the scaled
@@ -149,7 +159,11 @@ impl Scorer {
                 errors[step].push(target - outcome.forecasts[step]);
             }
         })?;
-        errors.iter_mut().for_each(|errors| errors.sort_unstable_by(f32::total_cmp));
+        for errors in &mut errors {
+            let ranks = windows.gather(errors.iter().map(|error| error.to_bits()).collect::<Vec<_>>())?;
+            *errors = ranks.into_iter().flatten().map(f32::from_bits).collect();
+            errors.sort_unstable_by(f32::total_cmp);
+        }
         // A step ahead with no target borrows the errors of the nearest that has some.
         let nearest = |step: usize| {
             (0..errors.len()).filter(|&other| !errors[other].is_empty()).min_by_key(|other| other.abs_diff(step))

@@ -2,17 +2,20 @@
 
 use std::cell::RefCell;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::clock::{Action, Clock};
 use super::course::Course;
 use super::descent::Descent;
 use super::direct::{Direct, Stage, Task};
+use super::feed::{self, Pages};
+use super::fingerprint::Fingerprint;
 use super::logs::Logs;
 use super::method::Method;
+use super::parallel::join;
 use super::scorer::Scorer;
 use super::start::Start;
-use super::trainer::{Fit, Position};
+use super::trainer::{Fit, Position, writes_files};
 use super::{history, range_test, regimen};
 use crate::config::{Config, Intervals};
 use crate::dataset::Dataset;
@@ -43,16 +46,25 @@ impl Fit {
     }
 
     pub(crate) fn starting(dataset: &Dataset, config: &Config, start: Start) -> Result<Self> {
+        dataset.together(|| {
+            let dataset = dataset.for_fitting();
+            Self::set_up(&dataset, config, start, join(&dataset, config, &start.describe())?)
+        })
+    }
+
+    pub(super) fn set_up(dataset: &Dataset, config: &Config, start: Start, data: Option<Fingerprint>) -> Result<Self> {
         let clock = Clock::start();
         check_settings(dataset, config, start)?;
         let mut device = Choice::new(&config.run)?;
         let (split, blueprint) = start.settle(dataset, config)?;
+        let blueprint = Arc::new(blueprint);
         blueprint.check_rows(dataset)?;
         let mut warnings = [dataset.warnings(), &split.warnings, &blueprint.inspect(&split.trained)?].concat();
         let network = blueprint.network();
-        let [training, mut validation] = split.windows(&blueprint, &network.recipe)?;
-        let (windows, sanity) = (training.len(), training.sample(SANITY_WINDOWS));
-        let is_warm = start.is_warm();
+        let page_rows =
+            feed::page_rows(dataset, &config.train, start.solver(config), &network.recipe, blueprint.geometry().reach)?;
+        let (catalogue, mut validation) = split.windows(&blueprint, &network.recipe, page_rows)?;
+        let (windows, is_warm) = (catalogue.len(), start.is_warm());
         let settled = blueprint.regimen().map(|usual| regimen::settled(config, usual, windows, is_warm));
         let config = settled.as_ref().unwrap_or(config);
         let (train, mut course) = (&config.train, Course::new(&config.train, windows, is_warm));
@@ -65,6 +77,8 @@ impl Fit {
         network.graph.check_size()?;
         check_room(&network.graph, device.bytes(&program, course.batch_size))?;
         let weights = start.weights(&network.graph, train.seed)?;
+        let (training, pages) = Pages::open(catalogue, &course, program.flops(course.step_size), train.seed)?;
+        let sanity = training.sample(SANITY_WINDOWS);
         let rate = train.learning_rate.given().or(match start {
             // A model from the direct solver has no rate, and a range test on a few new rows would find a reckless one.
             Start::Warm { rate, .. } => Some(rate.unwrap_or(models::ample_rate(&config.model))),
@@ -72,13 +86,15 @@ impl Fit {
         });
         let trials = rate.map_or(range_test::STEPS, |_| 0);
         let task = Task { config, network: &network, trained: &split.trained, course, trials, is_warm };
-        let is_direct = start.is_direct(&task, &mut warnings)?;
-        if let Start::Resumed { device: earlier, .. } = start {
+        let is_direct = page_rows.is_none() && start.is_direct(&task, &mut warnings)?;
+        if dataset.group().is_some() {
+            device.stay("a group trains on the CPU unless run.device names a GPU");
+        } else if let Start::Resumed { device: earlier, .. } = start {
             device.keep(earlier)?;
         } else if is_direct {
             device.stay("the direct solver runs on the CPU");
         } else if device.is_large(program.flops(course.step_size), course.total_steps as f64 + trials as f64) {
-            let (frame, origins) = (&training.frame, &training.origins[..course.step_size]);
+            let (frame, origins) = (&training.frame, &training.origins[..course.step_size.min(training.len())]);
             device.race(&Work {
                 program: &program,
                 batch_size: course.batch_size,
@@ -99,23 +115,26 @@ impl Fit {
             )
         } else {
             let enough = (MEASURED_TARGETS / blueprint.geometry().reach.horizon).max(SANITY_WINDOWS);
-            let sample = || training.sample(enough.max(windows / MEASURED_ONE_IN));
+            let sample = || training.sample(enough.max(training.len() / MEASURED_ONE_IN));
             let measured = train.metrics.then(|| [sample(), training.clone()].map(Arc::new));
-            let descent = Descent::new(&device, &network, program, training, &weights, train, &course)?;
+            let descent = Descent::new(&device, &network, program, (training, pages), &weights, train, &course)?;
             (Method::Descent(Box::new(descent)), Position { rate, ..Position::default() }, measured)
         };
         history::reserve(&mut position.epochs, course.total_epochs());
 
         let resumed_at = if let Start::Resumed { step, .. } = start { Some(step) } else { None };
-        let logs =
-            Logs::open(train.log.as_deref().map(Path::new), train.tensorboard.as_deref().map(Path::new), resumed_at)?;
+        let [log, board] = [&train.log, &train.tensorboard]
+            .map(|path| path.as_deref().filter(|_| writes_files(dataset)).map(Path::new));
+        let logs = Logs::open(log, board, resumed_at)?;
         let copy = |wanted: bool| memory::copied(if wanted { &weights[..] } else { &[] }, "the parameters");
         let averages = train.averaging.given().is_some_and(|share| share > 0.0);
         let (last_good, best, average) = (copy(true)?, copy(train.patience.is_some())?, copy(averages)?);
         let mut trainer = Self {
             config: config.clone(),
             dataset: dataset.clone(),
-            blueprint: Arc::new(blueprint),
+            fingerprint: data.map_or_else(OnceLock::new, OnceLock::from),
+            offsets: None,
+            blueprint,
             graph: network.graph,
             device,
             method,
@@ -140,7 +159,7 @@ impl Fit {
             warnings,
         };
         trainer.device.warn(&mut trainer.warnings);
-        trainer.warn_of_thin_calibration("raise train.validation");
+        trainer.warn_of_thin_calibration("raise train.validation")?;
         trainer.clock.lap(Action::Precompute);
         Ok(trainer)
     }
@@ -157,12 +176,14 @@ fn check_room(graph: &Graph, device_bytes: u64) -> Result<()> {
 pub(super) fn check_settings(dataset: &Dataset, config: &Config, start: Start) -> Result<()> {
     config.check()?;
     let general = if let Start::Warm { blueprint, .. } = start { Some(blueprint) } else { None };
+    dataset.verify()?;
     dataset.check_settings(&config.data, general.filter(|it| it.is_general()).map(|it| &it.config.data))?;
     let train = &config.train;
     match train.checkpoint.as_deref().map(Path::new) {
         None if train.checkpoint_steps.is_some() || train.checkpoint_seconds.is_some() => {
             Err(Error::config("a checkpoint interval is set, but train.checkpoint names no file"))
         }
+        Some(_) if !writes_files(dataset) => Ok(()),
         Some(path) if path.is_dir() || path.parent().is_none_or(|folder| !folder.join(".").is_dir()) => {
             Err(Error::new(
                 ErrorKind::NotFound,

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::catalogue::{Catalogue, Encoder};
 use super::regimen::stops_early_by_default;
-use super::windows::{Windows, whole_origins, with_targets};
+use super::windows::{Windows, whole_origins};
 use crate::config::{Auto, Config, Intervals};
 use crate::dataset::{Dataset, Part};
 use crate::error::{Error, Result, Warning, listing};
-use crate::loader::{Layout, Recipe, Rows};
-use crate::memory;
+use crate::loader::Recipe;
 use crate::models::{Blueprint, Geometry};
 
 /// A trend through fewer points than this says nothing.
@@ -31,7 +31,7 @@ impl Split {
     pub(super) fn new(dataset: &Dataset, config: &Config, geometry: Geometry, is_warm: bool) -> Result<Self> {
         let (Geometry { lags, min_lags, .. }, horizon) = (geometry, geometry.reach.horizon);
         let needed = (min_lags.map_or(lags, |_| 1) + horizon).max(MIN_OBSERVATIONS);
-        let longest = dataset.all_series().map(|series| series.target().len()).max().unwrap_or(0);
+        let longest = dataset.longest();
         let (held_out, is_owed) = held_out_steps(dataset, config, geometry, is_warm)?;
         if longest < needed.saturating_add(held_out) {
             let mut reasons = match (lags, min_lags) {
@@ -57,7 +57,7 @@ impl Split {
             .collect();
         let trained = dataset.truncated(&cuts);
         let observed = |target: &[f64]| target.iter().filter(|value| !value.is_nan()).take(MIN_OBSERVATIONS).count();
-        if trained.all_series().all(|series| observed(series.target()) < MIN_OBSERVATIONS) {
+        if !trained.anywhere(trained.all_series().any(|series| observed(series.target()) == MIN_OBSERVATIONS))? {
             return Err(Error::data(format!(
                 "too few rows: no series has the {MIN_OBSERVATIONS} observed values that a fit needs"
             )));
@@ -88,63 +88,47 @@ impl Split {
         Ok(Self { dataset: dataset.clone(), geometry, trained, owed, short, warnings })
     }
 
-    /// The windows to train on, and those to validate on.
-    pub(super) fn windows(&self, blueprint: &Blueprint, recipe: &Recipe) -> Result<[Windows; 2]> {
+    /// The windows to train on, and those to validate on: all, or a page of them.
+    pub(super) fn windows(
+        &self,
+        blueprint: &Arc<Blueprint>,
+        recipe: &Recipe,
+        page_rows: Option<usize>,
+    ) -> Result<(Catalogue, Windows)> {
         let Self { dataset, trained, geometry, .. } = self;
         let len = |dataset: &Dataset, series: usize| dataset.series(series).target().len();
-        let all = |series| whole_origins(len(dataset, series), *geometry);
-        let held = |series| len(trained, series)..(len(dataset, series) + 1).saturating_sub(geometry.reach.horizon);
-        let (encoding, identities) = (&blueprint.encoding, blueprint.encoding.identify(trained));
-        let frame = |dataset: &Dataset, origins: &dyn Fn(usize) -> Range<usize>| {
-            let layout = recipe.layout(geometry.reach, (0..dataset.series_count()).map(origins).enumerate())?;
-            let rows = Rows { dataset, encoding, identities: &identities, layout: &layout, trained: Some(trained) };
-            Ok::<_, Error>((Windows::new(Arc::new(recipe.frame(&rows)?), Vec::new(), &layout, &identities), layout))
-        };
-        let list = |dataset: &Dataset, (frame, layout): &(Windows, Layout), origins: &dyn Fn(usize) -> Range<usize>| {
-            let most = layout.extents.iter().map(|extent| origins(extent.series).len()).sum();
-            let mut listed = memory::reserved(most, "the list of windows")?;
-            for extent in &layout.extents {
-                let observed =
-                    with_targets(dataset.series(extent.series), origins(extent.series), geometry.reach.horizon);
-                listed.extend(observed.map(|origin| extent.frame_row(origin)));
-            }
-            Ok::<_, Error>(frame.at(listed))
-        };
-        let [training, validation] = match geometry.min_lags {
-            None => {
-                let whole = frame(dataset, &all)?;
-                let early = |series| whole_origins(len(trained, series), *geometry);
-                [list(dataset, &whole, &early)?, list(dataset, &whole, &held)?]
-            }
-            // These windows run past the cut, so their frame must end there.
+        let (recipe, identities) = (recipe.for_parts_of(trained)?, blueprint.encoding.identify(trained));
+        let encoder =
+            Arc::new(Encoder { blueprint: blueprint.clone(), recipe, trained: trained.clone(), identities, page_rows });
+        // Some windows run past the cut, so their frame must end there.
+        let training = match geometry.min_lags {
+            None => Catalogue::new(&encoder, trained, |series| whole_origins(len(trained, series), *geometry))?,
             Some(least) => {
                 // Some window must reach the last step ahead.
                 let longest = trained.all_series().map(|series| series.history().len()).max().unwrap_or(0);
+                let longest = trained.gather(longest)?.into_iter().max().unwrap_or(0);
                 let least = least.min(longest.saturating_sub(geometry.reach.horizon));
-                let early = |series| {
+                Catalogue::new(&encoder, trained, |series| {
                     let Range { start, end } = trained.series(series).history();
                     start + least.min((end - start) / 2).max(1)..end
-                };
-                let (before, after, parts) = (frame(trained, &early)?, frame(dataset, &held)?, dataset.parts());
-                let training = list(trained, &before, &early)?.varying();
-                if let Some(idle) = training.by_part(parts, &before.1).iter().position(Range::is_empty) {
-                    let fault = Error::data("no series is long enough to train on, and varies");
-                    return Err(fault.at(Part::place(idle)));
-                }
-                let validation = list(dataset, &after, &held)?.varying();
-                [training.stratified(parts, &before.1), validation.stratified(parts, &after.1).in_proportion()?]
+                })?
             }
         };
-        if training.is_empty() {
+        if let Some(idle) = training.idle_part() {
+            return Err(Error::data("no series is long enough to train on, and varies").at(Part::place(idle)));
+        }
+        if training.len() == 0 {
             return Err(Error::data("no window has an observed target with a weight above 0 to train on"));
         }
-        if self.owed > 0 && validation.is_empty() {
+        let held = |series| len(trained, series)..(len(dataset, series) + 1).saturating_sub(geometry.reach.horizon);
+        let validation = Catalogue::new(&encoder, dataset, held)?;
+        if self.owed > 0 && validation.len() == 0 {
             return Err(Error::data(format!(
                 "train.validation: the last {} steps hold no observed target, or the series is constant before them",
                 self.owed
             )));
         }
-        Ok([training, validation])
+        Ok((training, if validation.len() == 0 { Windows::default() } else { validation.some()?.in_proportion()? }))
     }
 }
 

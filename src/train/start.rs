@@ -34,6 +34,19 @@ impl Start<'_> {
         matches!(self, Self::Warm { .. } | Self::Resumed { is_warm: true, .. })
     }
 
+    pub(super) fn solver(self, config: &Config) -> Solver {
+        if let Self::Resumed { solver, .. } = self { solver } else { config.train.solver }
+    }
+
+    /// For a message, and to tell two ranks' starts apart.
+    pub(super) fn describe(self) -> String {
+        match self {
+            Self::Fresh => "nothing".into(),
+            Self::Warm { weights, .. } => format!("model {:08x}", crc32fast::hash(bytemuck::cast_slice(weights))),
+            Self::Resumed { step, .. } => format!("step {step}"),
+        }
+    }
+
     /// The rows to train on, and the model's blueprint. A warm start's has room for new series and categories.
     pub(super) fn settle(self, dataset: &Dataset, config: &Config) -> Result<(Split, Blueprint)> {
         if config.model.kind != ModelKind::LagLlama {
@@ -67,8 +80,11 @@ impl Start<'_> {
 
     /// Whether the direct solver runs. It brings `warnings` into line with that.
     pub(super) fn is_direct(self, task: &Task, warnings: &mut Vec<Warning>) -> Result<bool> {
-        let solver = if let Self::Resumed { solver, .. } = self { solver } else { task.config.train.solver };
-        if !direct::is_chosen(solver, task, warnings)? {
+        let solver = self.solver(task.config);
+        if solver == Solver::Direct {
+            task.trained.refuse_group("the direct solver")?;
+        }
+        if task.trained.group().is_some() || !direct::is_chosen(solver, task, warnings)? {
             return Ok(false);
         }
         // No target is beyond the direct solver's reach.

@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,10 +14,11 @@ use super::fingerprint::Fingerprint;
 use super::history::{self, Epoch};
 use super::logs::Logs;
 use super::method::{Method, Run, Stop};
-use super::progress::{Budget, CancelToken, Progress};
+use super::progress::{Budget, CancelToken, Progress, cancelled};
 use super::range_test::RangeTest;
 use super::schedule::Plateau;
 use super::scorer::Scorer;
+use super::signals::Signals;
 use super::windows::Windows;
 use crate::config::{Config, Solver};
 use crate::dataset::Dataset;
@@ -26,7 +27,11 @@ use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::graph::Graph;
 use crate::models::Blueprint;
 
-pub(super) const USUAL_CHECKPOINT_SECONDS: f64 = 60.0;
+#[derive(PartialEq)]
+enum Pause {
+    Ordinary,
+    Cancelled,
+}
 
 /// Everything about a fit in progress that is not a flat buffer. A checkpoint stores it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,11 +60,18 @@ impl Position {
     }
 }
 
+/// In a group, only the first rank writes checkpoints and logs.
+pub(super) fn writes_files(dataset: &Dataset) -> bool {
+    dataset.group().is_none_or(|group| group.rank() == 0)
+}
+
 /// A fit in progress.
 pub(crate) struct Fit {
     /// With a deep model's automatic settings settled.
     pub(super) config: Config,
     pub(super) dataset: Dataset,
+    /// In a group it is known from the start, so that one rank alone can write a checkpoint.
+    pub(super) fingerprint: OnceLock<Fingerprint>,
     pub(super) blueprint: Arc<Blueprint>,
     pub(super) graph: Graph,
     pub(super) device: Choice,
@@ -83,6 +95,8 @@ pub(crate) struct Fit {
     pub(super) best: Vec<f32>,
     /// The running average of each epoch's weights, if one is kept.
     pub(super) average: Vec<f32>,
+    /// The conformal offsets that a group found together when it finished.
+    pub(super) offsets: Option<Vec<f32>>,
     pub(super) clock: Clock,
     /// The steps and seconds that came before a resume.
     pub(super) earlier: (u64, f64),
@@ -111,37 +125,53 @@ impl Fit {
         if self.ending.is_none() {
             self.check_validation()?;
             self.clock.lap(Action::Callbacks);
-            let outcome = self.method.threads(&self.course).run(|| self.work(budget));
-            if let Ok(Err(failure)) = &outcome
-                && failure.kind() == ErrorKind::Device
-            {
-                self.abandon(failure);
+            let outcome = match self.dataset.group().cloned() {
+                // The host's all-reduce is called on the host's thread.
+                Some(group) => {
+                    group.together(|| self.work(budget).and_then(|paused| self.flush_logs().map(|()| paused)))
+                }
+                None => self.method.threads(&self.course).run(|| self.work(budget)).flatten(),
+            };
+            match &outcome {
+                Err(failure) if failure.kind() == ErrorKind::Device => self.abandon(failure),
+                // The ranks may now stand at different steps.
+                Err(failure) if self.dataset.group().is_some() => self.ending = Some(Err(failure.clone())),
+                _ => {}
             }
             self.device.warn(&mut self.warnings);
             let flushed = self.flush_logs();
-            self.ending.clone().unwrap_or(Ok(())).and(outcome?).and(flushed)?;
+            self.ending.clone().unwrap_or(Ok(()))?;
+            if outcome? == Pause::Cancelled {
+                return Err(cancelled());
+            }
+            flushed?;
         }
         self.ending.clone().unwrap_or(Ok(())).map(|()| self.progress())
     }
 
-    fn work(&mut self, budget: &mut Budget) -> Result<()> {
+    fn work(&mut self, budget: &mut Budget) -> Result<Pause> {
+        let mut signals = self.signals(budget)?;
         while self.ending.is_none() {
-            budget.check_cancelled()?;
-            if !self.is_over() {
+            if signals.is_cancelled {
+                return Ok(Pause::Cancelled);
+            }
+            if !self.is_over(signals) {
                 self.run(budget)?;
+                signals = self.signals(budget)?;
             }
             if self.ending.is_some() {
                 break;
-            } else if self.is_over() {
+            } else if self.is_over(signals) {
                 self.finish()?;
-            } else if self.checkpoint_is_due() {
+            } else if signals.checkpoint_is_due {
                 self.checkpoint()?;
+                signals = self.signals(budget)?;
             }
-            if budget.is_spent() {
+            if signals.is_spent {
                 break;
             }
         }
-        Ok(())
+        Ok(Pause::Ordinary)
     }
 
     fn run(&mut self, budget: &mut Budget) -> Result<()> {
@@ -215,7 +245,7 @@ impl Fit {
     }
 
     fn keeps_logs(&self) -> bool {
-        self.config.train.log.is_some() || self.config.train.tensorboard.is_some()
+        writes_files(&self.dataset) && (self.config.train.log.is_some() || self.config.train.tensorboard.is_some())
     }
 
     fn flush_logs(&mut self) -> Result<()> {
@@ -235,14 +265,18 @@ impl Fit {
         waited.zip(self.config.train.patience).is_some_and(|(waited, patience)| waited >= patience)
     }
 
-    fn is_over(&self) -> bool {
-        let out_of_time = self.config.train.max_seconds.is_some_and(|limit| self.clock.working_seconds() >= limit);
-        self.position.step == self.course.total_steps
-            || self.is_out_of_patience()
-            || (out_of_time && self.position.step > self.earlier.0)
+    fn is_over(&self, signals: Signals) -> bool {
+        self.position.step == self.course.total_steps || self.is_out_of_patience() || signals.is_out_of_time
     }
 
     fn finish(&mut self) -> Result<()> {
+        if let Some(group) = self.dataset.group() {
+            // Ranks on different processors may have rounded differently.
+            [&mut self.weights, &mut self.best, &mut self.average]
+                .into_iter()
+                .try_for_each(|it| group.broadcast(it))?;
+            self.offsets = Some(self.calibrate()?);
+        }
         let (step, total) = (self.position.step, self.course.total_steps);
         let sane = self.method.solver() == Solver::Direct
             || self.scorer.borrow_mut().is_sane(self.chosen_weights(), &self.sanity)?;
@@ -282,20 +316,11 @@ impl Fit {
         self.ending = Some(Err(Error::new(ErrorKind::Device, message)));
     }
 
-    fn checkpoint_is_due(&self) -> bool {
-        let (train, step) = (&self.config.train, self.position.step);
-        let interval =
-            train.checkpoint_seconds.or(train.checkpoint_steps.is_none().then_some(USUAL_CHECKPOINT_SECONDS));
-        step > self.saved.0
-            && (train.checkpoint_steps.is_some_and(|every| step / every > self.saved.0 / every)
-                || interval.is_some_and(|interval| self.clock.elapsed.as_secs_f64() - self.saved.1 >= interval))
-    }
-
     fn checkpoint(&mut self) -> Result<()> {
         let Some(path) = self.config.train.checkpoint.clone() else { return Ok(()) };
         // The logs must reach as far as the checkpoint, or a resume would leave a hole in them.
         self.flush_logs()?;
-        let outcome = self.save_checkpoint(Path::new(&path));
+        let outcome = if writes_files(&self.dataset) { self.save_checkpoint(Path::new(&path)) } else { Ok(()) };
         self.clock.lap(Action::Checkpoint);
         outcome.map(|()| self.saved = (self.position.step, self.clock.elapsed.as_secs_f64()))
     }

@@ -3,7 +3,7 @@
 use super::clock::Action;
 use super::fingerprint::Fingerprint;
 use super::trainer::Fit;
-use super::windows::Windows;
+use super::windows::{Sharing, Windows};
 use crate::config::{Config, Intervals};
 use crate::error::{Error, Result, Warning};
 use crate::table::Table;
@@ -15,6 +15,10 @@ impl Fit {
     /// [`Fit::advance`], and again with the same table after [`Fit::resume`]. With lags, the
     /// table must start with the rows that its first forecast reads.
     pub(crate) fn set_validation(&mut self, table: &Table) -> Result<()> {
+        self.dataset.clone().together(|| self.validate_on(table))
+    }
+
+    fn validate_on(&mut self, table: &Table) -> Result<()> {
         if !self.validation.is_empty() {
             return Err(match self.position.validation_table {
                 Some(_) => Error::argument("the fit already has a validation table"),
@@ -41,12 +45,16 @@ impl Fit {
             }
             _ => {}
         }
-        let warnings;
-        (self.validation, warnings) = Windows::of(&dataset, blueprint).map_err(|error| error.at(PLACE))?;
+        let (mut windows, warnings) = Windows::of(&dataset, blueprint).map_err(|error| error.at(PLACE))?;
+        windows.sharing = self.dataset.group().map(|group| Sharing { group: group.clone(), are_shards: false });
+        if let Some(change) = windows.gather(fingerprint)?.iter().find_map(|other| fingerprint.change_from(other)) {
+            return Err(Error::data(format!("every rank must give the same validation table: {change}")));
+        }
+        self.validation = windows;
         self.position.validation_table = Some(fingerprint);
         let placed = |warning: &Warning| Warning::new(&warning.code, format!("{PLACE}: {}", warning.message));
         self.warnings.extend(warnings.iter().map(placed));
-        self.warn_of_thin_calibration("give a longer validation table");
+        self.warn_of_thin_calibration("give a longer validation table")?;
         self.clock.lap(Action::Precompute);
         Ok(())
     }
@@ -68,16 +76,17 @@ impl Fit {
         }
     }
 
-    pub(super) fn warn_of_thin_calibration(&mut self, advice: &str) {
+    pub(super) fn warn_of_thin_calibration(&mut self, advice: &str) -> Result<()> {
         let calibrates = self.config.model.intervals == Intervals::Conformal && !self.validation.is_empty();
         let tails = self.config.model.quantiles.iter().map(|quantile| quantile.min(1.0 - quantile));
-        let Some(tail) = tails.reduce(f64::min).filter(|_| calibrates) else { return };
+        let Some(tail) = tails.reduce(f64::min).filter(|_| calibrates) else { return Ok(()) };
         let (targets, needed) =
-            (self.scorer.get_mut().fewest_targets(&self.validation), (1.0 / tail - 1.0).round() as usize);
+            (self.scorer.get_mut().fewest_targets(&self.validation)?, (1.0 / tail - 1.0).round() as usize);
         if targets < needed {
             let lack =
                 format!("conformal intervals rest on as few as {targets} errors, but these quantiles need {needed}");
             self.warnings.push(Warning::new("thin_calibration", format!("{lack}; {advice}")));
         }
+        Ok(())
     }
 }

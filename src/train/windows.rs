@@ -1,14 +1,38 @@
 //! Lists of windows to train on or to score.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::dataset::{Dataset, Part, Series};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::dataset::{Dataset, Series};
 use crate::error::{Error, Result, Warning, listing};
+use crate::group::Group;
 use crate::loader::{Frame, Identity, Layout, Rows, Stratum};
 use crate::memory;
 use crate::models::{Blueprint, Geometry};
 use crate::random::Random;
+
+/// In place of the origin of a window that another rank holds.
+pub(super) const ELSEWHERE: u32 = u32::MAX;
+
+/// How the ranks of a group, which all list the same windows, divide the work on them.
+#[derive(Clone)]
+pub(super) struct Sharing {
+    pub(super) group: Group,
+    /// Otherwise each rank holds all the rows.
+    pub(super) are_shards: bool,
+}
+
+impl Sharing {
+    pub(super) fn own<'a>(&self, origins: &'a [u32]) -> impl Iterator<Item = u32> + use<'a> {
+        let (rank, ranks) = if self.are_shards { (0, 1) } else { (self.group.rank(), self.group.world_size()) };
+        let [start, end] = [rank, rank + 1].map(|rank| origins.len() * rank / ranks);
+        origins[start..end].iter().copied().filter(|&origin| origin != ELSEWHERE)
+    }
+}
 
 /// Windows to score, with the frame that holds their rows.
 #[derive(Clone, Default)]
@@ -19,6 +43,7 @@ pub(crate) struct Windows {
     pub(super) strata: Vec<Stratum>,
     /// Each series' first row in the frame, and the width of its scale.
     pub(super) widths: Arc<[(u32, f64)]>,
+    pub(super) sharing: Option<Sharing>,
 }
 
 impl Windows {
@@ -27,7 +52,26 @@ impl Windows {
             .extents
             .iter()
             .map(|extent| (extent.frame_row(extent.rows.start.max(0) as usize), identities[extent.series].scale.width));
-        Self { frame, origins, strata: Vec::new(), widths: widths.collect() }
+        Self { frame, origins, strata: Vec::new(), widths: widths.collect(), sharing: None }
+    }
+
+    /// The same windows, divided as the series of `dataset` are.
+    pub(super) fn shared_as(self, dataset: &Dataset) -> Self {
+        let sharing = dataset.group().map(|group| Sharing { group: group.clone(), are_shards: dataset.is_shard() });
+        Self { sharing, ..self }
+    }
+
+    /// Those that this rank works on.
+    pub(super) fn own(&self) -> Cow<'_, [u32]> {
+        self.sharing.as_ref().map_or(Cow::Borrowed(&self.origins), |sharing| sharing.own(&self.origins).collect())
+    }
+
+    /// What each rank found in its own.
+    pub(super) fn gather<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<Vec<T>> {
+        match &self.sharing {
+            Some(sharing) => sharing.group.gather(&value),
+            None => Ok(vec![value]),
+        }
     }
 
     /// Every window of a dataset that the model did not train on, under the model's own scalers, and what
@@ -79,38 +123,13 @@ impl Windows {
 
     /// Other windows of the same frame.
     pub(super) fn at(&self, origins: Vec<u32>) -> Self {
-        Self { frame: self.frame.clone(), origins, strata: Vec::new(), widths: self.widths.clone() }
-    }
-
-    /// Those of series that are not constant, if there are any. A constant's forecast needs no model, and its
-    /// likelihood has no bound.
-    pub(super) fn varying(mut self) -> Self {
-        let mut origins = std::mem::take(&mut self.origins);
-        if origins.iter().any(|&origin| self.width(origin) > 0.0) {
-            origins.retain(|&origin| self.width(origin) > 0.0);
+        Self {
+            frame: self.frame.clone(),
+            origins,
+            strata: Vec::new(),
+            widths: self.widths.clone(),
+            sharing: self.sharing.clone(),
         }
-        Self { origins, ..self }
-    }
-
-    /// The windows of each of `parts`, which may have none.
-    pub(super) fn by_part(&self, parts: &[Part], layout: &Layout) -> Vec<Range<usize>> {
-        let place = |series: usize| {
-            let next = layout.extents.get(layout.extents.partition_point(|extent| extent.series < series));
-            let row = next.map_or(u32::MAX, |extent| extent.frame_row(extent.rows.start.max(0) as usize));
-            self.origins.partition_point(|&origin| origin < row)
-        };
-        parts.iter().map(|part| place(part.series.start)..place(part.series.end)).collect()
-    }
-
-    /// The same windows, to be drawn by their tables' shares.
-    pub(super) fn stratified(self, parts: &[Part], layout: &Layout) -> Self {
-        let (mut strata, mut up_to) = (Vec::new(), 0.0);
-        for (windows, part) in self.by_part(parts, layout).into_iter().zip(parts).filter(|(it, _)| !it.is_empty()) {
-            up_to += part.share;
-            strata.push(Stratum { windows, up_to });
-        }
-        strata.iter_mut().for_each(|stratum| stratum.up_to /= up_to);
-        Self { strata, ..self }
     }
 
     /// As many windows, of which each stratum has its share, so that a plain mean weighs them as training does.
@@ -149,7 +168,9 @@ pub(super) fn with_targets(series: Series<'_>, origins: Range<usize>, horizon: u
     let mut next = origins.start;
     origins.filter(move |&origin| {
         next = next.max(origin);
-        while next < target.len() && (target[next].is_nan() || weight.is_some_and(|weight| weight[next] == 0.0)) {
+        while next < target.len().min(origin + horizon)
+            && (target[next].is_nan() || weight.is_some_and(|weight| weight[next] == 0.0))
+        {
             next += 1;
         }
         next < target.len().min(origin + horizon)

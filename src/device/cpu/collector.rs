@@ -19,7 +19,7 @@ const FLOPS_PER_FETCH: u64 = 32;
 /// The arithmetic that repays a collector for its fork and join.
 const FLOPS_PER_COLLECTOR: u64 = 2_000_000;
 /// So many sums stay in the first-level cache while each worker's are added to them.
-const CHUNK: usize = 2048;
+pub(super) const CHUNK: usize = 2048;
 
 /// A run of the gradient.
 #[derive(Clone, Debug)]

@@ -10,11 +10,11 @@ use std::time::Instant;
 
 use super::aligned::Aligned;
 use super::blueprint::Blueprint;
-use super::collector::{Collector, Harvest};
+use super::collector::{CHUNK, Collector, Harvest};
 use super::fork::fork;
 use super::isa::Isa;
 use super::kernels::product::{Bf16, SpareThreads};
-use super::optimiser::{Buffers, Shrink, Update};
+use super::optimiser::{Buffers, Shrink, Squares, Update};
 use super::samples::Samples;
 use super::worker::{Shared, Worker};
 use crate::device::{Optimiser, Plan, Shares, State, Step};
@@ -37,6 +37,8 @@ pub(super) struct CpuPlan {
     /// Whether the collectors find the gradient's norm.
     clips: bool,
     samples: Samples,
+    /// The seconds that the latest update from the host's gradient took.
+    updating: f64,
 }
 
 impl CpuPlan {
@@ -57,6 +59,7 @@ impl CpuPlan {
             collectors: blueprint.runs.iter().map(collector).collect::<Result<_>>()?,
             spare: SpareThreads::new(most_spare, blueprint.spare_scratch_len())?,
             clips: false,
+            updating: 0.0,
             samples: Samples::new(timed, flops),
             blueprint,
         })
@@ -105,8 +108,8 @@ impl CpuPlan {
         loss
     }
 
-    fn update(&mut self, optimiser: &Optimiser, step: &Step) {
-        let squares = self.collectors.iter().map(|collector| collector.squares).sum();
+    /// `squares` is the gradient's squared norm, if it is to be clipped.
+    fn update(&mut self, optimiser: &Optimiser, step: &Step, squares: f64) {
         let (isa, update) = (self.isa, Update::new(optimiser, step, squares));
         let Blueprint { program, updaters, .. } = &self.blueprint;
         let ([weights, first, second], gradient) = (&mut self.state, &*self.workers[0].gradient);
@@ -171,12 +174,34 @@ impl Plan for CpuPlan {
                 return Ok(index);
             }
             let clock = timed.then(Instant::now);
-            self.update(optimiser, step);
+            self.update(optimiser, step, self.collectors.iter().map(|collector| collector.squares).sum());
             if let Some(clock) = clock {
                 self.record(clock.elapsed().as_secs_f64());
             }
         }
         Ok(steps.len())
+    }
+
+    fn gradient(&mut self, origins: &[u32], noise: u64, gradient: &mut [f32]) -> Result<f32> {
+        self.clips = false;
+        let timed = self.samples.is_due();
+        let loss = self.differentiate(origins, noise, timed);
+        gradient.copy_from_slice(&self.workers[0].gradient);
+        if timed {
+            self.record(self.updating);
+        }
+        Ok(loss)
+    }
+
+    fn descend(&mut self, optimiser: &Optimiser, step: &Step, gradient: &[f32]) -> Result<()> {
+        let (clock, mut squares) = (Instant::now(), 0.0);
+        for values in gradient.chunks(CHUNK).filter(|_| optimiser.clip_norm.is_some()) {
+            self.isa.run(&Squares, (values, &mut squares));
+        }
+        self.workers[0].gradient.copy_from_slice(gradient);
+        self.update(optimiser, step, squares);
+        self.updating = clock.elapsed().as_secs_f64();
+        Ok(())
     }
 
     fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> Result<f32> {

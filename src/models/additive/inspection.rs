@@ -21,6 +21,12 @@ fn is_ever_set(dataset: &Dataset, index: usize) -> bool {
     dataset.all_series().flat_map(rows).any(|(value, target)| value.abs() > 0.0 && !target.is_nan())
 }
 
+/// Which of `flags` hold on some shard.
+fn anywhere(dataset: &Dataset, flags: Vec<bool>) -> Result<Vec<bool>> {
+    let (count, shards) = (flags.len(), dataset.gather(flags)?);
+    Ok((0..count).map(|at| shards.iter().any(|flags| flags.get(at) == Some(&true))).collect())
+}
+
 fn has_target(series: Series, steps: &Range<i64>) -> bool {
     let row = |step: i64| step.saturating_sub(series.start()).clamp(0, series.target().len() as i64) as usize;
     series.target()[row(steps.start)..row(steps.end)].iter().any(|value| !value.is_nan())
@@ -76,7 +82,8 @@ impl Additive {
             .iter()
             .map(|group| are_seen(group, trained, &steps))
             .collect::<Result<Vec<_>>>()?;
-        let names = config.events.iter().map(|event| &event.name).chain(&self.holidays).zip(seen.concat());
+        let names = config.events.iter().map(|event| &event.name).chain(&self.holidays);
+        let names = names.zip(anywhere(trained, seen.concat())?);
         let unmatched = names.filter(|(_, seen)| !seen).map(|(name, _)| name.as_str());
         warn("unmatched_event", "events that match no training row learn no effect", unmatched.collect());
 
@@ -87,7 +94,9 @@ impl Additive {
         new.dedup();
         warn("unmatched_event", "holidays that are newer than the first fit need a fresh one", new);
 
-        let unset = self.conditions(trained).filter(|&(_, index)| !is_ever_set(trained, index)).map(|(name, _)| name);
+        let are_set = self.conditions(trained).map(|(_, index)| is_ever_set(trained, index)).collect();
+        let conditions = self.conditions(trained).zip(anywhere(trained, are_set)?);
+        let unset = conditions.filter(|(_, is_set)| !is_set).map(|((name, _), _)| name);
         warn(
             "hidden_season",
             "seasons learn nothing where their condition is 0 on every training row",

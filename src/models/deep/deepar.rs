@@ -43,28 +43,32 @@ pub(super) fn choose(config: &ModelConfig, lengths: &Lengths, calendar: &Calenda
 
 /// Its usual head and scaling fail on two kinds of data. On counts that are often 0, a t distribution collapses onto
 /// that value. And divided by a high level, a small variation is lost.
-pub(super) fn suit(deep: &mut Deep, trained: &Dataset, config: &ModelConfig) {
+pub(super) fn suit(deep: &mut Deep, trained: &Dataset, config: &ModelConfig) -> Result<()> {
     const OFTEN: f64 = 0.25;
     const SMALL: f64 = 0.08;
     if config.scaling != Auto::Auto || config.normalization != Normalization::Auto {
-        return;
+        return Ok(());
     }
     let observed = || trained.all_series().flat_map(|series| series.target()).filter(|value| !value.is_nan());
     let hardly_varies = |series: &Series| {
         let [least, most] = [f64::min, f64::max].map(|pick| series.target().iter().copied().fold(f64::NAN, pick));
         most - least < SMALL * least.abs().min(most.abs())
     };
-    let zeros = observed().filter(|&&value| value == 0.0).count();
-    if config.head == Auto::Auto
-        && zeros as f64 >= OFTEN * observed().count() as f64
-        && observed().copied().all(is_count)
-    {
+    let shards = trained.gather([
+        observed().count(),
+        observed().filter(|&&value| value == 0.0).count(),
+        observed().filter(|&&value| !is_count(value)).take(1).count(),
+        trained.series_count(),
+        trained.all_series().filter(hardly_varies).count(),
+    ])?;
+    let [values, zeros, fractions, series, steady] =
+        std::array::from_fn(|at| shards.iter().map(|counts| counts[at]).sum::<usize>());
+    if config.head == Auto::Auto && zeros as f64 >= OFTEN * values as f64 && fractions == 0 {
         deep.head = Head::NegativeBinomial;
-    } else if deep.head != Head::NegativeBinomial
-        && 2 * trained.all_series().filter(hardly_varies).count() > trained.series_count()
-    {
+    } else if deep.head != Head::NegativeBinomial && 2 * steady > series {
         deep.scaling = WindowScaling::Standard;
     }
+    Ok(())
 }
 
 impl DeepAr {

@@ -79,8 +79,8 @@ struct Lengths {
 
 impl Lengths {
     fn of(dataset: &Dataset, horizon: usize) -> Self {
-        let longest = dataset.all_series().map(|series| series.target().len()).max().unwrap_or(0);
-        Self { horizon, season: dataset.schema().calendar.season(), typical: dataset.typical_length(), longest }
+        let (typical, longest) = (dataset.typical_length(), dataset.longest());
+        Self { horizon, season: dataset.schema().calendar.season(), typical, longest }
     }
 
     /// So many horizons or seasons, if that leaves most of a typical series to learn from.
@@ -217,11 +217,11 @@ impl Deep {
     }
 
     /// Makes the choices that rest on the training values.
-    pub(super) fn suited_to(mut self, trained: &Dataset, config: &Config) -> Self {
+    pub(super) fn suited_to(mut self, trained: &Dataset, config: &Config) -> Result<Self> {
         if matches!(self.body, Body::Deepar(_)) {
-            deepar::suit(&mut self, trained, &config.model);
+            deepar::suit(&mut self, trained, &config.model)?;
         }
-        self
+        Ok(self)
     }
 
     pub(super) fn with_categories_of(self, encoding: &Encoding) -> Self {

@@ -36,7 +36,7 @@ impl FleetFit {
         let (bytes, config) = (files::read(path)?, config.settled_for_fleet());
         dataset.verify()?;
         let read = Fleet::read(FORMAT, &bytes).and_then(|(mut common, fleet, state): (_, _, State)| {
-            check_same_job(dataset, &config, &mut common, &state.data)?;
+            check_same_job(dataset, &config, &mut common, [&state.data, &Fingerprint::of(dataset)])?;
             if state.notices.len() != dataset.series_count() || fleet.outcomes.len() < dataset.series_count() {
                 return Err(archive::damaged(FORMAT, "its position does not fit the data"));
             }

@@ -20,7 +20,7 @@ use crate::threads::Threads;
 use crate::train::clock::{Action, Clock};
 use crate::train::direct::LoneSolver;
 use crate::train::setup::check_settings;
-use crate::train::trainer::USUAL_CHECKPOINT_SECONDS;
+use crate::train::signals::USUAL_CHECKPOINT_SECONDS;
 use crate::train::{Budget, CancelToken, Fitted, Progress, Start, continued};
 
 /// So many of the longest series may be tried, to learn whether the settings suit any.
@@ -71,6 +71,7 @@ impl FleetFit {
             Origin::Model(model) => Start::Warm { blueprint: &model.blueprint, weights: &[], rate: None },
             Origin::Fleet(blueprint, _) => Start::Warm { blueprint, weights: &[], rate: None },
         };
+        dataset.refuse_group("train.per_series")?;
         check_settings(dataset, &config, start)?;
         dataset.refuse_corpus("train.per_series")?;
         let train = TrainConfig { max_seconds: None, ..config.train.without_files() };
