@@ -54,7 +54,8 @@ impl<'a> Cells<'a> {
         let iso = match &column.values {
             Values::Times(times) => {
                 let known = as_dates.or((column.origin == Some(DataType::Date64)).then_some(true));
-                Some(Iso::new(times, known)).inspect(|iso| *as_dates = Some(iso.date_only))
+                Some(Iso::new(times, known))
+                    .inspect(|iso| *as_dates = times.ticks.first().map(|_| iso.date_only).or(known))
             }
             _ => None,
         };
