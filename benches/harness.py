@@ -99,9 +99,9 @@ class Bench:
                 raise BenchmarkError(f"{shlex.join(words)} ended with {process.returncode}:\n{errors.read()}")
             return Run(output.read(), seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
 
-    def ferrocast(self, *arguments: Argument, settings: dict[str, Any] | None = None) -> Run:
+    def ferrocast(self, *arguments: Argument, settings: dict[str, Any] | None = None, as_json: bool = True) -> Run:
         changes = [f"--set={key}={json.dumps(value)}" for key, value in (settings or {}).items()]
-        return self.run(self._binary, *arguments, *changes, "--json")
+        return self.run(self._binary, *arguments, *changes, *["--json"] * as_json)
 
     def backtests(self, *arguments: Argument, settings: dict[str, Any] | None = None, repeats: int = 1) -> list[Run]:
         """A backtest for each seed, `repeats` times over."""

@@ -19,6 +19,7 @@ from suites import (
     defaults,
     drop_in,
     fitting,
+    fleets,
     gpu,
     hosts,
     lag_llama,
@@ -62,6 +63,10 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[report.Row]]] = {
     "defaults-m3": deep_defaults.m3,
     "defaults-tourism": deep_defaults.tourism,
     "defaults-ett": deep_defaults.ett,
+    "fleet-daily": fleets.daily,
+    "fleet-m3": fleets.m3,
+    "fleet-growth": fleets.growth,
+    "fleet-defaults": fleets.defaults,
 }
 # These run only when they are named.
 ON_REQUEST = {"gpu": gpu.gpu}

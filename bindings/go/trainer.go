@@ -194,6 +194,9 @@ type Summary struct {
 	FitSeconds     float64 `json:"fit_seconds"`
 	Device         string  `json:"device"`
 	DeviceReason   string  `json:"device_reason"` // empty in a model's description
+
+	// Fleet counts the series that have each status, if each has a model of its own.
+	Fleet map[string]int `json:"fleet"`
 }
 
 // UnmarshalJSON reads null as NaN.

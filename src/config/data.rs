@@ -92,4 +92,7 @@ pub(crate) enum Duplicates {
     Error,
     Sum,
     Mean,
+    // What `error` comes to in a fleet: the rows are averaged, and their series is marked to fail.
+    #[serde(skip)]
+    Mark,
 }

@@ -1,7 +1,15 @@
 //! What `train.per_series` means for the other settings.
 
-use super::{Auto, Config, Growth, ModelKind, Sharing, TimeAxis};
+use super::{Auto, Config, DataConfig, Duplicates, Growth, ModelKind, Sharing, TimeAxis};
 use crate::error::{Error, Result};
+
+impl DataConfig {
+    /// As the user gave them, before [`Config::data_for_history`].
+    pub(crate) fn as_given(&self) -> Self {
+        let is_marking = self.duplicates == Duplicates::Mark;
+        Self { duplicates: if is_marking { Duplicates::Error } else { self.duplicates }, ..self.clone() }
+    }
+}
 
 impl Config {
     /// Refuses what only a model of several series, or a single fit, can use.
@@ -29,6 +37,12 @@ impl Config {
             }
         }
         Ok(())
+    }
+
+    /// The settings to put a history's rows in order with. In a fleet, a repeated time is its own series' fault.
+    pub(crate) fn data_for_history(&self) -> DataConfig {
+        let marks = self.train.per_series && self.data.duplicates == Duplicates::Error;
+        DataConfig { duplicates: if marks { Duplicates::Mark } else { self.data.duplicates }, ..self.data.clone() }
     }
 
     /// With a fleet's automatic trend settled. Nobody looks at each of a thousand trends, and many series are short. A

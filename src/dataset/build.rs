@@ -8,7 +8,7 @@ use super::output::TimeFormat;
 use super::reading::Precedent;
 use super::rows::Rows;
 use super::schema::{Covariate, Role, Roles, Schema};
-use super::{Contents, CovariateValues, Dataset, History, Timings, census, timeline};
+use super::{Contents, CovariateValues, Dataset, History, Timings, census, repeats, timeline};
 use crate::config::{Auto, Config, DataConfig};
 use crate::error::{Error, Result, Warning, listing};
 use crate::table::{Column, Table};
@@ -21,7 +21,8 @@ impl Dataset {
         require_rows(table)?;
         let mut warnings = table.warnings().to_vec();
         let roles = Roles::choose(table, &config.data, &mut warnings)?;
-        let (.., contents) = Contents::infer(table, &roles, config, warnings)?;
+        let config = Config { data: config.data_for_history(), ..config.clone() };
+        let (.., contents) = Contents::infer(table, &roles, &config, warnings)?;
         Ok(Self::finish(contents, started))
     }
 
@@ -50,7 +51,9 @@ impl Dataset {
         let dataset = Self::finish(Contents::new(&rows, &mut grid, &roles, own, warnings)?, started);
         match future {
             None => Ok(dataset),
-            future => History::new(&dataset, future, schema, config, threads)?.part(0..dataset.series_count()),
+            future => {
+                History::new(&dataset, future, schema, &config.as_given(), threads)?.part(0..dataset.series_count())
+            }
         }
     }
 
@@ -75,7 +78,7 @@ impl Dataset {
         {
             return own;
         }
-        match (own, Self::conform(history, None, schema, &config.data, Threads::new(&config.run))) {
+        match (own, Self::conform(history, None, schema, &config.data_for_history(), Threads::new(&config.run))) {
             (Ok(own), Ok(known)) if known.contents.gaps <= own.contents.gaps => Ok(known),
             // Rows that fill the model's calendar need no frequency of their own. Others may hide a typing error.
             (Err(_), Ok(known)) if known.contents.gaps == 0 => Ok(known),
@@ -121,6 +124,7 @@ impl Contents {
         schema: Schema,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
+        let repeated = repeats::find(rows, grid, &schema.calendar, &mut warnings)?;
         let cells = roles.targets.iter().map(|column| Cells::numbers(rows, column, &mut warnings));
         let cells: Vec<Cells> = cells.collect::<Result<_>>()?;
         let weight = roles.weight.map(|column| columns::weight(rows, grid, column, &cells)).transpose()?;
@@ -139,7 +143,7 @@ impl Contents {
             .map(|(column, covariate)| CovariateValues::new(rows, grid, column, covariate, &mut warnings))
             .collect::<Result<_>>()?;
         Ok(Self {
-            config: rows.config.clone(),
+            config: rows.config.as_given(),
             time: TimeFormat::new(rows, &schema.calendar)?,
             schema,
             keys,
@@ -150,6 +154,7 @@ impl Contents {
             weight: weight.map(Into::into),
             covariates,
             gaps,
+            repeated,
             window: 0,
             warnings,
             timings: Timings { read: rows.table.read_time(), precompute: Default::default() },

@@ -169,7 +169,7 @@ pub(super) struct Grid {
     /// A bit for each cell that has a row. Empty when `cells` is `None`.
     filled: Vec<u64>,
     /// The cells that have several rows, with each of those rows, ascending.
-    repeats: Vec<(u32, u32)>,
+    pub(super) repeats: Vec<(u32, u32)>,
     /// For a table on disk, in the place of `repeats`: the rows in buckets, and their cells once they are dealt.
     buckets: Option<(Buckets, ScalarBuffer<u32>)>,
     /// A bit for each cell that has several rows. Empty if none has.
@@ -366,7 +366,7 @@ fn checked_len(rows: &Rows, calendar: &Calendar, extents: &[(usize, Extent)]) ->
     )))
 }
 
-fn repeated_time(rows: &Rows, calendar: &Calendar, first: usize, second: usize) -> Error {
+pub(super) fn repeated_time(rows: &Rows, calendar: &Calendar, first: usize, second: usize) -> Error {
     let zone = if calendar.is_absolute() && calendar.zone().is_none() {
         "if these are local times and the clocks went back then, set data.timezone; "
     } else {

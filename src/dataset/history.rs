@@ -84,6 +84,7 @@ impl History {
             weight: None,
             covariates: covariates.collect::<Result<_>>()?,
             warnings: self.warnings.clone(),
+            repeated: whole.repeated.clone(),
             stored: None,
             ..*whole
         });

@@ -19,6 +19,7 @@ mod output;
 mod parts;
 mod plane;
 mod reading;
+mod repeats;
 mod rows;
 mod schema;
 mod settings;
@@ -80,6 +81,7 @@ struct Contents {
     covariates: Vec<CovariateValues>,
     /// Steps without a row, over all series.
     gaps: usize,
+    repeated: repeats::Repeated,
     /// Lags and horizon together, only to report which series are short.
     window: usize,
     warnings: Vec<Warning>,

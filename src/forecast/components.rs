@@ -24,7 +24,8 @@ pub(super) fn terms(occasion: &Occasion, quantile: Option<f64>) -> Result<Vec<Co
         Error::argument(format!("this {} forecast has no components; {has}", blueprint.config.model.kind))
     })?;
     if let Some(all) = occasion.model.fleet() {
-        return fleet::columns(all, occasion, (&["fallback".to_owned()], quantile), |one| terms(one, quantile));
+        let names = fleet::component_names(all, blueprint, output);
+        return fleet::columns(all, occasion, &names, quantile, |one| terms(one, quantile));
     }
     let components = std::mem::take(&mut forecaster.components);
     let results: Vec<Tensor> = components.iter().map(|component| component.value).collect();
@@ -56,7 +57,7 @@ pub(super) fn paths(occasion: &Occasion) -> Result<Vec<Column>> {
     )?;
     let names: Vec<String> = (1..=count).map(|path| format!("path_{path}")).collect();
     if let Some(all) = occasion.model.fleet() {
-        return fleet::columns(all, occasion, (&names, None), self::paths);
+        return fleet::columns(all, occasion, &names, None, self::paths);
     }
     let mut columns: Vec<Vec<f64>> =
         (0..count).map(|_| memory::reserved(points.len(), "the sample paths")).collect::<Result<_>>()?;

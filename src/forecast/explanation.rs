@@ -52,7 +52,13 @@ fn table(points: Points, width: usize, columns: [Column; 3]) -> Result<Table> {
 pub(super) fn importances(occasion: &Occasion) -> Result<Table> {
     let (forecaster, Explanation { selections, present, .. }) = explained(occasion, "importances")?;
     if let Some(all) = occasion.model.fleet() {
-        return fleet::explanation(all, occasion, importances);
+        let [roles, variables] = ["role", "variable"].map(|name| Column::text(name, [""; 0]));
+        return fleet::explanation(
+            all,
+            occasion,
+            &[roles, variables, Column::floats("importance", Vec::new())],
+            importances,
+        );
     }
     let (lags, all_steps) = (forecaster.reach.lags, forecaster.reach.rows());
     let results: Vec<Tensor> =
@@ -86,7 +92,13 @@ pub(super) fn importances(occasion: &Occasion) -> Result<Table> {
 pub(super) fn attention(occasion: &Occasion) -> Result<Table> {
     let (forecaster, Explanation { attention, .. }) = explained(occasion, "attention")?;
     if let Some(all) = occasion.model.fleet() {
-        return fleet::explanation(all, occasion, self::attention);
+        let [steps, attended] = ["step", "attended_step"].map(|name| Column::integers(name, Vec::new()));
+        return fleet::explanation(
+            all,
+            occasion,
+            &[steps, attended, Column::floats("attention", Vec::new())],
+            self::attention,
+        );
     }
     let (lags, keys) = (forecaster.reach.lags as i64, forecaster.reach.rows());
     let width = occasion.horizon * keys;

@@ -156,7 +156,7 @@ impl Predictor {
         rolling: bool,
     ) -> Vec<Warning> {
         let kinds = [Note::Short, Note::Stale, Note::Unseen, Note::NewCategory].into_iter();
-        let kinds = kinds.chain(Status::ALL.map(Note::Modelless));
+        let kinds = kinds.chain(Status::ALL.map(Note::InFleet));
         let mut warnings: Vec<Warning> = kinds.filter_map(|note| note.warning(dataset, notes, rolling)).collect();
         if !self.is_fleet() {
             warnings.extend(unseen_categories(part, &self.blueprint().encoding));
@@ -223,13 +223,13 @@ pub(super) enum Note {
     Unseen,
     /// In a fleet: it has a category that its own training rows lacked.
     NewCategory,
-    /// In a fleet: no model of its own could forecast it.
-    Modelless(Status),
+    /// In a fleet: its model is of a constant, or no model of its own could forecast it.
+    InFleet(Status),
 }
 
 impl Note {
     fn of(verdict: &Verdict) -> Option<Self> {
-        verdict.as_ref().map_or_else(|fault| Some(Self::Modelless(fault.status)), |note| *note)
+        verdict.as_ref().map_or_else(|fault| Some(Self::InFleet(fault.status)), |note| *note)
     }
 
     fn status(self) -> &'static str {
@@ -238,7 +238,7 @@ impl Note {
             Self::Stale => "stale",
             Self::Unseen => "unseen",
             Self::NewCategory => "ok",
-            Self::Modelless(status) => status.name(),
+            Self::InFleet(status) => status.name(),
         }
     }
 
@@ -246,7 +246,7 @@ impl Note {
         let noted = || (0..notes.len()).filter(|&series| notes[series] == Some(self));
         noted().next()?;
         let (code, what) = match self {
-            Self::Modelless(status) => return status.warning(dataset, noted(), !rolling),
+            Self::InFleet(status) => return status.warning(dataset, noted(), !rolling),
             Self::NewCategory => {
                 ("unseen_category", "have categories that their own training did not see, which count as unknown")
             }

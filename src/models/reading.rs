@@ -59,7 +59,13 @@ impl Blueprint {
     /// Rows to forecast from or to score.
     pub(crate) fn read(&self, history: &Table, future: Option<&Table>, config: &Config) -> Result<Dataset> {
         if !self.is_general() {
-            return Dataset::conform(history, future, &self.schema, &config.data, Threads::new(&config.run));
+            return Dataset::conform(
+                history,
+                future,
+                &self.schema,
+                &config.data_for_history(),
+                Threads::new(&config.run),
+            );
         }
         refuse_future(future)?;
         let mut config = self.config_for(history, config);

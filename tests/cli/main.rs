@@ -4,6 +4,7 @@
 mod commands;
 mod deep;
 mod errors;
+mod fleets;
 #[cfg(target_os = "linux")]
 mod hardship;
 mod parts;

@@ -85,7 +85,8 @@ def _by_component(table: Table, label: str | None) -> dict[str, Columns]:
     is_point, is_shared = columns["output"] == "forecast", np.equal(columns["series"], np.array(None))
     is_own = is_shared if label is None else columns["series"] == label
     if not is_own.any() and not is_shared.all():
-        raise ArgumentError(f"there is no series {label!r}; the first is {columns['series'][~is_shared][0]!r}")
+        fault = "a fleet's series share nothing, so give `series`" if label is None else f"there is no series {label!r}"
+        raise ArgumentError(f"{fault}; the first is {columns['series'][~is_shared][0]!r}")
     found = {}
     for name in dict.fromkeys(columns["component"][is_point]):
         is_term = is_point & (columns["component"] == name)

@@ -84,6 +84,9 @@ pub(crate) struct Fit {
     /// Continue from the checkpoint, or start afresh if there is none yet
     #[arg(long)]
     pub(crate) resume: bool,
+    /// Also write a table that says how each series was fitted
+    #[arg(long, value_name = "FILE")]
+    pub(crate) status: Option<PathBuf>,
     /// Draw the loss curve and the range test (.svg or .png)
     #[arg(long, value_name = "FILE")]
     pub(crate) plot: Option<PathBuf>,
@@ -234,6 +237,9 @@ pub(crate) struct Forecasting {
     /// Also write which steps a tft attended to: a table or a plot
     #[arg(long, value_name = "FILE")]
     pub(crate) attention: Option<PathBuf>,
+    /// Also write a table that says how each series was forecast
+    #[arg(long, value_name = "FILE")]
+    pub(crate) status: Option<PathBuf>,
     /// Write the forecast here (.csv, .parquet or .arrow), not as CSV on standard output
     #[arg(long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,

@@ -9,10 +9,12 @@ mod tests;
 use std::io::Read;
 use std::iter;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use flate2::bufread::ZlibDecoder;
 use jiff::SignedDuration;
 use jiff::civil::{Date, date};
+use parking_lot::Mutex;
 
 use crate::error::{Error, Result, listing, nearest};
 
@@ -124,6 +126,31 @@ pub(crate) fn between(region: &str, years: RangeInclusive<i16>) -> Result<Vec<(D
         let (first, last) = country.years.into_inner();
         return Err(Error::config(format!("the holidays of {region} are known from {first} to {last}, not in {year}")));
     }
+    let all = remembered(&country, number);
+    let within = all.iter().filter(|(day, _)| years.contains(&day.year()));
+    Ok(within.map(|(day, name)| (*day, String::from(&**name))).collect())
+}
+
+type Holidays = Arc<[(Date, Arc<str>)]>;
+
+/// A fleet asks for the same regions for every series. Nobody waits for the lock, which a forked child may find held.
+fn remembered(country: &Country, region: usize) -> Holidays {
+    const KEPT: usize = 32;
+    static LATEST: Mutex<Vec<((&str, usize), Holidays)>> = Mutex::new(Vec::new());
+    let key = (country.name(), region);
+    let known = LATEST.try_lock().and_then(|latest| Some(latest.iter().find(|(known, _)| *known == key)?.1.clone()));
+    known.unwrap_or_else(|| {
+        let holidays = unpack(country, region);
+        if let Some(mut latest) = LATEST.try_lock().filter(|latest| latest.iter().all(|(known, _)| *known != key)) {
+            latest.truncate(KEPT - 1);
+            latest.insert(0, (key, holidays.clone()));
+        }
+        holidays
+    })
+}
+
+/// All those of a country's region with this `number`, in order.
+fn unpack(country: &Country, number: usize) -> Holidays {
     let mut lines = String::new();
     ZlibDecoder::new(country.dates).read_to_string(&mut lines).expect(INTACT);
     let number = number.to_string();
@@ -137,9 +164,9 @@ pub(crate) fn between(region: &str, years: RangeInclusive<i16>) -> Result<Vec<(D
                 *day = day.checked_add(gap).expect(INTACT);
                 Some(*day)
             });
-            holidays.extend(days.filter(|day| years.contains(&day.year())).map(|day| (day, name.to_owned())));
+            holidays.extend(days.zip(iter::repeat(Arc::from(name))));
         }
     }
     holidays.sort_unstable();
-    Ok(holidays)
+    holidays.into()
 }

@@ -221,6 +221,7 @@ impl Manifest {
             weight: schema.weight.as_ref().map(|_| plane(schema.targets.len())),
             covariates: covariates.collect(),
             gaps: gaps * schema.targets.len(),
+            repeated: Default::default(),
             window,
             warnings,
             timings: Timings { read: Duration::ZERO, precompute: Duration::ZERO },

@@ -214,7 +214,7 @@ impl Seat {
 fn forecast(engine: &mut SingleEngine, points: Points, purpose: Purpose, values: &mut [f64]) -> Result<Option<Note>> {
     let (Points { dataset, requests, horizon }, blueprint) = (points, engine.model().0.blueprint.clone());
     let (outlook, encoding) = (Outlook::new(&blueprint, horizon, purpose == Purpose::Hindcast), &blueprint.encoding);
-    blueprint.check_rows(dataset)?;
+    dataset.series(0).check_times().and_then(|()| blueprint.check_rows(dataset))?;
     if purpose == Purpose::Forecast {
         dataset.require_future(blueprint.steps_read(horizon))?;
     }
@@ -234,7 +234,8 @@ fn forecast(engine: &mut SingleEngine, points: Points, purpose: Purpose, values:
         store(0, engine.run(points, &identities(encoding, dataset))?);
     }
     let is_new = meets_new_category(encoding, points, outlook.lags);
-    Ok(outlook.note(dataset.series(0)).or(is_new.then_some(Note::NewCategory)))
+    let notes = [(!has_scale && !blueprint.is_general(), Note::InFleet(Status::Constant)), (is_new, Note::NewCategory)];
+    Ok(outlook.note(dataset.series(0)).or(notes.into_iter().find_map(|(holds, note)| holds.then_some(note))))
 }
 
 /// That of the one series, whichever way its key is spelled.

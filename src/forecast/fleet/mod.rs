@@ -6,4 +6,4 @@ mod fallback;
 mod tables;
 
 pub(super) use engine::{FleetEngine, Purpose, Verdict};
-pub(super) use tables::{columns, describe, evaluate, explanation, listing};
+pub(super) use tables::{columns, component_names, describe, evaluate, explanation, listing};

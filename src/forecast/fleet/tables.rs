@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::engine::{identities, members};
 use super::fallback;
 use crate::config::Config;
 use crate::dataset::Dataset;
-use crate::error::{Error, Result, Warning, listing as names};
+use crate::error::{Error, Result, Warning, listing as named};
 use crate::forecast::Model;
 use crate::forecast::points::Request;
 use crate::forecast::predictor::Occasion;
@@ -49,52 +49,74 @@ fn each_series(
     Ok(())
 }
 
-/// The columns that `of_one` gives for any model, with 0 for a series whose model lacks one. A series without a model
-/// has its forecast, or the distance of `quantile` from that, in each of `stand_ins`.
+/// The column of a series that has no model among the components.
+const FALLBACK: &str = "fallback";
+
+/// The components of any of the fleet's models, so that a table has the same ones whichever series it holds.
+pub(in crate::forecast) fn component_names(fleet: &Fleet, common: &Blueprint, output: usize) -> Vec<String> {
+    let (mut names, mut seen) = (Vec::new(), HashSet::default());
+    for (id, member) in fleet.members().filter(|(_, member)| seen.insert(Arc::as_ptr(&member.form))) {
+        let mut next = 0;
+        for component in member.blueprint(common, id).itemised(output).into_iter().flat_map(|it| it.components) {
+            let known = names.iter().position(|name| *name == component.name);
+            known.is_none().then(|| names.insert(next, component.name));
+            next = known.unwrap_or(next) + 1;
+        }
+    }
+    names.push(FALLBACK.to_owned());
+    names
+}
+
+/// The columns called `names`, as `of_one` gives them for each model, and 0 where that lacks one. A series without a
+/// model has its forecast, or the distance of `quantile` from that: as its one component, or else in every column.
 pub(in crate::forecast) fn columns(
     fleet: &Fleet,
     occasion: &Occasion,
-    (stand_ins, quantile): (&[String], Option<f64>),
+    names: &[String],
+    quantile: Option<f64>,
     of_one: impl Fn(&Occasion) -> Result<Vec<Column>>,
 ) -> Result<Vec<Column>> {
     let (points, mut done) = (occasion.points(), 0);
-    let mut all: Vec<(String, Vec<f64>)> = Vec::new();
+    let places: HashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
+    let column = |_| memory::filled(points.len(), 0.0, "the components");
+    let mut all: Vec<Vec<f64>> = names.iter().map(column).collect::<Result<_>>()?;
     each_series(fleet, occasion, |request, own| {
-        let stand_in = || {
-            let values = fallback::values(points, request, quantile).zip(fallback::values(points, request, None));
-            let values: Vec<f64> =
-                values.map(|(own, point)| if quantile.is_some() { own - point } else { point }).collect();
-            Ok(stand_ins.iter().map(|name| Column::floats(name, values.clone())).collect())
-        };
-        let mut next = if own.is_some() { 0 } else { all.len() };
-        for column in own.as_ref().map_or_else(stand_in, &of_one)? {
-            let known = all.iter().position(|(name, _)| name == column.name());
-            if known.is_none() {
-                all.insert(next, (column.name().to_owned(), memory::filled(points.len(), 0.0, "the components")?));
+        let rows = done..done + request.origins().len() * points.horizon;
+        done = rows.end;
+        let Some(own) = own else {
+            for column in &mut all[places.get(FALLBACK).copied().unwrap_or(0)..] {
+                let values = fallback::values(points, request, quantile).zip(fallback::values(points, request, None));
+                for (cell, (value, point)) in column[rows.clone()].iter_mut().zip(values) {
+                    *cell = if quantile.is_some() { value - point } else { point };
+                }
             }
-            let (place, values) = (known.unwrap_or(next), column.as_floats().unwrap_or_default());
-            all[place].1[done..][..values.len()].copy_from_slice(values);
-            next = place + 1;
+            return Ok(());
+        };
+        for column in of_one(&own)? {
+            all[places[column.name()]][rows.clone()].copy_from_slice(column.as_floats().unwrap_or_default());
         }
-        done += request.origins().len() * points.horizon;
         Ok(())
     })?;
-    Ok(all.into_iter().map(|(name, values)| Column::floats(&name, values)).collect())
+    Ok(names.iter().zip(all).map(|(name, values)| Column::floats(name, values)).collect())
 }
 
-/// The tables that `of_one` gives for the series that their models forecast, which all have the keys and three columns.
+/// The tables that `of_one` gives for the series that their models forecast: the keys, and then columns like `blank`.
 pub(in crate::forecast) fn explanation(
     fleet: &Fleet,
     occasion: &Occasion,
+    blank: &[Column],
     of_one: impl Fn(&Occasion) -> Result<Table>,
 ) -> Result<Table> {
     let (mut stack, mut series) = (Stack::default(), Vec::new());
+    stack.push(blank)?;
     each_series(fleet, occasion, |request, own| {
         let Some(table) = own.as_ref().map(&of_one).transpose()? else { return Ok(()) };
         series.extend(std::iter::repeat_n(request.series as u32, table.rows()));
-        stack.push(&table.columns()[table.columns().len() - 3..])
+        stack.push(&table.columns()[table.columns().len() - blank.len()..])
     })?;
-    Table::new([occasion.dataset.key_columns(&series)?, stack.columns()?].concat())
+    let mut all = occasion.dataset.key_columns(&series)?;
+    stack.columns()?.into_iter().for_each(|column| all.push(column.apart_from(&all)));
+    Table::new(all)
 }
 
 /// The tables of the models' numbers, with each model's id as its `series`.
@@ -109,11 +131,11 @@ pub(in crate::forecast) fn listing(
     for (id, member) in fleet.members() {
         let fitted = member.whole(common, id)?;
         let table = of_one(&fitted.blueprint, &fitted.weights)?;
-        let named = |column: &Column| match column.name() {
+        let with_id = |column: &Column| match column.name() {
             "series" => Column::text("series", std::iter::repeat_n(id, table.rows())),
             _ => column.clone(),
         };
-        stack.push(&table.columns().iter().map(named).collect::<Vec<_>>())?;
+        stack.push(&table.columns().iter().map(with_id).collect::<Vec<_>>())?;
     }
     Table::new(stack.columns()?)
 }
@@ -151,7 +173,7 @@ pub(in crate::forecast) fn evaluate(fleet: &Fleet, common: &Blueprint, dataset: 
     let means = POWERS.into_iter().zip(sums);
     let mut score: Value =
         means.map(|((name, power), sum)| (name, (sum / windows as f64).powf(f64::from(power).recip()))).collect();
-    let message = format!("{} series with no model or no window were left out: {}", left_out.len(), names(&left_out));
+    let message = format!("{} series with no model or no window were left out: {}", left_out.len(), named(&left_out));
     let mut warnings = dataset.warnings().to_vec();
     warnings.extend((!left_out.is_empty()).then(|| Warning::new("untested_series", message)));
     (score["windows"], score["warnings"]) = (json!(windows), json!(warnings));

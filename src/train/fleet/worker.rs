@@ -129,6 +129,7 @@ impl Kept {
     }
 
     async fn fit(&mut self, job: &Job, dataset: &Dataset, earlier: Option<&Member>) -> Result<(Member, Vec<Warning>)> {
+        dataset.series(0).check_times()?;
         if earlier.is_none()
             && LoneSolver::may_suit(&job.config)
             && let Some(it) = self.solver.fit(dataset, &job.config).await?

@@ -24,7 +24,7 @@ fn bad_series_get_a_status_and_leave_the_others_alone() {
     all.push(("young", 0, (0..10).map(f64::from).collect()));
     let (forecast, clean) = (predict(&fleet, &all), predict(&fit(&table(&good), &config).unwrap().0, &good));
     assert!(csv(forecast.table()).starts_with(&csv(clean.table())));
-    assert_eq!(texts(&forecast.status().unwrap(), "status")[5..], ["ok", "empty", "short", "unseen"]);
+    assert_eq!(texts(&forecast.status().unwrap(), "status")[5..], ["constant", "empty", "short", "unseen"]);
     assert_eq!(codes(forecast.warnings())[2..], ["short_series", "unseen_series"]);
     let own = |column, key| of_store(forecast.table(), column, key);
     assert_eq!([own("forecast", "flat"), own("forecast", "two")], [[7.0; 4], [3.0; 4]]);
@@ -113,4 +113,28 @@ fn an_edited_file_with_a_good_checksum_is_refused() {
         *checksum = crc32fast::hash(body).to_le_bytes();
         assert_refused(Model::from_bytes(&edited), ErrorKind::Format, "damaged");
     }
+}
+
+#[test]
+fn a_repeated_time_fails_its_series_unless_most_have_one() {
+    let (stores, config) = (stores(), fleet_config(&json!({})));
+    let repeating = |keys: &[&str]| {
+        let more: String = keys.iter().map(|key| format!("{key},2019-04-20,1,0,no\n")).collect();
+        super::super::common::parse(&(csv(&table(&stores)).replace("T00:00:00", "") + &more), &config)
+    };
+    let (fleet, warnings) = fit(&repeating(&["b"]), &config).unwrap();
+    assert_eq!(codes(&warnings), ["repeated_times", "missing_values", "failed_series"]);
+    let clean = fit(&table(&stores), &config).unwrap().0;
+    for (model, history) in [(&fleet, table(&stores)), (&clean, repeating(&["b"]))] {
+        let forecast = model.predict(&history, None).unwrap();
+        let status = forecast.status().unwrap();
+        assert_eq!(texts(&status, "status"), ["ok", "failed", "ok", "ok", "ok"]);
+        assert!(
+            texts(&status, "reason")[1].contains("2019-04-20 is repeated, on lines 98 and 423"),
+            "{}",
+            csv(&status)
+        );
+        assert_eq!(values(&forecast, "forecast")[8..], values(&predict(&clean, &stores), "forecast")[8..]);
+    }
+    assert_refused(fit(&repeating(&["a", "b", "e"]), &config), ErrorKind::Data, "is repeated");
 }

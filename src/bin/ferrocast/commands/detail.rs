@@ -1,4 +1,4 @@
-//! What lies behind a deep model's forecast, written beside it as a table or a plot.
+//! What lies behind a forecast, written beside it as a table or a plot.
 
 use std::path::Path;
 
@@ -12,6 +12,7 @@ use crate::plot;
 
 #[derive(Clone, Copy)]
 pub(super) enum Detail {
+    Status,
     Paths,
     Importances,
     Attention,
@@ -20,13 +21,19 @@ pub(super) enum Detail {
 impl Detail {
     /// Those that the flags ask for, each with its file.
     pub(super) fn wanted(flags: &Forecasting) -> impl Iterator<Item = (Self, &Path)> {
-        [(Self::Paths, &flags.paths), (Self::Importances, &flags.importances), (Self::Attention, &flags.attention)]
-            .into_iter()
-            .filter_map(|(detail, path)| Some((detail, path.as_deref()?)))
+        [
+            (Self::Status, &flags.status),
+            (Self::Paths, &flags.paths),
+            (Self::Importances, &flags.importances),
+            (Self::Attention, &flags.attention),
+        ]
+        .into_iter()
+        .filter_map(|(detail, path)| Some((detail, path.as_deref()?)))
     }
 
     pub(super) fn claim(self, path: &Path, claims: &mut Claims) -> Result<()> {
         let flag = match self {
+            Self::Status => return claims.table("--status", Some(path)),
             Self::Paths => "--paths",
             Self::Importances => "--importances",
             Self::Attention => "--attention",
@@ -36,6 +43,7 @@ impl Detail {
 
     pub(super) fn of(self, forecast: &Forecast) -> Result<Table> {
         match self {
+            Self::Status => forecast.status(),
             Self::Paths => forecast.paths(),
             Self::Importances => forecast.importances(),
             Self::Attention => forecast.attention(),
@@ -59,6 +67,7 @@ impl Detail {
             Self::Paths => plot::paths(data, &forecast.history()?, &table, is_hindcast),
             Self::Importances => plot::importances(data, &table),
             Self::Attention => plot::attention(data, &table),
+            Self::Status => return table.write(path),
         }
         .save(path)
     }

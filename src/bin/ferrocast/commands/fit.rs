@@ -29,6 +29,7 @@ pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
     claims.output("--output", Some(output))?;
     // Retraining in place is safe, since the model is replaced whole; no other output may touch it.
     claims.input("--from", from.as_deref());
+    claims.table("--status", arguments.status.as_deref())?;
     claims.plot(plot.as_deref())?;
     claims.training(&config, &profiling.profile)?;
     let checkpoint = if arguments.resume { checkpoint_to_resume(&config, console)? } else { None };
@@ -51,6 +52,7 @@ pub(crate) fn fit(arguments: &Fit, console: &mut Console) -> Result<()> {
     }
     train(&mut trainer, console)?;
     trainer.model()?.save(output)?;
+    arguments.status.as_deref().map_or(Ok(()), |path| trainer.status().write(path))?;
 
     report_profile(profiling, || trainer.profile(), console)?;
     let mut summary = trainer.summary();

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::arguments::Inspect;
 use crate::console::Console;
 use crate::files::{self, Claims};
-use crate::settings::Changes;
+use crate::settings::{Changes, setting};
 use crate::{layout, plot};
 
 pub(crate) fn inspect(arguments: &Inspect, console: &mut Console) -> Result<()> {
@@ -50,6 +50,11 @@ pub(crate) fn inspect(arguments: &Inspect, console: &mut Console) -> Result<()> 
 
 fn show_model(model: &Model, arguments: &Inspect, console: &Console) -> Result<()> {
     if let Some(path) = &arguments.plot {
+        if setting(model.config(), "train", "per_series") == true {
+            let message =
+                "--plot draws what all series share, and a fleet's share nothing; --parameters lists their own";
+            return Err(Error::new(ErrorKind::Argument, message));
+        }
         plot::parameters(&arguments.file, &model.parameters()?, &model.seasons()?, model.config()).save(path)?;
     }
     match *arguments {
@@ -96,7 +101,10 @@ fn understand(table: &Table, config: &Config, report: &mut Value, warnings: &mut
     // Only a trainer knows which series are too short for the model. This one must not start the user's logs anew.
     let silent = config.with_json(r#"{"train": {"log": null, "tensorboard": null}}"#)?;
     let trainer = Trainer::new(&dataset, &silent)?;
-    report["series"] = trainer.status().to_json();
+    // A fleet learns of each series only as it fits it.
+    if setting(config, "train", "per_series") == false {
+        report["series"] = trainer.status().to_json();
+    }
     *warnings = trainer.warnings().to_vec();
     Ok(())
 }
