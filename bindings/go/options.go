@@ -126,8 +126,8 @@ func WithNormalizationSharing(value NormalizationSharing) Config {
 }
 
 // WithGrowth sets model.growth. The shape of the trend. With `discontinuous` it may jump at changepoints, and with
-// `off` it is a constant level. `auto` is `linear`, but `discontinuous` for a fleet that has no lags and no other
-// setting of the trend. Default: "auto". For additive.
+// `off` it is a constant level. `auto` is `linear`, but `discontinuous` for a fleet's series of up to 365 steps, given
+// no lags and no other setting of the trend. Default: "auto". For additive.
 func WithGrowth(value Growth) Config {
 	return Config{"model": {"growth": value}}
 }
@@ -140,8 +140,8 @@ func WithChangepoints(value int) Config {
 }
 
 // WithChangepointsRange sets model.changepoints_range. The share of the history, from its start, over which
-// changepoints are spread. `auto` is 0.8, and 1 where `growth: auto` makes a fleet's trend discontinuous. Default:
-// "auto". For additive.
+// changepoints are spread. `auto` is 0.8, and 1 where `growth: auto` makes the trend discontinuous. Default: "auto".
+// For additive.
 func WithChangepointsRange(value float64) Config {
 	return Config{"model": {"changepoints_range": value}}
 }

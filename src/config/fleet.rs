@@ -1,6 +1,6 @@
 //! What `train.per_series` means for the other settings.
 
-use super::{Auto, Config, DataConfig, Duplicates, Growth, ModelKind, Sharing, TimeAxis};
+use super::{Auto, Config, DataConfig, Duplicates, Growth, Sharing, TimeAxis};
 use crate::error::{Error, Result};
 
 impl DataConfig {
@@ -45,18 +45,12 @@ impl Config {
         DataConfig { duplicates: if marks { Duplicates::Mark } else { self.data.duplicates }, ..self.data.clone() }
     }
 
-    /// With a fleet's automatic trend settled. Nobody looks at each of a thousand trends, and many series are short. A
-    /// trend that may jump, up to the end, starts each forecast from the latest level, and learns a gentler slope.
-    pub(crate) fn settled_for_fleet(&self) -> Self {
-        let mut settled = self.clone();
-        let model = &mut settled.model;
-        let is_left_alone = (model.growth, model.changepoints, model.changepoints_range)
-            == (Growth::Auto, Auto::Auto, Auto::Auto)
+    /// Whether it is a fleet's, with no lags to follow a series' level and no setting of the trend.
+    pub(crate) fn leaves_trend_to_fleet(&self) -> bool {
+        let model = &self.model;
+        (model.growth, model.changepoints, model.changepoints_range) == (Growth::Auto, Auto::Auto, Auto::Auto)
+            && (model.ar_lags(), model.trend_penalty) == (0, 0.0)
             && model.changepoint_times.is_empty()
-            && model.trend_penalty == 0.0;
-        if self.train.per_series && model.kind == ModelKind::Additive && model.ar_lags() == 0 && is_left_alone {
-            (model.growth, model.changepoints_range) = (Growth::Discontinuous, Auto::Given(1.0));
-        }
-        settled
+            && self.train.per_series
     }
 }

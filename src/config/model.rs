@@ -32,11 +32,11 @@ pub(crate) struct ModelConfig {
     pub(crate) normalization: Normalization,
     /// Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is `local` for the target and `global` for covariates.
     pub(crate) normalization_sharing: Sharing,
-    /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level. `auto` is `linear`, but `discontinuous` for a fleet that has no lags and no other setting of the trend.
+    /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level. `auto` is `linear`, but `discontinuous` for a fleet's series of up to 365 steps, given no lags and no other setting of the trend.
     pub(crate) growth: Growth,
     /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories. A trend that jumps gets at most one for each period of the longest season.
     pub(crate) changepoints: Auto<usize>,
-    /// The share of the history, from its start, over which changepoints are spread. `auto` is 0.8, and 1 where `growth: auto` makes a fleet's trend discontinuous.
+    /// The share of the history, from its start, over which changepoints are spread. `auto` is 0.8, and 1 where `growth: auto` makes the trend discontinuous.
     pub(crate) changepoints_range: Auto<f64>,
     /// The times at which the trend may change, in place of evenly spread ones.
     pub(crate) changepoint_times: List<Time>,

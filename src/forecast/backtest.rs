@@ -109,7 +109,7 @@ impl Backtest {
             return Err(Error::argument("the stride must be at least 1"));
         }
         dataset.verify()?;
-        let (trained, config) = (without_last(dataset, holdout), &config.settled_for_fleet());
+        let trained = without_last(dataset, holdout);
         let trainer = match &given {
             None => Trainer::new(&trained, config).map(Some),
             Some(model) if options.refit != Refit::None => Trainer::warm(&trained, config, model).map(Some),

@@ -130,7 +130,7 @@ impl Blueprint {
         };
         let architecture = match deep {
             Some(deep) => Architecture::Deep(deep.with_categories_of(&encoding)),
-            None => Architecture::Additive(Additive::choose(model, &schema.calendar, &encoding)?),
+            None => Architecture::Additive(Additive::choose(config, &schema.calendar, &encoding)?),
         };
         let blueprint = Self { config: lasting_config(config, trained), schema, encoding, architecture };
         blueprint.check_architecture().map(|()| blueprint)

@@ -9,11 +9,16 @@ use super::floats;
 
 #[test]
 fn version_1() {
+    check("additive.ferrocast", "forecast.csv");
+    check("fleet.ferrocast", "fleet-forecast.csv");
+}
+
+fn check(model: &str, forecast: &str) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/models/v1");
-    let model = Model::load(&folder.join("additive.ferrocast")).unwrap();
+    let model = Model::load(&folder.join(model)).unwrap();
     let read = |name: &str| parse(&std::fs::read_to_string(folder.join(name)).unwrap(), model.config());
     let (forecast, expected) =
-        (model.predict(&read("history.csv"), Some(&read("future.csv"))).unwrap(), read("forecast.csv"));
+        (model.predict(&read("history.csv"), Some(&read("future.csv"))).unwrap(), read(forecast));
     for column in ["forecast", "q0.1", "q0.9"] {
         // Instruction sets round differently.
         assert_near(values(&forecast, column), &floats(&expected, column), 1e-3);

@@ -439,8 +439,8 @@ public:
     Config &normalization_sharing(NormalizationSharing value) { return with("model", "normalization_sharing", value); }
 
     /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level.
-    /// `auto` is `linear`, but `discontinuous` for a fleet that has no lags and no other setting of the trend. Default:
-    /// "auto". For additive.
+    /// `auto` is `linear`, but `discontinuous` for a fleet's series of up to 365 steps, given no lags and no other
+    /// setting of the trend. Default: "auto". For additive.
     Config &growth(Growth value) { return with("model", "growth", value); }
 
     /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories. A trend that jumps
@@ -449,7 +449,7 @@ public:
     Config &changepoints(Automatic value) { return with("model", "changepoints", value); }
 
     /// The share of the history, from its start, over which changepoints are spread. `auto` is 0.8, and 1 where
-    /// `growth: auto` makes a fleet's trend discontinuous. Default: "auto". For additive.
+    /// `growth: auto` makes the trend discontinuous. Default: "auto". For additive.
     Config &changepoints_range(double value) { return with("model", "changepoints_range", value); }
     Config &changepoints_range(Automatic value) { return with("model", "changepoints_range", value); }
 

@@ -418,14 +418,14 @@ class AdditiveOptions(Options):
         `local` for the target and `global` for covariates.
     growth
         The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it
-        is a constant level. `auto` is `linear`, but `discontinuous` for a fleet that has no lags
-        and no other setting of the trend.
+        is a constant level. `auto` is `linear`, but `discontinuous` for a fleet's series of up to
+        365 steps, given no lags and no other setting of the trend.
     changepoints
         How many times the trend may change its slope. `auto` is 10, and fewer on short histories. A
         trend that jumps gets at most one for each period of the longest season.
     changepoints_range
         The share of the history, from its start, over which changepoints are spread. `auto` is 0.8,
-        and 1 where `growth: auto` makes a fleet's trend discontinuous.
+        and 1 where `growth: auto` makes the trend discontinuous.
     changepoint_times
         The times at which the trend may change, in place of evenly spread ones.
     trend_penalty

@@ -15,7 +15,7 @@ use crate::forecast::points::Request;
 use crate::forecast::predictor::Occasion;
 use crate::memory;
 use crate::models::Blueprint;
-use crate::table::{Column, NO_LABEL, Table};
+use crate::table::{Column, Table};
 use crate::train::fleet::{Fault, Fleet, Member, lone_run};
 
 /// Visits each request of a fleet's `occasion`, with the occasion of its own model if that forecast it.
@@ -107,12 +107,12 @@ pub(in crate::forecast) fn explanation(
     blank: &[Column],
     of_one: impl Fn(&Occasion) -> Result<Table>,
 ) -> Result<Table> {
-    let (mut stack, mut series) = (Stack::default(), Vec::new());
-    stack.push(blank)?;
+    let (mut stack, mut series) = (Stack::new(blank)?, Vec::new());
     each_series(fleet, occasion, |request, own| {
         let Some(table) = own.as_ref().map(&of_one).transpose()? else { return Ok(()) };
         series.extend(std::iter::repeat_n(request.series as u32, table.rows()));
-        stack.push(&table.columns()[table.columns().len() - blank.len()..])
+        stack.push(table.columns()[table.columns().len() - blank.len()..].to_vec());
+        Ok(())
     })?;
     let mut all = occasion.dataset.key_columns(&series)?;
     stack.columns()?.into_iter().for_each(|column| all.push(column.apart_from(&all)));
@@ -126,8 +126,7 @@ pub(in crate::forecast) fn listing(
     of_one: impl Fn(&Blueprint, &[f32]) -> Result<Table>,
 ) -> Result<Table> {
     // A fleet with no model yet has the columns too.
-    let (mut stack, blank) = (Stack::default(), of_one(common, &common.network().graph.zero_weights()?)?);
-    stack.push(&blank.columns().iter().map(|column| column.take(&[])).collect::<Result<Vec<_>>>()?)?;
+    let mut stack = Stack::new(of_one(common, &common.network().graph.zero_weights()?)?.columns())?;
     for (id, member) in fleet.members() {
         let fitted = member.whole(common, id)?;
         let table = of_one(&fitted.blueprint, &fitted.weights)?;
@@ -135,7 +134,7 @@ pub(in crate::forecast) fn listing(
             "series" => Column::text("series", std::iter::repeat_n(id, table.rows())),
             _ => column.clone(),
         };
-        stack.push(&table.columns().iter().map(with_id).collect::<Vec<_>>())?;
+        stack.push(table.columns().iter().map(with_id));
     }
     Table::new(stack.columns()?)
 }
@@ -181,58 +180,19 @@ pub(in crate::forecast) fn evaluate(fleet: &Fleet, common: &Blueprint, dataset: 
 }
 
 /// Tables of the same columns, one below another.
-#[derive(Default)]
-struct Stack(Vec<(String, Cells)>);
-
-enum Cells {
-    Floats(Vec<f64>),
-    Integers(Vec<i64>),
-    Text(Vec<u32>, HashMap<String, u32>),
-}
+struct Stack(Vec<Vec<Column>>);
 
 impl Stack {
-    fn push(&mut self, columns: &[Column]) -> Result<()> {
-        for column in columns.iter().skip(self.0.len()) {
-            let cells = match (column.as_floats(), column.as_integers()) {
-                (Some(_), _) => Cells::Floats(Vec::new()),
-                (_, Some(_)) => Cells::Integers(Vec::new()),
-                _ => Cells::Text(Vec::new(), HashMap::default()),
-            };
-            self.0.push((column.name().to_owned(), cells));
-        }
-        for ((_, cells), column) in self.0.iter_mut().zip(columns) {
-            match cells {
-                Cells::Floats(all) => append(all, column.as_floats().unwrap_or_default())?,
-                Cells::Integers(all) => append(all, column.as_integers().unwrap_or_default())?,
-                Cells::Text(all, codes) => {
-                    let mut code = |label: &str| {
-                        let next = codes.len() as u32;
-                        codes.get(label).copied().unwrap_or_else(|| *codes.entry(label.to_owned()).or_insert(next))
-                    };
-                    let labels = column.as_text().into_iter().flatten();
-                    append(all, &labels.map(|label| label.map_or(NO_LABEL, &mut code)).collect::<Vec<_>>())?;
-                }
-            }
-        }
-        Ok(())
+    /// It has no rows, but the names and types of `like`.
+    fn new(like: &[Column]) -> Result<Self> {
+        like.iter().map(|column| Ok(vec![column.take(&[])?])).collect::<Result<_>>().map(Self)
+    }
+
+    fn push(&mut self, columns: impl IntoIterator<Item = Column>) {
+        self.0.iter_mut().zip(columns).for_each(|(parts, column)| parts.push(column));
     }
 
     fn columns(self) -> Result<Vec<Column>> {
-        let column = |(name, cells): (String, Cells)| match cells {
-            Cells::Floats(values) => Ok(Column::floats(&name, values)),
-            Cells::Integers(values) => Ok(Column::integers(&name, values)),
-            Cells::Text(values, codes) => {
-                let mut labels = vec![""; codes.len()];
-                codes.iter().for_each(|(label, &code)| labels[code as usize] = label);
-                Column::coded(&name, values, labels)
-            }
-        };
-        self.0.into_iter().map(column).collect()
+        self.0.iter().map(|parts| Column::concat(parts)).collect()
     }
-}
-
-fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Result<()> {
-    all.try_reserve(more.len()).map_err(|_| Error::limit("out of memory: the fleet has too many rows to list"))?;
-    all.extend_from_slice(more);
-    Ok(())
 }

@@ -4,7 +4,7 @@ use super::Additive;
 use super::builder::is_local;
 use super::seasons::Seasonality;
 use crate::calendar::Calendar;
-use crate::config::{self, Auto, Growth, Harmonics, ModelConfig, Normalization, TimeAxis, USUAL_SEASONS};
+use crate::config::{self, Auto, Config, Growth, Harmonics, ModelConfig, Normalization, TimeAxis, USUAL_SEASONS};
 use crate::error::{Error, Result};
 use crate::loader::{Axis, Encoding, holidays_near};
 
@@ -13,8 +13,13 @@ const USUAL_HARMONICS: [usize; 3] = [6, 3, 6];
 const USUAL_RANGE: f64 = 0.8;
 const USUAL_CHANGEPOINTS: usize = 10;
 
+/// Up to so many steps, a fleet's automatic trend may jump, up to the end. A short series is then forecast from its
+/// latest level, with a gentler slope. A long one has a slope worth trusting, which jumps would hide.
+const SHORT_STEPS: usize = 365;
+
 impl Additive {
-    pub(in crate::models) fn choose(config: &ModelConfig, calendar: &Calendar, encoding: &Encoding) -> Result<Self> {
+    pub(in crate::models) fn choose(config: &Config, calendar: &Calendar, encoding: &Encoding) -> Result<Self> {
+        let (jumps, config) = (config.leaves_trend_to_fleet() && encoding.longest <= SHORT_STEPS, &config.model);
         let axis = choose_axis(config, encoding)?;
         let ruler = axis.ruler(calendar, encoding, None);
         let mut changepoints = given_changepoints(config, calendar, encoding)?;
@@ -23,9 +28,16 @@ impl Additive {
             .retain(|&time| 0.0 < time && (time < 1.0 || (time == 1.0 && config.growth == Growth::Discontinuous)));
         let seasons = choose_seasons(config, calendar, encoding)?;
         if config.changepoint_times.is_empty() && config.growth != Growth::Off {
-            let usual = || usual_changepoints(config.growth, &seasons, calendar, encoding.longest);
+            let usual = || {
+                usual_changepoints(
+                    jumps || config.growth == Growth::Discontinuous,
+                    &seasons,
+                    calendar,
+                    encoding.longest,
+                )
+            };
             let count = config.changepoints.given().unwrap_or_else(usual);
-            let range = config.changepoints_range.given().unwrap_or(USUAL_RANGE);
+            let range = config.changepoints_range.given().unwrap_or(if jumps { 1.0 } else { USUAL_RANGE });
             changepoints.extend((1..=count).map(|index| range * index as f64 / (count + 1) as f64));
         }
         changepoints.sort_by(f64::total_cmp);
@@ -44,6 +56,7 @@ impl Additive {
         let typical = encoding.typical.lift();
         Ok(Self {
             axis,
+            jumps,
             changepoint_times: changepoints.iter().map(first_step).collect(),
             changepoints: changepoints.into_iter().map(|time| time as f32).collect(),
             seasons,
@@ -55,9 +68,9 @@ impl Additive {
 
 /// A slope needs a dozen steps. A level of its own needs fewer, but a whole period of each season, or the two would
 /// be confused.
-fn usual_changepoints(growth: Growth, seasons: &[Seasonality], calendar: &Calendar, steps: usize) -> usize {
+fn usual_changepoints(jumps: bool, seasons: &[Seasonality], calendar: &Calendar, steps: usize) -> usize {
     let periods = seasons.iter().map(|season| (season.period / calendar.mean_step_days()).round() as usize);
-    let each = if growth == Growth::Discontinuous { periods.fold(5, usize::max) } else { 12 };
+    let each = if jumps { periods.fold(5, usize::max) } else { 12 };
     (steps / each).min(USUAL_CHANGEPOINTS)
 }
 

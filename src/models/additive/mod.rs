@@ -34,6 +34,9 @@ use seasons::Seasonality;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Additive {
     axis: Axis,
+    /// Whether `growth: auto` came to `discontinuous`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    jumps: bool,
     /// Where the trend may change, on the axis, and the same as times for people to read.
     changepoints: Vec<f32>,
     changepoint_times: Vec<String>,
@@ -85,7 +88,7 @@ impl Additive {
     pub(super) fn builds_like(&self, blueprint: &Blueprint, other: &Self, its: &Blueprint) -> bool {
         let pace = |blueprint: &Blueprint| self.axis.pace(&blueprint.schema.calendar, &blueprint.encoding);
         (self.axis, &self.changepoints, &self.seasons) == (other.axis, &other.changepoints, &other.seasons)
-            && self.holidays == other.holidays
+            && (self.jumps, &self.holidays) == (other.jumps, &other.holidays)
             && pace(blueprint) == pace(its)
             && (self.typical_size == other.typical_size || !self.multiplies(&blueprint.config.model))
     }

@@ -152,7 +152,7 @@ impl<'a> Reader<'a> {
     fn trend(&self, listing: &mut Listing) -> Result<()> {
         let Blueprint { config, schema, encoding, .. } = self.blueprint;
         let (knots, calendar) = (&self.additive.changepoints, &schema.calendar);
-        let segments = Segments::new(&config.model, knots);
+        let segments = Segments::new(&config.model, self.additive);
         for owned in self.owned("trend") {
             let line = |segment: usize| {
                 let terms =

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::Additive;
 use super::builder::{Builder, Curve, is_local};
 use crate::config::{Growth, ModelConfig};
 use crate::graph::Shrinkage;
@@ -20,8 +21,9 @@ pub(super) struct Segments<'a> {
 }
 
 impl<'a> Segments<'a> {
-    pub(super) fn new(config: &ModelConfig, knots: &'a [f32]) -> Self {
-        Self { knots, growth: config.growth, cumulative: config.trend_penalty > 0.0 }
+    pub(super) fn new(config: &ModelConfig, additive: &'a Additive) -> Self {
+        let growth = if additive.jumps { Growth::Discontinuous } else { config.growth };
+        Self { knots: &additive.changepoints, growth, cumulative: config.trend_penalty > 0.0 }
     }
 
     fn slopes(&self) -> Range<usize> {
@@ -55,7 +57,7 @@ impl<'a> Segments<'a> {
 impl Builder<'_> {
     pub(super) fn trend(&mut self) -> Curve {
         let (config, knots) = (self.config, &self.additive.changepoints);
-        let segments = Segments::new(config, knots);
+        let segments = Segments::new(config, self.additive);
         let count = segments.parameters();
         let weights =
             self.weights("trend", count, is_local(config.trend_sharing, config.trend_sharing_penalty, config));

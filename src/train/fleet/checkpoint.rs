@@ -33,17 +33,17 @@ impl FleetFit {
     }
 
     pub(crate) fn resume(dataset: &Dataset, config: &Config, path: &Path) -> Result<Self> {
-        let (bytes, config) = (files::read(path)?, config.settled_for_fleet());
+        let bytes = files::read(path)?;
         dataset.verify()?;
         let read = Fleet::read(FORMAT, &bytes).and_then(|(mut common, fleet, state): (_, _, State)| {
-            check_same_job(dataset, &config, &mut common, [&state.data, &Fingerprint::of(dataset)])?;
+            check_same_job(dataset, config, &mut common, [&state.data, &Fingerprint::of(dataset)])?;
             if state.notices.len() != dataset.series_count() || fleet.outcomes.len() < dataset.series_count() {
                 return Err(archive::damaged(FORMAT, "its position does not fit the data"));
             }
             Ok((common, fleet, state))
         });
         let (common, fleet, state) = read.map_err(|error| error.at(path.display()))?;
-        let mut fit = Self::new(dataset, &config, Origin::Fleet(&common, &fleet))?;
+        let mut fit = Self::new(dataset, config, Origin::Fleet(&common, &fleet))?;
         fit.restore(&fleet, state.notices.into_owned());
         (fit.earlier, fit.saved) = ((fit.step, state.seconds), (fit.step, 0.0));
         files::remove_drafts(path);

@@ -65,14 +65,14 @@ pub(crate) struct FleetFit {
 
 impl FleetFit {
     pub(crate) fn new(dataset: &Dataset, config: &Config, origin: Origin) -> Result<Self> {
-        let (clock, config) = (Clock::start(), config.settled_for_fleet());
+        let clock = Clock::start();
         let start = match origin {
             Origin::Nothing => Start::Fresh,
             Origin::Model(model) => Start::Warm { blueprint: &model.blueprint, weights: &[], rate: None },
             Origin::Fleet(blueprint, _) => Start::Warm { blueprint, weights: &[], rate: None },
         };
         dataset.refuse_group("train.per_series")?;
-        check_settings(dataset, &config, start)?;
+        check_settings(dataset, config, start)?;
         dataset.refuse_corpus("train.per_series")?;
         let train = TrainConfig { max_seconds: None, ..config.train.without_files() };
         let each = Config { train, run: lone_run(&config.run), ..config.clone() };
@@ -89,7 +89,7 @@ impl FleetFit {
         let pending = Err(Fault::new(Status::Pending, "the fit has not reached it"));
         let (mut outcomes, mut others) = (memory::filled(count, pending, "the fleet")?, Vec::new());
         let common = match origin {
-            Origin::Nothing => first_success(tried().map(|(_, one)| Blueprint::fit(&one, &one, &config)))?,
+            Origin::Nothing => first_success(tried().map(|(_, one)| Blueprint::fit(&one, &one, config)))?,
             Origin::Model(Fitted { blueprint, weights, offsets, summary }) => {
                 if !blueprint.is_general() {
                     let advice = "start from a fleet or a Lag-Llama, or set it to false";
@@ -99,7 +99,7 @@ impl FleetFit {
                 }
                 let (graph, rate) = (blueprint.network().graph, summary.learning_rate);
                 outcomes.fill(Ok(Arc::new(Member::new(blueprint, &graph, [weights, offsets], rate, &mut None)?)));
-                continued(blueprint, dataset, &config)?
+                continued(blueprint, dataset, config)?
             }
             Origin::Fleet(common, fleet) => {
                 let mut is_absent = vec![true; fleet.outcomes.len()];
@@ -110,10 +110,10 @@ impl FleetFit {
                     }
                 }
                 others.extend(fleet.outcomes.iter().zip(is_absent).filter(|it| it.1).map(|it| it.0.clone()));
-                continued(common, dataset, &config)?
+                continued(common, dataset, config)?
             }
         };
-        let common = Arc::new(Blueprint { config: models::lasting_config(&config, dataset), ..common });
+        let common = Arc::new(Blueprint { config: models::lasting_config(config, dataset), ..common });
         let job = Arc::new(Job { dataset: dataset.clone(), config: each, common });
 
         // A setting that the longest series cannot use is the user's fault, and not a series'.
@@ -129,7 +129,7 @@ impl FleetFit {
         let is_quick = matches!(origin, Origin::Nothing) && LoneSolver::may_suit(&job.config);
         let run = if is_quick { (count / (8 * threads)).clamp(1, QUICK_RUN) } else { 1 };
         let mut fit = Self {
-            config,
+            config: config.clone(),
             job,
             queue: Queue { series: order, taken: 0.into(), run },
             workers: (0..threads).map(|_| Worker::default()).collect(),

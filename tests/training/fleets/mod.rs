@@ -53,7 +53,10 @@ fn fleet_config(settings: &Value) -> Config {
 
 /// A fleet's settled settings, for one model.
 fn plain_config(fleet: &Model) -> Config {
-    fleet.config().with_json(r#"{"train": {"per_series": false}, "run": {"threads": 1}}"#).unwrap()
+    let jumps = fleet.describe()["architecture"]["additive"]["jumps"] == true;
+    let trend = if jumps { json!({"growth": "discontinuous", "changepoints_range": 1}) } else { json!({}) };
+    let changes = json!({"model": trend, "train": {"per_series": false}, "run": {"threads": 1}});
+    fleet.config().with_json(&changes.to_string()).unwrap()
 }
 
 fn predict(model: &Model, stores: &[Store]) -> Forecast {
@@ -185,7 +188,7 @@ fn paths_and_explanations_are_those_of_the_plain_fits() {
 }
 
 #[test]
-fn the_automatic_trend_starts_from_the_latest_level() {
+fn the_automatic_trend_of_a_short_series_starts_from_its_latest_level() {
     let shifted: Vec<f64> =
         noise(7, 60).iter().zip(0..).map(|(noise, day)| noise + if day < 49 { 20.0 } else { 50.0 }).collect();
     let stores = [("a", 0, shifted)];
@@ -207,4 +210,36 @@ fn the_file_grows_by_little_more_than_each_models_weights() {
     };
     let ((few, few_weights), (many, many_weights)) = (size(2), size(102));
     assert!(many - few < 4 * (many_weights - few_weights) + 100 * 100, "{few} and {many} bytes");
+}
+
+#[test]
+fn a_long_series_has_the_plain_trend_beside_a_short_one() {
+    let stores = [("long", 0, sales(366)), ("short", 0, sales(365))];
+    let fleet = predict(&fit(&table(&stores), &fleet_config(&json!({}))).unwrap().0, &stores);
+    for (store, trend) in stores.chunks(1).zip([json!({}), json!({"growth": "discontinuous", "changepoints_range": 1})])
+    {
+        let plain = fleet_config(&json!({"model": trend, "train": {"per_series": false}}));
+        let expected = predict(&fit(&table(store), &plain).unwrap().0, store);
+        assert_eq!(of_store(fleet.table(), "forecast", store[0].0), values(&expected, "forecast"));
+    }
+}
+
+#[test]
+fn a_dataset_on_disk_gives_the_fleet_and_the_forecast_of_its_table() {
+    let (folder, stores) = (tempfile::tempdir().unwrap(), [stores(), vec![("tiny", 0, vec![1.0, 4.0])]].concat());
+    let config = fleet_config(&json!({"data": {"future": ["price", "promo"]}}));
+    let mut preparer = ferrocast::Preparer::new(&folder.path().join("sales"), &config).unwrap();
+    preparer.add_table(&table(&stores)).unwrap();
+    let dataset = preparer.finish().unwrap();
+    let fleet = Model::from_bytes(&finish(Trainer::new(&dataset, &config).unwrap())).unwrap();
+
+    let future = rows_of(&stores[1..], |len| len..len + 4);
+    let whole = fit(&table(&stores), &config).unwrap().0.predict(&table(&stores), Some(&future)).unwrap();
+    let (expected, mut lines) = (csv(&whole.components(None).unwrap()), Vec::new());
+    for part in Predictor::new(&fleet, "").unwrap().predict_parts(&dataset, Some(&future), 4).unwrap() {
+        let text = csv(&part.unwrap().components(None).unwrap());
+        assert_eq!(text.lines().next(), expected.lines().next());
+        lines.extend(text.lines().skip(1).map(str::to_owned));
+    }
+    assert_eq!(lines, expected.lines().skip(1).collect::<Vec<_>>());
 }
