@@ -480,6 +480,12 @@ func WithAccumulate(value int) Config {
 	return Config{"train": {"accumulate": value}}
 }
 
+// WithPageRows sets train.page_rows. The most rows that are scaled and held at once. More are shuffled in blocks and
+// taken a page at a time. `auto` is all of a table, and about 48 MB of a large dataset on disk. Default: "auto".
+func WithPageRows(value int) Config {
+	return Config{"train": {"page_rows": value}}
+}
+
 // WithOptimizer sets train.optimizer. The rule that updates the weights. Default: "adamw".
 func WithOptimizer(value Optimizer) Config {
 	return Config{"train": {"optimizer": value}}

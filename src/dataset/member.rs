@@ -31,31 +31,43 @@ struct Seat {
     len: usize,
 }
 
-/// What a rank says of its dataset.
+/// What a rank says of its dataset first. Copies need say no more.
 #[derive(Serialize, Deserialize)]
-struct Manifest {
+struct Outline {
     schema: Schema,
     is_corpus: bool,
-    /// Each series' labels and length.
-    series: Vec<(Vec<Option<String>>, usize)>,
+    /// The number of its series, and a checksum of their entries.
+    series: (usize, u32),
 }
+
+/// A series' labels and length.
+type Entry = (Vec<Option<String>>, usize);
 
 impl Dataset {
     /// This dataset as one rank's part in a fit. Each rank holds either whole series of its own, or the same dataset
     /// as all the others. Every rank must call this, and then make and advance its [`Trainer`](crate::Trainer).
     pub fn in_group(&self, group: &Group) -> Result<Self> {
-        let roster = group.together(|| roster(&group.gather(&self.manifest())?))?;
+        let roster = group.together(|| {
+            let are_copies = are_copies(&group.gather(&self.outline())?)?;
+            (!are_copies).then(|| roster(&group.gather(&self.entries().collect::<Vec<_>>())?)).transpose()
+        })?;
         Ok(Self { member: Some(Member { group: group.clone(), roster, is_fitting: false }), ..self.clone() })
     }
 
-    fn manifest(&self) -> Manifest {
+    fn outline(&self) -> Outline {
+        let mut hasher = crc32fast::Hasher::new();
+        self.entries().for_each(|entry| hasher.update(format!("{entry:?}").as_bytes()));
+        let series = (self.series_count(), hasher.finalize());
+        Outline { schema: self.schema().clone(), is_corpus: self.is_corpus(), series }
+    }
+
+    fn entries(&self) -> impl Iterator<Item = Entry> {
         let entry = |series: Series| {
             let target = (series.contents.targets.len() > 1).then(|| Some(series.target.to_string()));
             let labels = series.contents.keys.of(series.key).map(|label| label.map(str::to_owned));
             (labels.chain(target).collect(), series.len)
         };
-        let series = self.all_series().map(entry).collect();
-        Manifest { schema: self.schema().clone(), is_corpus: self.is_corpus(), series }
+        self.all_series().map(entry)
     }
 
     pub(crate) fn group(&self) -> Option<&Group> {
@@ -135,9 +147,10 @@ impl Dataset {
     }
 }
 
-fn roster(manifests: &[Manifest]) -> Result<Option<Arc<[Seat]>>> {
-    let first = &manifests[0];
-    for (rank, Manifest { schema, .. }) in manifests.iter().enumerate() {
+/// It refuses datasets that can be neither copies nor shards.
+fn are_copies(outlines: &[Outline]) -> Result<bool> {
+    let first = &outlines[0];
+    for (rank, Outline { schema, .. }) in outlines.iter().enumerate() {
         let (own, others) = (&first.schema.calendar, &schema.calendar);
         if own != others {
             let advice = "set data.frequency and data.timezone, and put all series on one grid";
@@ -148,17 +161,19 @@ fn roster(manifests: &[Manifest]) -> Result<Option<Arc<[Seat]>>> {
             return Err(Error::data(format!("columns have other roles on rank {rank} than on rank 0; {advice}")));
         }
     }
-    if manifests.iter().all(|manifest| manifest.series == first.series) {
-        return Ok(None);
-    }
-    if manifests.iter().any(|manifest| manifest.is_corpus) {
+    let are_copies = outlines.iter().all(|outline| outline.series == first.series);
+    if !are_copies && outlines.iter().any(|outline| outline.is_corpus) {
         return Err(Error::data("every rank must hold the same corpus"));
     }
+    Ok(are_copies)
+}
+
+fn roster(shards: &[Vec<Entry>]) -> Result<Arc<[Seat]>> {
     let mut seats = Vec::new();
-    for (rank, manifest) in manifests.iter().enumerate() {
-        seats.extend(manifest.series.iter().enumerate().map(|(series, &(_, len))| Seat { rank, series, len }));
+    for (rank, entries) in shards.iter().enumerate() {
+        seats.extend(entries.iter().enumerate().map(|(series, &(_, len))| Seat { rank, series, len }));
     }
-    let labels = |seat: &Seat| &manifests[seat.rank].series[seat.series].0;
+    let labels = |seat: &Seat| &shards[seat.rank][seat.series].0;
     let column =
         |key: usize| Column::text("", seats.iter().map(|seat| labels(seat).get(key).and_then(Option::as_deref)));
     let columns: Vec<Column> = (0..labels(&seats[0]).len()).map(column).collect();
@@ -171,5 +186,5 @@ fn roster(manifests: &[Manifest]) -> Result<Option<Arc<[Seat]>>> {
             "{series} is on rank {one} and on rank {other}; give each rank whole series of its own, or all the same dataset"
         )));
     }
-    Ok(Some(order.into_iter().map(|at| seats[at]).collect()))
+    Ok(order.into_iter().map(|at| seats[at]).collect())
 }

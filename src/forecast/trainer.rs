@@ -31,6 +31,11 @@ macro_rules! either {
     };
 }
 
+/// The other ranks may have asked for one model, and must hear of it.
+fn refuse_fleet_in_group(dataset: &Dataset, is_fleet: bool) -> Result<()> {
+    if is_fleet { dataset.together(|| dataset.refuse_group("train.per_series")) } else { Ok(()) }
+}
+
 impl Trainer {
     fn single(fit: Fit) -> Self {
         Self(Work::Single(Box::new(fit)))
@@ -42,6 +47,7 @@ impl Trainer {
 
     /// Prepares a fit. The work is done by [`Trainer::advance`].
     pub fn new(dataset: &Dataset, config: &Config) -> Result<Self> {
+        refuse_fleet_in_group(dataset, config.train.per_series)?;
         match config.train.per_series {
             false => Fit::new(dataset, config).map(Self::single),
             true => FleetFit::new(dataset, config, Origin::Nothing).map(Self::fleet),
@@ -53,6 +59,7 @@ impl Trainer {
     pub fn warm(dataset: &Dataset, config: &Config, model: &Model) -> Result<Self> {
         let Fitted { blueprint, weights, summary, .. } = &*model.0;
         let start = Start::Warm { blueprint, weights, rate: summary.learning_rate };
+        refuse_fleet_in_group(dataset, config.train.per_series || model.fleet().is_some())?;
         match (config.train.per_series, model.fleet()) {
             (false, None) => Fit::starting(dataset, config, start).map(Self::single),
             (false, Some(_)) => {
@@ -66,6 +73,7 @@ impl Trainer {
     /// Goes on from the checkpoint at `path`, which must come from the same data and settings.
     /// Only `run`, `train.max_seconds` and the checkpoint and log settings may differ.
     pub fn resume(dataset: &Dataset, config: &Config, path: &Path) -> Result<Self> {
+        refuse_fleet_in_group(dataset, config.train.per_series)?;
         match config.train.per_series {
             false => Fit::resume(dataset, config, path).map(Self::single),
             true => FleetFit::resume(dataset, config, path).map(Self::fleet),

@@ -6,7 +6,7 @@
 
 use super::{Graph, Op, Tensor};
 use crate::error::Result;
-use crate::loader::Frame;
+use crate::loader::Tally;
 use crate::memory;
 
 /// Beyond this, a weight that seldom gets a gradient would overshoot more than it gains.
@@ -18,20 +18,15 @@ impl Graph {
         self.paces.push((parameter, col, pace.clamp(1.0, MAX_PACE)));
     }
 
-    /// Each weight's pace on the rows of `frame`, or nothing if all are 1. An event's follows
-    /// from how seldom and how faint it is there.
-    pub(crate) fn paces(&self, frame: &Frame) -> Result<Vec<f32>> {
+    /// Each weight's pace, or nothing if all are 1. An event's follows from how seldom and how faint it is in the
+    /// training rows, of which there is a tally for each event table.
+    pub(crate) fn paces(&self, tallies: &[Tally]) -> Result<Vec<f32>> {
         let mut given = self.paces.clone();
         for node in &self.nodes {
             let Op::Events(op) = node.op else { continue };
-            let (table, effects) = (frame.events(op.table), node.inputs[0]);
-            let mut tallies = vec![(0.0, 0.0); self.shape(effects).cols];
-            for mark in table.marks(0..table.rows()) {
-                let (count, squares) = &mut tallies[mark.feature as usize];
-                (*count, *squares) = (*count + 1.0, *squares + f64::from(mark.value).powi(2));
-            }
-            for (col, (count, squares)) in tallies.into_iter().enumerate().filter(|(_, (_, squares))| *squares > 0.0) {
-                let rarity = (table.rows() as f64 / count).sqrt().min(MAX_PACE.into());
+            let (Tally { rows, features }, effects) = (&tallies[op.table.0], node.inputs[0]);
+            for (col, &(count, squares)) in features.iter().enumerate().filter(|(_, (_, squares))| *squares > 0.0) {
+                let rarity = (*rows as f64 / count).sqrt().min(MAX_PACE.into());
                 given.push((effects, col, (rarity / (squares / count).sqrt().max(1e-6)) as f32));
             }
         }

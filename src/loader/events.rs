@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::Rows;
 use crate::calendar::{Calendar, Moment, holidays};
 use crate::error::{Error, Result};
@@ -40,7 +42,34 @@ pub(crate) struct EventTable {
     before: Vec<u32>,
 }
 
+/// How often and how strongly each feature of an event table is marked.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    pub(crate) rows: usize,
+    /// The number of marks and the sum of their squares, up to the last feature that has any.
+    pub(crate) features: Vec<(f64, f64)>,
+}
+
+impl Tally {
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.rows += other.rows;
+        other.features.iter().enumerate().for_each(|(feature, &sums)| self.count(feature, sums));
+    }
+
+    fn count(&mut self, feature: usize, (marks, squares): (f64, f64)) {
+        self.features.resize(self.features.len().max(feature + 1), (0.0, 0.0));
+        let sums = &mut self.features[feature];
+        *sums = (sums.0 + marks, sums.1 + squares);
+    }
+}
+
 impl EventTable {
+    pub(crate) fn tally(&self) -> Tally {
+        let mut tally = Tally { rows: self.rows(), features: Vec::new() };
+        self.marks.iter().for_each(|mark| tally.count(mark.feature as usize, (1.0, f64::from(mark.value).powi(2))));
+        tally
+    }
+
     /// A feature counts once on a row, however often it is marked there.
     pub(crate) fn new(mut marks: Vec<Mark>, rows: usize) -> Result<Self> {
         marks.sort_unstable_by_key(|mark| (mark.row, mark.feature));

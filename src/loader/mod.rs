@@ -39,7 +39,7 @@ pub(crate) use encoding::{Coding, Encoding, Identity, Scaling};
 pub(crate) use epochs::{Epoch, Loader};
 #[cfg(test)]
 pub(crate) use events::Mark;
-pub(crate) use events::{EventTable, Occasions, Timetable, holidays_near};
+pub(crate) use events::{EventTable, Occasions, Tally, Timetable, holidays_near};
 pub(crate) use frame::{Column, EventsId, FeatureTable, Frame, Span, TableId, copy_window, or_zero};
 pub(crate) use host::HostArray;
 pub(crate) use layout::{Layout, Reach};

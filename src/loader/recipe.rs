@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::encoding::observed_rows;
 use super::layout::Extent;
 use super::seasons::{Phases, Season};
-use super::{Axis, Coding, Column, Encoding, EventsId, Frame, Identity, Layout, Reach, TableId, Timetable};
+use super::{Axis, Coding, Column, Encoding, EventTable, EventsId, Frame, Identity, Layout, Reach, TableId, Timetable};
 use crate::calendar::Calendar;
 use crate::config::TimeFeature;
 use crate::dataset::{Dataset, Role};
@@ -71,8 +71,22 @@ pub(crate) struct Recipe {
     events: Vec<Timetable>,
     /// The most rows that are read before a series' first, if that is fewer than a window has.
     pub(crate) padding: Option<usize>,
-    /// Those of [`mean_weights`], where many frames share them.
-    mean_weights: Option<Vec<f64>>,
+    /// Where many frames share it.
+    survey: Option<Survey>,
+}
+
+/// What a frame's weights need to know of all the training rows.
+#[derive(Clone, Debug)]
+struct Survey {
+    mean_weights: Vec<f64>,
+    /// Each series' rows from its first observation to its last.
+    observed: Vec<Option<Range<usize>>>,
+}
+
+impl Survey {
+    fn of(trained: &Dataset) -> Result<Self> {
+        Ok(Self { mean_weights: mean_weights(trained)?, observed: trained.all_series().map(observed_rows).collect() })
+    }
 }
 
 /// The number of `item` in `items`, where it is added if it is new.
@@ -112,7 +126,7 @@ impl Recipe {
 
     /// The same recipe, for frames of parts of `trained`.
     pub(crate) fn for_parts_of(&self, trained: &Dataset) -> Result<Self> {
-        Ok(Self { mean_weights: Some(mean_weights(trained)?), ..self.clone() })
+        Ok(Self { survey: Some(Survey::of(trained)?), ..self.clone() })
     }
 
     /// About the most memory that a frame of so many rows takes, also while it is made.
@@ -123,14 +137,15 @@ impl Recipe {
             let entries = rows.min((seasons[0].period / step).saturating_mul(4) as usize);
             entries * (32 + 8 * seasons.iter().map(|season| season.harmonics).sum::<usize>())
         };
-        4 * rows * (self.columns.len() + self.tables.len() + self.events.len())
-            + self.tables.iter().map(table).sum::<usize>()
+        // As if an event fell on every third row.
+        let events: usize = self.events.iter().map(|timetable| 1 + timetable.window()).sum();
+        4 * rows * (self.columns.len() + self.tables.len() + events) + self.tables.iter().map(table).sum::<usize>()
     }
 
     pub(crate) fn frame(&self, rows: &Rows) -> Result<Frame> {
         let mut frame = Frame::default();
         for source in &self.columns {
-            frame.push(rows.column(source, self.mean_weights.as_deref())?);
+            frame.push(rows.column(source, self.survey.as_ref())?);
         }
         let Layout { extents, reach, rows: count } = rows.layout;
         let run = reach.lags.max(reach.horizon);
@@ -149,8 +164,12 @@ impl Recipe {
             }
         }
         frame.tables = phases.into_iter().map(Phases::into_table).collect::<Result<_>>()?;
-        frame.events = self.events.iter().map(|timetable| timetable.table(rows)).collect::<Result<_>>()?;
+        frame.events = self.event_tables(rows)?;
         Ok(frame)
+    }
+
+    pub(crate) fn event_tables(&self, rows: &Rows) -> Result<Vec<EventTable>> {
+        self.events.iter().map(|timetable| timetable.table(rows)).collect()
     }
 }
 
@@ -172,7 +191,7 @@ fn mean_weights(trained: &Dataset) -> Result<Vec<f64>> {
 }
 
 impl Rows<'_> {
-    fn column(&self, source: &Source, means: Option<&[f64]>) -> Result<Vec<f32>> {
+    fn column(&self, source: &Source, survey: Option<&Survey>) -> Result<Vec<f32>> {
         let Self { dataset, encoding, identities, layout, trained } = *self;
         match source {
             Source::Target => layout.column(|extent, out| {
@@ -189,10 +208,10 @@ impl Rows<'_> {
                     }
                 }
             }),
-            Source::Weight { recent, start } => match (trained, means) {
+            Source::Weight { recent, start } => match (trained, survey) {
                 (None, _) => Ok(Vec::new()),
-                (Some(trained), Some(means)) => self.weights(trained, means, *recent, *start),
-                (Some(trained), None) => self.weights(trained, &mean_weights(trained)?, *recent, *start),
+                (Some(_), Some(survey)) => self.weights(survey, *recent, *start),
+                (Some(trained), None) => self.weights(&Survey::of(trained)?, *recent, *start),
             },
             Source::SeriesCode => layout
                 .column(|extent, out| out.fill(identities[extent.series].code.map_or(f32::NAN, |code| code as f32))),
@@ -217,7 +236,8 @@ impl Rows<'_> {
                 })
             }
             Source::Present => layout.column(|extent, out| {
-                let Some(observed) = observed_rows(dataset.series(extent.series)) else { return };
+                let known = survey.and_then(|survey| survey.observed[extent.series].clone());
+                let Some(observed) = known.or_else(|| observed_rows(dataset.series(extent.series))) else { return };
                 let absent = (observed.start as i64 - extent.rows.start).clamp(0, out.len() as i64);
                 out[absent as usize..].fill(1.0);
             }),
@@ -270,11 +290,12 @@ impl Rows<'_> {
         })
     }
 
-    fn weights(&self, trained: &Dataset, means: &[f64], recent: f64, start: f64) -> Result<Vec<f32>> {
+    fn weights(&self, survey: &Survey, recent: f64, start: f64) -> Result<Vec<f32>> {
         self.layout.column(|extent: &Extent, out| {
-            let mean = means[self.dataset.parts().partition_point(|part| part.series.end <= extent.series)];
+            let mean =
+                survey.mean_weights[self.dataset.parts().partition_point(|part| part.series.end <= extent.series)];
             let series = self.dataset.series(extent.series);
-            let span = observed_rows(trained.series(extent.series)).unwrap_or(0..1);
+            let span = survey.observed[extent.series].clone().unwrap_or(0..1);
             let pace = PI / ((span.len() - 1).max(1) as f64 * (1.0 - start));
             for (row, out) in extent.rows.clone().zip(out) {
                 let observed = usize::try_from(row)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::windows::{ELSEWHERE, Windows, with_targets};
 use crate::dataset::Dataset;
 use crate::error::Result;
-use crate::loader::{Identity, Recipe, Rows, Stratum};
+use crate::loader::{EventTable, Identity, Layout, Recipe, Rows, Stratum, Tally};
 use crate::memory;
 use crate::models::Blueprint;
 use crate::random::Random;
@@ -26,6 +26,8 @@ pub(super) struct Encoder {
     pub(super) identities: Vec<Identity>,
     /// The most rows in a frame, unless it holds all.
     pub(super) page_rows: Option<usize>,
+    /// Of all shards, held-out ones included.
+    pub(super) total_rows: usize,
 }
 
 /// Consecutive origins of one series.
@@ -37,6 +39,13 @@ struct Block {
     len: usize,
     /// The origins that have something to learn from. There is at least one.
     windows: usize,
+}
+
+impl Block {
+    /// Its series and its origins, if it is on this rank.
+    fn here(self) -> Option<(usize, Range<usize>)> {
+        Some((self.series? as usize, self.start..self.start + self.len))
+    }
 }
 
 /// The blocks of one table of a corpus, or all of them.
@@ -67,7 +76,7 @@ impl Catalogue {
         let geometry = encoder.blueprint.geometry();
         let block_len = encoder.page_rows.map_or(usize::MAX, |page_rows| {
             let usual = (WINDOWS_PER_BLOCK * geometry.reach.rows()).max(LEAST_BLOCK);
-            let least = dataset.whole_lengths().iter().sum::<usize>() / MOST_BLOCKS;
+            let least = encoder.total_rows / MOST_BLOCKS;
             usual.min(page_rows / LEAST_BLOCKS_PER_PAGE).max(least).max(1)
         });
         let mut counts = dataset.census(|series| {
@@ -76,12 +85,12 @@ impl Catalogue {
                 let len = block_len.min(end - start);
                 (start, len, with_targets(dataset.series(series), start..start + len, geometry.reach.horizon).count())
             });
-            let blocks: Vec<_> = blocks.filter(|&(.., windows)| windows > 0).collect();
+            let blocks: Box<[_]> = blocks.filter(|&(.., windows)| windows > 0).collect();
             Ok((blocks, encoder.identities[series].scale.width > 0.0))
         })?;
         // A constant's forecast needs no deep model, and its likelihood has no bound.
         if geometry.min_lags.is_some() && counts.iter().any(|(blocks, varies)| *varies && !blocks.is_empty()) {
-            counts.iter_mut().filter(|(_, varies)| !varies).for_each(|(blocks, _)| blocks.clear());
+            counts.iter_mut().filter(|(_, varies)| !varies).for_each(|(blocks, _)| *blocks = Box::default());
         }
 
         let mut tables: Vec<_> = dataset.parts().iter().map(|part| (part.series.len(), part.share)).collect();
@@ -173,16 +182,39 @@ impl Catalogue {
         self.load(self.shelves.iter().map(pieces).collect())
     }
 
+    /// The events of all the windows' rows, on all shards. `first` are those of the first page.
+    pub(super) fn tally_events(&self, first: &Windows) -> Result<Vec<Tally>> {
+        let mut own: Vec<Tally> = first.frame.events.iter().map(EventTable::tally).collect();
+        if let Some(windows) = self.page_windows().filter(|_| !own.is_empty()) {
+            own.fill(Tally::default());
+            for blocks in self.blocks.chunks((self.blocks.len() / self.len().div_ceil(windows)).max(1)) {
+                let tables = self.encoder.recipe.event_tables(&self.rows(&self.layout(blocks.iter().copied())?))?;
+                own.iter_mut().zip(tables).for_each(|(tally, table)| tally.add(&table.tally()));
+            }
+        }
+        let mut all = vec![Tally::default(); own.len()];
+        for shard in self.dataset.gather(own)? {
+            all.iter_mut().zip(&shard).for_each(|(tally, part)| tally.add(part));
+        }
+        Ok(all)
+    }
+
+    fn layout(&self, blocks: impl Iterator<Item = Block>) -> Result<Layout> {
+        self.encoder.recipe.layout(self.encoder.blueprint.geometry().reach, blocks.filter_map(Block::here))
+    }
+
+    fn rows<'a>(&'a self, layout: &'a Layout) -> Rows<'a> {
+        let Encoder { blueprint, trained, identities, .. } = &*self.encoder;
+        Rows { dataset: &self.dataset, encoding: &blueprint.encoding, identities, layout, trained: Some(trained) }
+    }
+
     /// For each shelf: some of its blocks, and which of their windows.
     fn load(&self, pieces: Vec<Vec<(usize, Range<usize>)>>) -> Result<Windows> {
-        let (Self { dataset, blocks, .. }, Encoder { blueprint, recipe, trained, identities, .. }) =
-            (self, &*self.encoder);
+        let (Self { dataset, blocks, .. }, Encoder { blueprint, recipe, identities, .. }) = (self, &*self.encoder);
         dataset.verify()?;
         let reach = blueprint.geometry().reach;
-        let here = |block: Block| Some((block.series? as usize, block.start..block.start + block.len));
-        let layout = recipe.layout(reach, pieces.iter().flatten().filter_map(|&(block, _)| here(blocks[block])))?;
-        let rows = Rows { dataset, encoding: &blueprint.encoding, identities, layout: &layout, trained: Some(trained) };
-        let frame = Arc::new(recipe.frame(&rows)?);
+        let layout = self.layout(pieces.iter().flatten().map(|&(block, _)| blocks[block]))?;
+        let frame = Arc::new(recipe.frame(&self.rows(&layout))?);
 
         let count = pieces.iter().flatten().map(|(_, windows)| windows.len()).sum();
         let (mut origins, mut extents) = (memory::reserved(count, "the list of windows")?, layout.extents.iter());
@@ -190,7 +222,7 @@ impl Catalogue {
         for (shelf, pieces) in self.shelves.iter().zip(pieces).filter(|(_, pieces)| !pieces.is_empty()) {
             let first = origins.len();
             for (block, windows) in pieces {
-                let Some(((series, all), extent)) = here(blocks[block]).and_then(|it| Some((it, extents.next()?)))
+                let Some(((series, all), extent)) = blocks[block].here().and_then(|it| Some((it, extents.next()?)))
                 else {
                     origins.extend(windows.map(|_| ELSEWHERE));
                     continue;

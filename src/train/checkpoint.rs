@@ -28,6 +28,7 @@ struct Contents<'a> {
     blueprint: Cow<'a, Blueprint>,
     data: Fingerprint,
     course: Course,
+    page_rows: Option<usize>,
     position: Cow<'a, Position>,
     seconds: f64,
     is_warm: bool,
@@ -70,6 +71,7 @@ impl Fit {
                 blueprint,
                 data,
                 course: self.course,
+                page_rows: self.page_rows,
                 position,
                 seconds: self.seconds(),
                 is_warm: self.is_warm,
@@ -106,6 +108,7 @@ impl Fit {
                 solver,
                 is_warm: saved.is_warm,
                 device: &saved.device,
+                page_rows: saved.page_rows,
             },
             Some(data),
         )?;

@@ -5,12 +5,11 @@ use std::time::{Duration, Instant};
 
 use super::clock::Action;
 use super::course::Course;
-use super::feed::{Feed, Pages};
+use super::feed::{Feed, Opening};
 use super::method::{Run, Stop};
-use super::parallel::Parallel;
+use super::parallel::{Parallel, caught};
 use super::range_test;
 use super::schedule::{self, USUAL_MOMENTUM};
-use super::windows::Windows;
 use crate::config::{OptimiserKind, TrainConfig};
 use crate::device::{Device, MAX_RUN, Optimiser, Plan, Rule, State, Step, Transfers};
 use crate::error::{Error, Result};
@@ -44,7 +43,7 @@ impl Descent {
         device: &dyn Device,
         network: &Network,
         mut program: Program,
-        (windows, pages): (Windows, Option<Pages>),
+        opening: Opening,
         weights: &[f32],
         config: &TrainConfig,
         course: &Course,
@@ -53,10 +52,11 @@ impl Descent {
             let steps = course.total_steps;
             return Err(Error::config(format!("train.warmup_steps is {warmup}, but the fit has only {steps} steps")));
         }
-        program.paces = network.graph.paces(&windows.frame)?;
+        program.paces = network.graph.paces(&opening.events)?;
         let mut plan = device.compile(&program, course.batch_size)?;
-        let parallel = windows.sharing.clone().map(|sharing| Parallel::new(sharing, course.step_size, weights.len()));
-        let feed = Feed::new(&mut *plan, windows, pages, config.seed)?;
+        let parallel =
+            opening.first.sharing.clone().map(|sharing| Parallel::new(sharing, course.step_size, weights.len()));
+        let feed = Feed::new(&mut *plan, opening, config.seed)?;
         plan.write(State::Weights, weights)?;
         let rule = match config.optimizer {
             OptimiserKind::Adamw => Rule::Adam { decoupled: true },
@@ -110,7 +110,7 @@ impl Descent {
             self.steps.push(Step { number: step + 1, windows, rate, momentum, penalty, noise });
         }
         run.budget.steps -= count;
-        let origins = self.feed.draw(&mut *self.plan, pass, course.positions(first, count));
+        let origins = caught(|| self.feed.draw(&mut *self.plan, pass, course.positions(first, count)));
         if run.position.rate.is_some() {
             run.clock.lap(Action::Sample);
         }

@@ -12,7 +12,7 @@ use crate::config::{Auto, Solver, TrainConfig};
 use crate::dataset::Dataset;
 use crate::device::Plan;
 use crate::error::Result;
-use crate::loader::{Reach, Recipe, Sampler};
+use crate::loader::{Reach, Recipe, Sampler, Tally};
 use crate::random::Random;
 
 /// Scaling one more row for each so much arithmetic adds a few hundredths to a step.
@@ -30,14 +30,13 @@ const BYTES_PER_TIME: usize = 24;
 pub(super) fn page_rows(
     dataset: &Dataset,
     train: &TrainConfig,
-    solver: Solver,
     recipe: &Recipe,
     reach: Reach,
 ) -> Result<Option<usize>> {
     let is_on_disk = dataset.path().is_some() || dataset.parts().iter().any(|part| part.dataset.path().is_some());
     let is_on_disk = dataset.group().map_or(Ok(vec![is_on_disk]), |group| group.gather(&is_on_disk))?.contains(&true);
-    if !is_on_disk || solver == Solver::Direct || train.page_rows != Auto::Auto {
-        return Ok(train.page_rows.given().filter(|_| solver != Solver::Direct));
+    if !is_on_disk || train.solver == Solver::Direct || train.page_rows != Auto::Auto {
+        return Ok(train.page_rows.given());
     }
     let bytes = |rows: usize| recipe.bytes(rows, &dataset.schema().calendar) + rows * BYTES_PER_ROW;
     let rows = dataset.whole_lengths().into_iter().map(|len| len + reach.rows()).sum();
@@ -51,7 +50,15 @@ pub(super) struct Feed {
     pages: Option<Pages>,
 }
 
-pub(super) struct Pages {
+/// What a fit needs of its windows to start.
+pub(super) struct Opening {
+    /// All the windows, or the first page of them.
+    pub(super) first: Windows,
+    pub(super) events: Vec<Tally>,
+    pages: Option<Pages>,
+}
+
+struct Pages {
     catalogue: Catalogue,
     seed: u64,
     /// The windows in a page, and how many of them are drawn. Both are whole steps.
@@ -62,26 +69,29 @@ pub(super) struct Pages {
     loaded: Option<(u64, usize)>,
 }
 
-impl Pages {
-    /// The first windows of a fit, and the pages that follow if those are not all.
-    pub(super) fn open(
-        catalogue: Catalogue,
-        course: &Course,
-        flops_per_step: u64,
-        seed: u64,
-    ) -> Result<(Windows, Option<Self>)> {
-        let Some(size) = catalogue.page_windows() else { return Ok((catalogue.all()?, None)) };
+impl Opening {
+    pub(super) fn new(catalogue: Catalogue, course: &Course, flops_per_step: u64, seed: u64) -> Result<Self> {
+        let Some(size) = catalogue.page_windows() else {
+            let first = catalogue.all()?;
+            return Ok(Self { events: catalogue.tally_events(&first)?, first, pages: None });
+        };
         let steps = (size / course.step_size).max(1);
         // A fit that is counted in steps may never finish a pass. If it can afford to, it draws only some of each page
         // and so meets more series.
         let affordable = (flops_per_step / course.step_size as u64 / FLOPS_PER_ROW).clamp(1, MOST_THINNING);
         let thinning = course.epoch_steps.map_or(1, |_| affordable as usize);
         let [size, drawn] = [steps, steps.div_ceil(thinning)].map(|steps| steps * course.step_size);
-        let mut pages = Self { catalogue, seed, size, drawn, order: None, loaded: None };
+        let mut pages = Pages { catalogue, seed, size, drawn, order: None, loaded: None };
         let first = pages.load(0, 0)?;
-        Ok((first, Some(Self { loaded: Some((0, 0)), ..pages })))
+        Ok(Self {
+            events: pages.catalogue.tally_events(&first)?,
+            first,
+            pages: Some(Pages { loaded: Some((0, 0)), ..pages }),
+        })
     }
+}
 
+impl Pages {
     fn load(&mut self, pass: u64, number: usize) -> Result<Windows> {
         let order = match self.order.take().filter(|&(of_pass, _)| of_pass == pass) {
             Some((_, order)) => order,
@@ -98,8 +108,7 @@ impl Pages {
 }
 
 impl Feed {
-    /// `first` and `pages` come from [`Pages::open`].
-    pub(super) fn new(plan: &mut dyn Plan, first: Windows, pages: Option<Pages>, seed: u64) -> Result<Self> {
+    pub(super) fn new(plan: &mut dyn Plan, Opening { first, pages, .. }: Opening, seed: u64) -> Result<Self> {
         plan.bind(first.frame.clone())?;
         let sampler = match &pages {
             Some(pages) => pages.sampler(first, 0)?,

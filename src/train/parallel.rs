@@ -3,6 +3,8 @@
 //! Every rank draws the same batch, as one process would. Each differentiates its own part, the parts are summed, and
 //! all make the same update.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use super::fingerprint::Fingerprint;
 use super::windows::Sharing;
 use crate::config::{Config, TrainConfig};
@@ -40,7 +42,7 @@ impl Parallel {
         for (index, step) in steps.iter().enumerate() {
             origins = origins.and_then(|origins| {
                 let (batch, rest) = origins.split_at(step.windows);
-                self.differentiate(plan, step, batch).map(|()| rest)
+                caught(|| self.differentiate(plan, step, batch)).map(|()| rest)
             });
             self.message[len + 1] = f32::from(origins.is_err());
             self.sharing.group.sum(&mut self.message)?;
@@ -54,7 +56,7 @@ impl Parallel {
                 return Ok(index);
             }
             let threads = plan.threads(step.windows);
-            origins = threads.run(|| plan.descend(optimiser, step, &self.message[..len])).flatten().map(|()| rest);
+            origins = caught(|| threads.run(|| plan.descend(optimiser, step, &self.message[..len]))?).map(|()| rest);
         }
         origins.map(|_| steps.len())
     }
@@ -77,6 +79,11 @@ impl Parallel {
         self.message.iter_mut().for_each(|value| *value *= share);
         Ok(())
     }
+}
+
+/// Between two sums even a panic must wait its turn to be told.
+pub(super) fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(Error::bug(&*panic)))
 }
 
 /// Refuses ranks that would not take the same steps, and gives the fingerprint of their data. `start` tells what this

@@ -94,7 +94,7 @@ impl Fit {
             solver: self.method.solver(),
             parameters: self.graph.parameter_count(),
             series: match self.blueprint.is_general() {
-                true => self.dataset.series_count(),
+                true => self.dataset.places().len(),
                 false => self.blueprint.encoding.series.len(),
             },
             windows: self.course.windows,

@@ -150,7 +150,8 @@ impl Scorer {
     /// Split conformal prediction: for each quantile and step ahead, what to add to the scaled
     /// point forecast. It is an order statistic of the validation errors, rounded outwards.
     pub(super) fn calibrate(&mut self, weights: &[f32], windows: &Windows, quantiles: &[f64]) -> Result<Vec<f32>> {
-        let reserve = |_| memory::reserved(windows.len(), "the validation errors");
+        let own = windows.own().len();
+        let reserve = |_| memory::reserved(own, "the validation errors");
         let mut errors: Vec<Vec<f32>> = (0..self.horizon).map(reserve).collect::<Result<_>>()?;
         self.visit(weights, windows, |outcome, _| {
             // A constant series has no errors to tell of.

@@ -8,7 +8,7 @@ use super::clock::{Action, Clock};
 use super::course::Course;
 use super::descent::Descent;
 use super::direct::{Direct, Stage, Task};
-use super::feed::{self, Pages};
+use super::feed::{self, Opening};
 use super::fingerprint::Fingerprint;
 use super::logs::Logs;
 use super::method::Method;
@@ -36,6 +36,9 @@ const MEASURED_TARGETS: usize = 1024;
 const VALIDATED_ONE_IN: usize = 4;
 const VALIDATED_WINDOWS: usize = 2048;
 
+/// With pages, validation has no more targets than this, since conformal intervals keep every error.
+const PAGED_TARGETS: usize = 1 << 22;
+
 /// Beside the device's, a fit holds its latest, last good, best and averaged weights, the scorer's and the model's.
 const HOST_COPIES: f64 = 6.0;
 
@@ -61,8 +64,11 @@ impl Fit {
         blueprint.check_rows(dataset)?;
         let mut warnings = [dataset.warnings(), &split.warnings, &blueprint.inspect(&split.trained)?].concat();
         let network = blueprint.network();
-        let page_rows =
-            feed::page_rows(dataset, &config.train, start.solver(config), &network.recipe, blueprint.geometry().reach)?;
+        let reach = blueprint.geometry().reach;
+        let page_rows = match start {
+            Start::Resumed { page_rows, .. } => page_rows,
+            _ => feed::page_rows(dataset, &config.train, &network.recipe, reach)?,
+        };
         let (catalogue, mut validation) = split.windows(&blueprint, &network.recipe, page_rows)?;
         let (windows, is_warm) = (catalogue.len(), start.is_warm());
         let settled = blueprint.regimen().map(|usual| regimen::settled(config, usual, windows, is_warm));
@@ -71,13 +77,16 @@ impl Fit {
         if let (Some(steps), Intervals::Quantile) = (course.epoch_steps, config.model.intervals) {
             validation =
                 validation.sample((steps as usize * course.step_size / VALIDATED_ONE_IN).max(VALIDATED_WINDOWS));
+        } else if page_rows.is_some() {
+            validation = validation.sample(PAGED_TARGETS / reach.horizon);
         }
 
         let program = network.graph.forward_and_backward(network.objective.total);
         network.graph.check_size()?;
         check_room(&network.graph, device.bytes(&program, course.batch_size))?;
         let weights = start.weights(&network.graph, train.seed)?;
-        let (training, pages) = Pages::open(catalogue, &course, program.flops(course.step_size), train.seed)?;
+        let opening = Opening::new(catalogue, &course, program.flops(course.step_size), train.seed)?;
+        let training = &opening.first;
         let sanity = training.sample(SANITY_WINDOWS);
         let rate = train.learning_rate.given().or(match start {
             // A model from the direct solver has no rate, and a range test on a few new rows would find a reckless one.
@@ -105,7 +114,7 @@ impl Fit {
         }
         let scorer = Scorer::new(&device, &network)?;
         let (method, mut position, measured) = if is_direct {
-            let (training, stage) = (Arc::new(training), Stage::default());
+            let (training, stage) = (Arc::new(opening.first), Stage::default());
             let direct = Direct::new(Box::new(device.clone()), &network, training.clone(), &weights)?;
             course = Course::whole(windows, direct.steps_left(stage));
             (
@@ -117,7 +126,7 @@ impl Fit {
             let enough = (MEASURED_TARGETS / blueprint.geometry().reach.horizon).max(SANITY_WINDOWS);
             let sample = || training.sample(enough.max(training.len() / MEASURED_ONE_IN));
             let measured = train.metrics.then(|| [sample(), training.clone()].map(Arc::new));
-            let descent = Descent::new(&device, &network, program, (training, pages), &weights, train, &course)?;
+            let descent = Descent::new(&device, &network, program, opening, &weights, train, &course)?;
             (Method::Descent(Box::new(descent)), Position { rate, ..Position::default() }, measured)
         };
         history::reserve(&mut position.epochs, course.total_epochs());
@@ -134,6 +143,7 @@ impl Fit {
             dataset: dataset.clone(),
             fingerprint: data.map_or_else(OnceLock::new, OnceLock::from),
             offsets: None,
+            page_rows,
             blueprint,
             graph: network.graph,
             device,

@@ -98,8 +98,9 @@ impl Split {
         let Self { dataset, trained, geometry, .. } = self;
         let len = |dataset: &Dataset, series: usize| dataset.series(series).target().len();
         let (recipe, identities) = (recipe.for_parts_of(trained)?, blueprint.encoding.identify(trained));
+        let (blueprint, total_rows) = (blueprint.clone(), dataset.whole_lengths().iter().sum());
         let encoder =
-            Arc::new(Encoder { blueprint: blueprint.clone(), recipe, trained: trained.clone(), identities, page_rows });
+            Arc::new(Encoder { blueprint, recipe, trained: trained.clone(), identities, page_rows, total_rows });
         // Some windows run past the cut, so their frame must end there.
         let training = match geometry.min_lags {
             None => Catalogue::new(&encoder, trained, |series| whole_origins(len(trained, series), *geometry))?,

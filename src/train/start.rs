@@ -26,16 +26,13 @@ pub(crate) enum Start<'a> {
         solver: Solver,
         is_warm: bool,
         device: &'a Decision,
+        page_rows: Option<usize>,
     },
 }
 
 impl Start<'_> {
     pub(super) fn is_warm(self) -> bool {
         matches!(self, Self::Warm { .. } | Self::Resumed { is_warm: true, .. })
-    }
-
-    pub(super) fn solver(self, config: &Config) -> Solver {
-        if let Self::Resumed { solver, .. } = self { solver } else { config.train.solver }
     }
 
     /// For a message, and to tell two ranks' starts apart.
@@ -80,7 +77,7 @@ impl Start<'_> {
 
     /// Whether the direct solver runs. It brings `warnings` into line with that.
     pub(super) fn is_direct(self, task: &Task, warnings: &mut Vec<Warning>) -> Result<bool> {
-        let solver = self.solver(task.config);
+        let solver = if let Self::Resumed { solver, .. } = self { solver } else { task.config.train.solver };
         if solver == Solver::Direct {
             task.trained.refuse_group("the direct solver")?;
         }

@@ -83,6 +83,8 @@ pub(crate) struct Fit {
     /// The training windows that are scored after each epoch, and after the last, if any are.
     pub(super) measured: Option<[Arc<Windows>; 2]>,
     pub(super) course: Course,
+    /// `train.page_rows`, settled. None is all rows.
+    pub(super) page_rows: Option<usize>,
     /// Whether it began from a fitted model.
     pub(super) is_warm: bool,
     pub(super) position: Position,

@@ -73,6 +73,7 @@ fn shops(keys: &[usize]) -> Table {
         Column::floats("y", rows().map(sales).collect()),
         Column::floats("price", rows().map(|(key, day)| price(key, day)).collect()),
         Column::text("region", rows().map(|(key, _)| ["west", "north", "east", "south"][key % 4])),
+        Column::floats("promo", rows().map(|(key, day)| f64::from(key == 10 && day % 30 == 0)).collect()),
         Column::floats("w", rows().map(|(key, day)| (key + day % 3) as f64).collect()),
     ])
     .unwrap()
@@ -113,6 +114,9 @@ fn assert_alike(file: &[u8], expected: &[u8], case: &Value) {
             "{key} for {case}"
         );
     }
+    if case["data"]["future"].is_array() {
+        return;
+    }
     let [ours, theirs] =
         [ours, theirs].map(|model| floats(model.predict(&shops(ALL), None).unwrap().table(), "forecast"));
     assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() < 2e-3 * b.abs()), "{case}");
@@ -132,7 +136,16 @@ fn shards_and_copies_train_as_one_process_does() {
     let mut paged = additive();
     paged["train"]["page_rows"] = json!(200);
     paged["model"]["normalization_sharing"] = json!("global");
+    let events = |page_rows: Value| {
+        json!({
+            "data": {"target": "y", "future": ["promo"]},
+            "model": {"events": [{"name": "promo", "after": 1}], "holidays": ["US"]},
+            "train": {"epochs": 2, "learning_rate": 0.01, "page_rows": page_rows},
+        })
+    };
     let cases = [
+        events(json!("auto")),
+        events(json!(100)),
         additive(),
         paged,
         json!({"data": {"target": "y"}, "model": {"horizon": 3}, "train": {"epochs": 3, "batch_size": 2}}),
@@ -265,6 +278,8 @@ fn one_ranks_fault_reaches_the_others() {
     }
     let outcomes = fit(apart, [&plain, &with("run", "device", json!("abacus"))], &|| ());
     assert_refused(outcomes[0].clone(), ErrorKind::Group, "rank 1 failed: run.device");
+
+    assert_refused(fit(apart, [&plain, &fleet], &|| ()).remove(0), ErrorKind::Group, "rank 1 failed: train.per_series");
 
     let mut saving = with("train", "checkpoint", json!(folder.path().join("fit")));
     saving["train"]["checkpoint_steps"] = json!(3);

@@ -679,6 +679,11 @@ public:
     /// Batches whose gradients are averaged into one step. Default: 1.
     Config &accumulate(std::int64_t value) { return with("train", "accumulate", value); }
 
+    /// The most rows that are scaled and held at once. More are shuffled in blocks and taken a page at a time. `auto`
+    /// is all of a table, and about 48 MB of a large dataset on disk. Default: "auto".
+    Config &page_rows(std::int64_t value) { return with("train", "page_rows", value); }
+    Config &page_rows(Automatic value) { return with("train", "page_rows", value); }
+
     /// The rule that updates the weights. Default: "adamw".
     Config &optimizer(Optimizer value) { return with("train", "optimizer", value); }
 

@@ -95,6 +95,7 @@ SECTIONS = {
     "max_seconds": "train",
     "batch_size": "train",
     "accumulate": "train",
+    "page_rows": "train",
     "optimizer": "train",
     "learning_rate": "train",
     "schedule": "train",
@@ -275,6 +276,9 @@ class Options:
         deep model has its own.
     accumulate
         Batches whose gradients are averaged into one step.
+    page_rows
+        The most rows that are scaled and held at once. More are shuffled in blocks and taken a page
+        at a time. `auto` is all of a table, and about 48 MB of a large dataset on disk.
     optimizer
         The rule that updates the weights.
     learning_rate
@@ -372,6 +376,7 @@ class Options:
     max_seconds: float | None = None
     batch_size: int | Literal["auto"] = "auto"
     accumulate: int = 1
+    page_rows: int | Literal["auto"] = "auto"
     optimizer: Literal["adamw", "adam", "sgd"] = "adamw"
     learning_rate: float | Literal["auto"] = "auto"
     schedule: Literal["one_cycle", "cosine", "exponential", "plateau", "constant"] = "one_cycle"

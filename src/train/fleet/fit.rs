@@ -71,7 +71,6 @@ impl FleetFit {
             Origin::Model(model) => Start::Warm { blueprint: &model.blueprint, weights: &[], rate: None },
             Origin::Fleet(blueprint, _) => Start::Warm { blueprint, weights: &[], rate: None },
         };
-        dataset.refuse_group("train.per_series")?;
         check_settings(dataset, config, start)?;
         dataset.refuse_corpus("train.per_series")?;
         let train = TrainConfig { max_seconds: None, ..config.train.without_files() };

@@ -33,7 +33,10 @@ fn network() -> (Trial, Program) {
         let states = graph.dropout(states, 0.2);
         graph.attention(Attention { heads: 2, horizon: 1, reach: 4 }, [states; 3], None)
     });
-    let program = Program { paces: trial.graph.paces(&trial.frame).unwrap(), ..trial.program(true) };
+    let program = Program {
+        paces: trial.graph.paces(&trial.frame.events.iter().map(|table| table.tally()).collect::<Vec<_>>()).unwrap(),
+        ..trial.program(true)
+    };
     (trial, program)
 }
 
