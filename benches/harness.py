@@ -1,12 +1,16 @@
 """Runs ferrocast and its peers as processes, and checks that they did equal work."""
 
+import contextlib
 import json
 import os
+import re
+import resource
 import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,6 +21,7 @@ import environments
 from environments import PEERS, ROOT
 
 SEEDS = (0, 1, 2)
+ROWS_ON_DISK = 200_000_000
 WORKLOADS = ROOT / "benches" / "workloads"
 
 Argument = str | int | float | Path
@@ -33,6 +38,7 @@ class Run:
     output: str
     wall_seconds: float
     peak_bytes: int
+    peak_heap_bytes: int = 0
 
     def __getitem__(self, key: str) -> Any:
         return json.loads(self.output)[key]
@@ -63,6 +69,24 @@ def require_equal_scoring(ours: Run, peer: Run) -> None:
         raise BenchmarkError(f"we were scored on {points} forecasts and the peer on {peer['points']}")
 
 
+class HeapWatch(threading.Thread):
+    """Bounds a process's heap, and samples what it has resident that is no file's. Only Linux can."""
+
+    def __init__(self, pid: int, heap_bytes: int) -> None:
+        super().__init__(daemon=True)
+        self.peak_bytes, self._status = 0, Path(f"/proc/{pid}/status")
+        if sys.platform == "linux":
+            # The limit counts all private writable memory, touched or not, and no read-only mapping.
+            resource.prlimit(pid, resource.RLIMIT_DATA, (heap_bytes, heap_bytes))
+            self.start()
+
+    def run(self) -> None:
+        with contextlib.suppress(OSError):
+            while resident := re.search(r"RssAnon:\s*(\d+)", self._status.read_text()):
+                self.peak_bytes = max(self.peak_bytes, 1024 * int(resident[1]))
+                time.sleep(0.005)
+
+
 class Bench:
     """What a workload is given: the data, a scratch folder, and ways to run each side."""
 
@@ -70,6 +94,7 @@ class Bench:
         self, data: Path, prefix: Path, binary: Path, package: Path, interpreters: dict[str, Path], scratch: Path
     ) -> None:
         self.scratch = scratch
+        self.rows = ROWS_ON_DISK
         self._data, self._binary, self._interpreters = data, binary, interpreters
         self._peer_runs: dict[tuple[Argument, ...], Run] = {}
         self._variables = environments.variables() | {
@@ -83,12 +108,13 @@ class Bench:
             raise BenchmarkError(f"there is no {name} in {self._data}; docs/benchmarks.md says where it comes from")
         return self._data / name
 
-    def run(self, *command: Argument) -> Run:
-        """Runs a command to its end, in the scratch folder."""
+    def run(self, *command: Argument, heap_bytes: int | None = None) -> Run:
+        """Runs a command to its end, in the scratch folder. With `heap_bytes`, its heap is bounded and measured."""
         words = [str(word) for word in command]
         with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
             started = time.perf_counter()
             process = subprocess.Popen(words, stdout=output, stderr=errors, cwd=self.scratch, env=self._variables)
+            watch = HeapWatch(process.pid, heap_bytes) if heap_bytes else None
             # Only wait4 gives the peak memory of one child.
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - started
@@ -97,11 +123,18 @@ class Bench:
             errors.seek(0)
             if process.returncode != 0:
                 raise BenchmarkError(f"{shlex.join(words)} ended with {process.returncode}:\n{errors.read()}")
-            return Run(output.read(), seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+            resident = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+            return Run(output.read(), seconds, resident, watch.peak_bytes if watch else 0)
 
-    def ferrocast(self, *arguments: Argument, settings: dict[str, Any] | None = None, as_json: bool = True) -> Run:
+    def ferrocast(
+        self,
+        *arguments: Argument,
+        settings: dict[str, Any] | None = None,
+        as_json: bool = True,
+        heap_bytes: int | None = None,
+    ) -> Run:
         changes = [f"--set={key}={json.dumps(value)}" for key, value in (settings or {}).items()]
-        return self.run(self._binary, *arguments, *changes, *["--json"] * as_json)
+        return self.run(self._binary, *arguments, *changes, *["--json"] * as_json, heap_bytes=heap_bytes)
 
     def backtests(self, *arguments: Argument, settings: dict[str, Any] | None = None, repeats: int = 1) -> list[Run]:
         """A backtest for each seed, `repeats` times over."""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import report
 from environments import ROOT
-from harness import Bench, BenchmarkError
+from harness import ROWS_ON_DISK, Bench, BenchmarkError
 from suites import (
     dataloader,
     deep,
@@ -25,6 +25,7 @@ from suites import (
     lag_llama,
     loading,
     long_series,
+    on_disk,
     samples,
     training,
 )
@@ -47,6 +48,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[report.Row]]] = {
     "predictor": hosts.predictor,
     "bindings": hosts.bindings,
     "loading": loading.loading,
+    "on-disk": on_disk.on_disk,
     "hdf5": samples.hdf5,
     "long-series": long_series.long_series,
     "stallion": dataloader.stallion,
@@ -82,6 +84,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--python", nargs=2, action="append", default=[], metavar=("PEER", "PATH"), help="a peer that is installed"
     )
+    parser.add_argument("--rows", type=int, default=ROWS_ON_DISK, help="the size of the on-disk workload")
     arguments = parser.parse_args()
     arguments.binary = arguments.binary or arguments.prefix / "bin" / "ferrocast"
     if not arguments.data.is_dir():
@@ -104,6 +107,7 @@ def main() -> int:
         # A virtual environment's interpreter is a link, which must not be followed.
         interpreters = {peer: Path(path).absolute() for peer, path in arguments.python}
         bench = Bench(data, prefix, binary, package, interpreters, Path(scratch))
+        bench.rows = arguments.rows
         device = json.loads(bench.ferrocast("devices").output)[0]
         machine = f"{device['description']}, {device['instruction_set']}, {device['threads']} threads"
         print(f"{machine}; load average {os.getloadavg()[0]:.1f} at the start.\n\n{report.HEADER}", flush=True)
