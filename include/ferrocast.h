@@ -70,6 +70,9 @@ struct DLManagedTensorVersioned;
 // A bug in ferrocast.
 #define FERROCAST_ERROR_INTERNAL 12
 
+// The all-reduce of a group failed, or another of its ranks did.
+#define FERROCAST_ERROR_GROUP 13
+
 // Column type: `values` is an array of double. NaN is missing.
 #define FERROCAST_TYPE_FLOAT64 1
 
@@ -197,6 +200,14 @@ typedef struct {
     const void *values;
     size_t rows;
 } ferrocast_column;
+
+// Replaces each of `count` floats with its sum over all ranks, which must all get the same bits. It runs on the thread
+// that called the library. Returns 0, or anything else for a failure, after which it is not called again. It should
+// fail rather than wait for ever for a rank that is gone. It must not throw or longjmp.
+typedef int32_t (*ferrocast_all_reduce)(float *values, size_t count, void *context);
+
+// Frees a context of the host's, on any thread.
+typedef void (*ferrocast_release)(void *context);
 
 // How far training has come.
 typedef struct {
@@ -344,6 +355,20 @@ ferrocast_error *ferrocast_dataset_warnings(const ferrocast_dataset *dataset, ch
 ferrocast_error *ferrocast_dataset_status(const ferrocast_dataset *dataset, ferrocast_table **out);
 
 void ferrocast_dataset_free(ferrocast_dataset *dataset);
+
+// Makes `dataset` rank `rank` of `world_size` that train one model together. Each rank has whole series of its own, or
+// all have the same dataset. Every rank must make this call, and then in the same order each call that starts a
+// trainer on `*out`, sets its validation or advances it.
+//
+// `release`, which may be NULL, gets `context` exactly once: when `*out` and its trainers have all been freed, or
+// before this call fails.
+ferrocast_error *ferrocast_dataset_in_group(const ferrocast_dataset *dataset,
+                                            size_t rank,
+                                            size_t world_size,
+                                            ferrocast_all_reduce all_reduce,
+                                            ferrocast_release release,
+                                            void *context,
+                                            ferrocast_dataset **out);
 
 // Makes a token that is not cancelled.
 ferrocast_error *ferrocast_cancel_token_new(ferrocast_cancel_token **out);

@@ -14,6 +14,7 @@ import (
 type arguments struct {
 	err      error
 	releases []func()
+	member   *member // of the group in which the call is made, if any
 }
 
 func (a *arguments) fail(err error) {
@@ -45,7 +46,7 @@ func (a *arguments) call(function func() failure) error {
 	if a.fail(errVersion); a.err != nil {
 		return a.err
 	}
-	return takeError(function())
+	return a.member.explain(takeError(function()))
 }
 
 // receive makes a call whose result arrives in an out parameter, and converts that result.

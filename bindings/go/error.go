@@ -25,6 +25,7 @@ const (
 	ErrLimit     Code = C.FERROCAST_ERROR_LIMIT     // input past a stated limit, or no memory
 	ErrDevice    Code = C.FERROCAST_ERROR_DEVICE    // a device or instruction set that is not available
 	ErrInternal  Code = C.FERROCAST_ERROR_INTERNAL  // a bug in ferrocast
+	ErrGroup     Code = C.FERROCAST_ERROR_GROUP     // the all-reduce of a group failed, or another rank did
 	ErrVersion   Code = -1                          // the loaded library is older than this program needs
 	ErrClosed    Code = -2                          // use after Close, or a second Close
 )

@@ -13,6 +13,7 @@ type handle[P comparable] struct {
 	users   sync.RWMutex // Close never waits for it, so a callback may take it again inside a call
 	pointer P
 	turn    chan struct{} // full while a call runs; nil if the C handle serves many threads at once
+	member  *member       // of the group that a dataset or trainer is in, if any
 }
 
 func newShared[P comparable](name string, pointer P, free func(P)) *handle[P] {
@@ -53,6 +54,13 @@ func (h *handle[P]) closed() bool {
 	return h.pointer == none
 }
 
+func (h *handle[P]) group() *member {
+	if h == nil {
+		return nil
+	}
+	return h.member
+}
+
 // lend gives the pointer for the call that args is gathered for.
 func (h *handle[P]) lend(args *arguments) P {
 	return h.lendUnless(context.Background(), args)
@@ -65,6 +73,10 @@ func (h *handle[P]) lendUnless(ctx context.Context, args *arguments) (pointer P)
 		return pointer
 	}
 	args.after(h.release)
+	if h.member != nil {
+		// The other ranks hear of a cancellation only through the call.
+		args.member, ctx = h.member, context.Background()
+	}
 	if h.turn != nil {
 		select {
 		case h.turn <- struct{}{}:

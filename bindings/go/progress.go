@@ -72,7 +72,7 @@ func finish[P comparable](
 
 // cancelToken makes a token that follows ctx until the end of the call.
 func (a *arguments) cancelToken(ctx context.Context) *C.ferrocast_cancel_token {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && a.member == nil {
 		a.fail(errCancelled(ctx))
 	}
 	if a.err != nil || ctx.Done() == nil {
@@ -85,6 +85,9 @@ func (a *arguments) cancelToken(ctx context.Context) *C.ferrocast_cancel_token {
 		defer close(cancelled)
 		C.ferrocast_error_free(C.ferrocast_cancel_token_cancel(token))
 	})
+	if ctx.Err() != nil {
+		<-cancelled
+	}
 	a.after(func() {
 		if !stop() {
 			<-cancelled

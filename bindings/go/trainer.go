@@ -37,7 +37,7 @@ func Fit(ctx context.Context, table *Table, options ...Config) (*Model, error) {
 func NewTrainer(dataset *Dataset, options ...Config) (*Trainer, error) {
 	var args arguments
 	data, config := dataset.open().lend(&args), args.config(options)
-	return receive(&args, ownTrainer, func(out **C.ferrocast_trainer) failure {
+	return receive(&args, dataset.ownTrainer, func(out **C.ferrocast_trainer) failure {
 		return C.ferrocast_trainer_new(data, config, out)
 	})
 }
@@ -47,7 +47,7 @@ func NewTrainer(dataset *Dataset, options ...Config) (*Trainer, error) {
 func WarmTrainer(dataset *Dataset, model *Model, changes ...Config) (*Trainer, error) {
 	var args arguments
 	data, start, config := dataset.open().lend(&args), model.open().lend(&args), args.config(changes)
-	return receive(&args, ownTrainer, func(out **C.ferrocast_trainer) failure {
+	return receive(&args, dataset.ownTrainer, func(out **C.ferrocast_trainer) failure {
 		return C.ferrocast_trainer_warm(data, config, start, out)
 	})
 }
@@ -56,7 +56,7 @@ func WarmTrainer(dataset *Dataset, model *Model, changes ...Config) (*Trainer, e
 func ResumeTrainer(dataset *Dataset, checkpoint string, options ...Config) (*Trainer, error) {
 	var args arguments
 	data, file, config := dataset.open().lend(&args), args.text(checkpoint), args.config(options)
-	return receive(&args, ownTrainer, func(out **C.ferrocast_trainer) failure {
+	return receive(&args, dataset.ownTrainer, func(out **C.ferrocast_trainer) failure {
 		return C.ferrocast_trainer_resume(data, config, file, out)
 	})
 }
@@ -73,7 +73,7 @@ func (t *Trainer) SetValidation(table *Table) error {
 // and may use the trainer. The end of ctx, or an error or panic in report, stops the fit and reaches the caller.
 // The trainer can then carry on.
 func (t *Trainer) Fit(ctx context.Context, report func(Progress) error) error {
-	return finish(ctx, t.open(), t.Advance, report)
+	return finish(ctx, t.open(), t.Advance, t.stoppingGroup(report))
 }
 
 // Advance trains until the fit is done, the limit is reached or ctx ends.
@@ -168,8 +168,10 @@ func (t *Trainer) Close() error {
 	return t.open().close()
 }
 
-func ownTrainer(pointer *C.ferrocast_trainer) *Trainer {
-	return &Trainer{newExclusive("trainer", pointer, func(p *C.ferrocast_trainer) { C.ferrocast_trainer_free(p) })}
+func (d *Dataset) ownTrainer(pointer *C.ferrocast_trainer) *Trainer {
+	trainer := newExclusive("trainer", pointer, func(p *C.ferrocast_trainer) { C.ferrocast_trainer_free(p) })
+	trainer.member = d.handle.member
+	return &Trainer{trainer}
 }
 
 func (t *Trainer) open() *handle[*C.ferrocast_trainer] {

@@ -18,6 +18,7 @@ mod column;
 mod table;
 
 mod dataset;
+mod group;
 
 mod cancel;
 mod progress;

@@ -66,11 +66,12 @@ pub(super) unsafe fn report(out: *mut ferrocast_progress, advance: impl FnOnce()
     unsafe { write_struct(out, "progress", || advance().map(Into::into)) }
 }
 
-/// Calls `advance` with a limit in milliseconds until the work is done.
+/// Calls `advance` with a limit in milliseconds until the work is done, or `halt` once the callback stops it.
 pub(super) fn fit(
     callback: ferrocast_callback,
     context: *mut c_void,
     advance: impl Fn(u64) -> Result<Progress>,
+    halt: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
     const CALLBACK_MS: u64 = 100;
     loop {
@@ -80,6 +81,7 @@ pub(super) fn fit(
             return Ok(());
         }
         if stop {
+            halt()?;
             return Err(Error::new(ErrorKind::Cancelled, "the callback stopped the fit"));
         }
     }

@@ -113,7 +113,9 @@ pub unsafe extern "C" fn ferrocast_trainer_fit(
     // SAFETY: the host passes NULL or a live handle.
     let trainer = unsafe { shared(trainer) };
     guard(|| {
-        fit(callback, context, |max_ms| required(trainer, "trainer")?.0.change(|trainer| trainer.advance(0, max_ms)))
+        let trainer = &required(trainer, "trainer")?.0;
+        let advance = |max_ms| trainer.change(|trainer| trainer.advance(0, max_ms));
+        fit(callback, context, advance, || trainer.change(Trainer::cancel_other_ranks))
     })
 }
 

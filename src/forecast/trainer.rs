@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Model;
 use crate::config::Config;
 use crate::dataset::Dataset;
-use crate::error::{Error, Result, Warning};
+use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::table::{Column, Table};
 use crate::train::fleet::{FleetFit, Origin};
 use crate::train::{Budget, CancelToken, Fit, Fitted, Profile, Progress, Start};
@@ -102,6 +102,16 @@ impl Trainer {
     /// the fit can be advanced again.
     pub fn advance(&mut self, max_steps: u64, max_ms: u64) -> Result<Progress> {
         either!(&mut self.0, fit => fit.advance(max_steps, max_ms))
+    }
+
+    /// Ranks hear of each other only within [`Trainer::advance`], so one that stops by itself cancels a last one.
+    pub(crate) fn cancel_other_ranks(&mut self) -> Result<()> {
+        let token = CancelToken::new();
+        token.cancel();
+        match self.spend(&mut Budget::new(1, 0, Some(token))) {
+            Err(error) if error.kind() != ErrorKind::Cancelled => Err(error),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn spend(&mut self, budget: &mut Budget) -> Result<Progress> {

@@ -1,6 +1,7 @@
 // How arguments and results cross the C ABI. Include ferrocast.hpp, not this file.
 #pragma once
 
+#include <exception>
 #include <filesystem>
 #include <iterator>
 #include <memory>
@@ -73,15 +74,29 @@ private:
     std::optional<Item> current_;
 };
 
+/// What the host's code threw inside the call that this thread is making.
+inline thread_local std::exception_ptr thrown;
+
+/// Runs the host's code for the library, through which no exception may unwind. `call` throws it again.
+template <class Body> std::int32_t catching(Body body) noexcept {
+    try {
+        body();
+        return 0;
+    } catch (...) {
+        thrown = std::current_exception();
+        return 1;
+    }
+}
+
 template <class Function, class... Arguments> void call(Function function, Arguments... arguments) {
     if (ferrocast_abi_version() < FERROCAST_ABI_VERSION) {
         throw VersionError("libferrocast " + std::string(ferrocast_version()) + " has ABI version " +
                            std::to_string(ferrocast_abi_version()) + ", but this program needs " +
                            std::to_string(FERROCAST_ABI_VERSION) + "; install a newer one");
     }
-    if (const Owned<ferrocast_error, ferrocast_error_free> error{function(arguments...)}) {
-        fail(ErrorCode{ferrocast_error_code(error.get())}, ferrocast_error_message(error.get()));
-    }
+    const Owned<ferrocast_error, ferrocast_error_free> error{function(arguments...)};
+    if (thrown) std::rethrow_exception(std::exchange(thrown, nullptr));
+    if (error) fail(ErrorCode{ferrocast_error_code(error.get())}, ferrocast_error_message(error.get()));
 }
 
 /// Calls a function whose last parameter is `T **out`.

@@ -22,6 +22,7 @@ enum class ErrorCode : int32_t {
     limit = FERROCAST_ERROR_LIMIT,
     device = FERROCAST_ERROR_DEVICE,
     internal = FERROCAST_ERROR_INTERNAL,
+    group = FERROCAST_ERROR_GROUP,
     version = -1,
 };
 
@@ -53,6 +54,7 @@ using BusyError = ErrorOf<ErrorCode::busy>;           ///< A second thread on an
 using LimitError = ErrorOf<ErrorCode::limit>;         ///< Input past a stated limit, or no memory.
 using DeviceError = ErrorOf<ErrorCode::device>;       ///< A device or instruction set that is not available.
 using InternalError = ErrorOf<ErrorCode::internal>;   ///< A bug in ferrocast.
+using GroupError = ErrorOf<ErrorCode::group>;         ///< The all-reduce of a group failed, or another rank did.
 using VersionError = ErrorOf<ErrorCode::version>;     ///< The loaded library is older than these headers.
 
 namespace detail {
@@ -71,6 +73,7 @@ namespace detail {
     case ErrorCode::limit: throw LimitError(message);
     case ErrorCode::device: throw DeviceError(message);
     case ErrorCode::internal: throw InternalError(message);
+    case ErrorCode::group: throw GroupError(message);
     case ErrorCode::version: throw VersionError(message);
     }
     throw Error(code, message); // from a newer library

@@ -77,13 +77,21 @@ private:
 
 namespace detail {
 
+inline Progress converted(const ferrocast_progress &plain) {
+    const std::chrono::duration<double> elapsed(plain.seconds);
+    return {Phase{plain.phase}, plain.step, plain.total_steps, plain.epoch, plain.total_epochs,
+            plain.loss, plain.validation_loss, plain.learning_rate, elapsed};
+}
+
 template <class Function, class... Arguments> Progress receive_progress(Function function, Arguments... arguments) {
     ferrocast_progress out{};
     out.size = sizeof out;
     call(function, arguments..., &out);
-    const std::chrono::duration<double> elapsed(out.seconds);
-    return {Phase{out.phase}, out.step, out.total_steps, out.epoch, out.total_epochs,
-            out.loss, out.validation_loss, out.learning_rate, elapsed};
+    return converted(out);
+}
+
+inline std::int32_t report(const ferrocast_progress *progress, void *callback) noexcept {
+    return catching([&] { (*static_cast<const Callback *>(callback))(converted(*progress)); });
 }
 
 /// Work that the host advances. How it is cut up does not change the result.

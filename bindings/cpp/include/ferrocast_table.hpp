@@ -5,6 +5,7 @@
 
 #include "ferrocast_column.hpp"
 #include "ferrocast_config.hpp"
+#include "ferrocast_group.hpp"
 
 namespace ferrocast {
 
@@ -206,6 +207,12 @@ public:
         for (const Dataset &dataset : datasets) handles.push_back(dataset.native_handle());
         return Dataset(detail::receive<ferrocast_dataset>(ferrocast_dataset_corpus, handles.data(),
                                                           weights.empty() ? nullptr : weights.data(), handles.size()));
+    }
+
+    /// This dataset as one rank's: whole series of its own, or the same dataset as all others have. Every rank must
+    /// call it, and then in the same order start a Trainer on the result, set its validation and advance it.
+    Dataset in_group(Group group) const {
+        return Dataset(detail::receive<ferrocast_dataset>(detail::in_group, native_handle(), &group));
     }
 
     /// How the data was understood: column roles, frequency, series and gaps.

@@ -36,7 +36,11 @@ public:
     }
 
     /// Trains to the end. The callback may use the trainer.
-    void fit(const Callback &callback = {}) { finish(callback); }
+    void fit(const Callback &callback = {}) {
+        // The library's loop tells the other ranks of a group when a callback stops this one.
+        detail::call(ferrocast_trainer_fit, native_handle(), callback ? detail::report : nullptr,
+                     const_cast<Callback *>(&callback));
+    }
 
     Progress progress() const { return detail::receive_progress(ferrocast_trainer_progress, native_handle()); }
 

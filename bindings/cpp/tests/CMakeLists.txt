@@ -10,7 +10,8 @@ find_package(ferrocast 0.1 REQUIRED)
 find_package(GTest CONFIG REQUIRED)
 enable_testing()
 
-add_executable(bindings config.cpp disk.cpp fleets.cpp loader.cpp samples.cpp tables.cpp terms.cpp training.cpp)
+add_executable(bindings
+    config.cpp disk.cpp fleets.cpp group.cpp loader.cpp samples.cpp tables.cpp terms.cpp training.cpp)
 target_link_libraries(bindings PRIVATE ferrocast::ferrocast GTest::gtest_main)
 add_test(NAME bindings COMMAND bindings)
 

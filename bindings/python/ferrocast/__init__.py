@@ -19,6 +19,7 @@ from ._errors import (
     FerrocastError,
     FerrocastWarning,
     FormatError,
+    GroupError,
     InternalError,
     IoError,
     LimitError,
@@ -26,6 +27,7 @@ from ._errors import (
     NotFoundError,
 )
 from ._forecaster import Forecaster
+from ._group import Group
 from ._holidays import holidays
 from ._kinds import TFT, Additive, DeepAR, DLinear, LagLlama, NHiTS, load
 from ._library import __version__ as __version__
@@ -62,6 +64,8 @@ __all__ = [
     "Forecast",
     "Forecaster",
     "FormatError",
+    "Group",
+    "GroupError",
     "InternalError",
     "IoError",
     "LagLlama",

@@ -90,6 +90,12 @@ class InternalError(FerrocastError, RuntimeError):
     code = 12
 
 
+class GroupError(FerrocastError, RuntimeError):
+    """The all-reduce of a group failed, or another rank did."""
+
+    code = 13
+
+
 BY_CODE = {kind.code: kind for kind in FerrocastError.__subclasses__()}
 
 

@@ -14,6 +14,7 @@ from ._corpus import Corpus
 from ._dataset import Dataset
 from ._errors import ArgumentError, ConfigError, FerrocastWarning, NotFittedError, warn
 from ._frames import Data, Frame, Style, read
+from ._group import Group
 from ._library import Path, c_path, call, get_object, lib
 from ._model import Model, Training
 from ._options import SECTIONS, Options
@@ -52,6 +53,7 @@ class Forecaster(Options):
         validation: Data | None = None,
         warm_start: bool = False,
         resume: bool | Path = False,
+        group: Group | None = None,
         callbacks: Callback | Iterable[Callback] = (),
         progress: bool | None = None,
     ) -> Self:
@@ -72,12 +74,15 @@ class Forecaster(Options):
             Start from the weights that this forecaster has, to take in newer rows or new series.
         resume
             Carry on exactly from a checkpoint: its path, or True for the file of the `checkpoint` option.
+        group
+            Train one model with other ranks, which make the same call. Each has whole series of its own in `data`, or
+            all have the same data. A callback that stops one rank raises `CancelledError` in the others.
         callbacks
             Functions that get a `Progress` after each epoch. One that returns True stops the fit.
         progress
             Whether to show a progress bar. By default it appears in terminals and notebooks.
         """
-        trainer = self.start(data, validation=validation, warm_start=warm_start, resume=resume)
+        trainer = self.start(data, validation=validation, warm_start=warm_start, resume=resume, group=group)
         return trainer.fit(callbacks=callbacks, progress=progress)
 
     def start(
@@ -87,9 +92,10 @@ class Forecaster(Options):
         validation: Data | None = None,
         warm_start: bool = False,
         resume: bool | Path = False,
+        group: Group | None = None,
     ) -> Trainer[Self]:
         """Prepare a fit that you advance yourself. The arguments are those of `fit`."""
-        return Trainer(self, data, validation=validation, warm_start=warm_start, resume=resume)
+        return Trainer(self, data, validation=validation, warm_start=warm_start, resume=resume, group=group)
 
     def predict(
         self,
@@ -384,7 +390,7 @@ def _required(training: Training | None, method: str) -> tuple[Table | Dataset, 
     if training is None:
         raise ArgumentError(f"a model file holds no history; give the rows: model.{method}(history)")
     if training.table is None:
-        raise ArgumentError(f"a corpus is no one history; give the rows: model.{method}(history)")
+        raise ArgumentError(f"this fit had no one table as its history; give the rows: model.{method}(history)")
     return training.table, training
 
 

@@ -6,6 +6,7 @@ import ctypes
 import json
 import operator
 import os
+import threading
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NoReturn
@@ -31,6 +32,9 @@ ctypes.pythonapi.Py_IncRef(ctypes.py_object(lib))
 
 __version__: str = ffi.string(lib.ferrocast_version()).decode()
 
+# `by` is what a Python function raised inside the call that this thread is making.
+interrupted = threading.local()
+
 
 def call(function: Function, *arguments: Any) -> None:
     """Call a function that can fail, and raise its error."""
@@ -38,7 +42,7 @@ def call(function: Function, *arguments: Any) -> None:
     if error:
         code, message = lib.ferrocast_error_code(error), ffi.string(lib.ferrocast_error_message(error)).decode()
         lib.ferrocast_error_free(error)
-        raise BY_CODE.get(code, FerrocastError)(message)
+        raise vars(interrupted).pop("by", None) or BY_CODE.get(code, FerrocastError)(message)
 
 
 def get_text(function: Function, *arguments: Any) -> str:

@@ -13,6 +13,7 @@ from ._corpus import Corpus
 from ._dataset import STYLE, Dataset, opened
 from ._errors import ArgumentError, CancelledError, ConfigError, FerrocastError, FerrocastWarning, warn
 from ._frames import Data, Style, read
+from ._group import Group, Member
 from ._library import Handle, Path, c_count, c_path, call, ffi, get_object, get_text, get_warnings, lib
 from ._model import Model, Training
 from ._options import SECTIONS
@@ -95,6 +96,7 @@ class Trainer(Generic[F]):
         validation: Data | None = None,
         warm_start: bool = False,
         resume: bool | Path = False,
+        group: Group | None = None,
     ) -> None:
         self._forecaster, self._options = forecaster, forecaster.get_params()
         config, start = forecaster._config(), forecaster._fitted()[0] if warm_start else None
@@ -102,6 +104,8 @@ class Trainer(Generic[F]):
         if validation is not None and decode(config).get("validation", "auto") == "auto":
             config = merge(config, encode({"validation": 0}))
         self._table, dataset, self._style, config = prepare(data, config, start)
+        self._member = None if group is None else Member(group)
+        dataset = self._member.join(dataset) if self._member else dataset
 
         if resume:
             path = decode(config)["checkpoint"] if resume is True else resume
@@ -116,6 +120,7 @@ class Trainer(Generic[F]):
             call(lib.ferrocast_trainer_set_validation, self._handle.pointer, read(validation, config).table.pointer)
         self._token = Handle("cancel_token", lib.ferrocast_cancel_token_new)
         call(lib.ferrocast_trainer_set_cancel_token, self._handle.pointer, self._token.pointer)
+        self._has_failed = False
         self._told: list[FerrocastWarning] = []
         self._warn()
 
@@ -134,10 +139,12 @@ class Trainer(Generic[F]):
         progress = self.progress
         goal = None if steps is None else progress.step + c_count("steps", steps)
         deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+        # Ranks would disagree about their clocks, so the library alone ends a group's time.
+        is_one_slice = self._member is not None and deadline != math.inf
         while progress.step != goal:
-            left = max(1.0, min(SLICE_MS, 1000 * (deadline - time.monotonic())))
+            left = max(1.0, min(2**62 if is_one_slice else SLICE_MS, 1000 * (deadline - time.monotonic())))
             progress = self._advance(0 if goal is None else goal - progress.step, int(left))
-            if progress.done or time.monotonic() >= deadline:
+            if progress.done or is_one_slice or time.monotonic() >= deadline:
                 break
         self._warn()
         return progress
@@ -150,6 +157,8 @@ class Trainer(Generic[F]):
         try:
             end = drive(self._advance, functions, progress, start.step, epoch)
         except BaseException:
+            if not self._has_failed:
+                self._stop_group()
             with suppress(FerrocastError):
                 if self.progress.step:
                     self._hand_to(self._forecaster)
@@ -157,6 +166,8 @@ class Trainer(Generic[F]):
         self._hand_to(self._forecaster)
         if end.done:
             self._forecaster.trainer = None
+        else:
+            self._stop_group()
         self._warn()
         return self._forecaster
 
@@ -187,11 +198,21 @@ class Trainer(Generic[F]):
         self._token.release()
 
     def _advance(self, steps: int, milliseconds: int = SLICE_MS) -> Progress:
+        self._has_failed = False
         try:
             return get_progress(lib.ferrocast_trainer_advance, self._handle.pointer, steps, milliseconds)
-        except CancelledError:
-            call(lib.ferrocast_cancel_token_reset, self._token.pointer)
+        except FerrocastError as error:
+            self._has_failed = True
+            if isinstance(error, CancelledError):
+                call(lib.ferrocast_cancel_token_reset, self._token.pointer)
             raise
+
+    def _stop_group(self) -> None:
+        """Tell the other ranks of a stop that the library knows nothing of, since they would go on waiting."""
+        if self._member:
+            with suppress(FerrocastError):
+                self.cancel()
+                self._advance(1)
 
     def _hand_to(self, forecaster: Forecaster) -> None:
         model = Model(lib.ferrocast_trainer_model, self._handle.pointer)
