@@ -66,4 +66,5 @@ clean:
 	rm -rf build
 	$(CARGO) clean
 
-include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk) benches/rules.mk tests/parity/rules.mk tests/cuda/rules.mk
+include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk) benches/rules.mk
+include tests/parity/rules.mk tests/cuda/rules.mk tests/mpi/rules.mk tests/ray/rules.mk
