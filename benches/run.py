@@ -26,6 +26,7 @@ from suites import (
     loading,
     long_series,
     on_disk,
+    ranks,
     samples,
     training,
 )
@@ -69,6 +70,8 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[report.Row]]] = {
     "fleet-m3": fleets.m3,
     "fleet-growth": fleets.growth,
     "fleet-defaults": fleets.defaults,
+    "mpi": ranks.mpi,
+    "ray": ranks.ray,
 }
 # These run only when they are named.
 ON_REQUEST = {"gpu": gpu.gpu}
