@@ -10,7 +10,7 @@ use super::{Model, components, explanation};
 use crate::config::{Config, DataConfig};
 use crate::dataset::{Dataset, Series};
 use crate::error::{Error, Result, Warning, listing};
-use crate::loader::{Coding, Encoding, Identity};
+use crate::loader::{Coding, Encoding, Identity, Recoding};
 use crate::models::{Blueprint, Geometry};
 use crate::table::Table;
 use crate::train::fleet::{Status, with_reasons};
@@ -270,7 +270,7 @@ fn unseen_categories(dataset: &Dataset, encoding: &Encoding) -> impl Iterator<It
         let unseen = listing(
             labels
                 .iter()
-                .zip(Encoding::recode(levels, labels))
+                .zip(Recoding::of_labels(levels, labels.iter()))
                 .filter(|(_, code)| code.is_nan())
                 .map(|(label, _)| label),
         );

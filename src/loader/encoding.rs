@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::spellings::Spellings;
-use super::{Scale, pooled};
+use super::{Recoding, Scale, pooled};
 use crate::config::{ModelConfig, Normalization, Sharing};
 use crate::dataset::{Dataset, Role, Schema, Series};
 use crate::error::{Error, Result};
@@ -175,14 +175,8 @@ impl Encoding {
                     continue;
                 }
             };
-            let labels = dataset.categories(index);
-            let mut new = vec![false; labels.len()];
-            for &code in dataset.all_series().flat_map(values).filter(|code| !code.is_nan()) {
-                new[code as usize] = true;
-            }
-            new.iter_mut().zip(Self::recode(levels, labels)).for_each(|(new, code)| *new &= code.is_nan());
-            let new: Vec<String> =
-                labels.iter().zip(new).filter(|(_, new)| *new).map(|(label, _)| label.clone()).collect();
+            let new = Recoding::new(levels, dataset, index).unseen(dataset.all_series().flat_map(values));
+            let new: Vec<String> = new.into_iter().cloned().collect();
             levels.extend(dataset.gather(new)?.into_iter().flatten().collect::<BTreeSet<_>>());
             codes = codes.max(levels.len());
         }
@@ -256,17 +250,5 @@ impl Encoding {
     /// Whether a series is new to a model that tells series apart.
     pub(crate) fn is_unseen(&self, identity: &Identity) -> bool {
         identity.code.is_none() && !self.series.is_empty()
-    }
-
-    /// The model's code for each of a dataset's categories, NaN for those it has not seen.
-    pub(crate) fn recode(levels: &[String], labels: &[String]) -> Vec<f32> {
-        let known: foldhash::HashMap<&String, usize> = levels.iter().zip(0..).collect();
-        let mut codes: Vec<f32> =
-            labels.iter().map(|label| known.get(label).map_or(f32::NAN, |&code| code as f32)).collect();
-        let spellings = LazyCell::new(|| Spellings::of(levels.iter().zip(0u32..)));
-        for (code, label) in codes.iter_mut().zip(labels).filter(|(code, _)| code.is_nan()) {
-            *code = spellings.find(label).map_or(f32::NAN, |code| code as f32);
-        }
-        codes
     }
 }

@@ -21,6 +21,7 @@ mod pooled;
 mod position;
 mod prefetch;
 mod recipe;
+mod recoding;
 mod sampler;
 mod samples;
 mod scale;
@@ -44,6 +45,7 @@ pub(crate) use frame::{Column, EventsId, FeatureTable, Frame, Span, TableId, cop
 pub(crate) use host::HostArray;
 pub(crate) use layout::{Layout, Reach};
 pub(crate) use recipe::{Recipe, Rows, Source};
+pub(crate) use recoding::Recoding;
 pub(crate) use sampler::{Sampler, Stratum};
 pub(crate) use samples::Samples;
 pub(crate) use scale::Scale;

@@ -6,7 +6,9 @@ use std::ops::Range;
 use super::encoding::observed_rows;
 use super::layout::Extent;
 use super::seasons::{Phases, Season};
-use super::{Axis, Coding, Column, Encoding, EventTable, EventsId, Frame, Identity, Layout, Reach, TableId, Timetable};
+use super::{
+    Axis, Coding, Column, Encoding, EventTable, EventsId, Frame, Identity, Layout, Reach, Recoding, TableId, Timetable,
+};
 use crate::calendar::Calendar;
 use crate::config::TimeFeature;
 use crate::dataset::{Dataset, Role};
@@ -224,8 +226,8 @@ impl Rows<'_> {
                     move |value| scale.apply(kind, value)
                 }),
                 Coding::Levels(levels) => {
-                    let codes = Encoding::recode(levels, dataset.categories(*index));
-                    self.covariate(*index, |_| |code: f64| if code.is_nan() { f32::NAN } else { codes[code as usize] })
+                    let codes = Recoding::new(levels, dataset, *index);
+                    self.covariate(*index, |_| |value: f64| codes.code(value))
                 }
             },
             Source::LogWidth { relative } => {

@@ -15,7 +15,7 @@ use crate::forecast::engine::{Outputs, SingleEngine};
 use crate::forecast::points::{Points, Request};
 use crate::forecast::predictor::{Note, Outlook};
 use crate::graph::Graph;
-use crate::loader::{Encoding, Identity};
+use crate::loader::{Encoding, Identity, Recoding};
 use crate::memory;
 use crate::models::Blueprint;
 use crate::threads::Threads;
@@ -249,10 +249,10 @@ fn meets_new_category(encoding: &Encoding, Points { dataset, requests, horizon }
     let mut categorical =
         encoding.covariates.iter().enumerate().filter_map(|(at, coding)| Some((at, coding.levels()?)));
     categorical.any(|(index, levels)| {
-        let (codes, origins) = (Encoding::recode(levels, dataset.categories(index)), &requests[0].origins);
+        let (codes, origins) = (Recoding::new(levels, dataset, index), &requests[0].origins);
         let values = dataset.series(0).covariate(index);
         let first = if values.len() == 1 { 0 } else { origins.start.saturating_sub(lags) };
         let mut read = values.iter().take(origins.end - 1 + horizon).skip(first);
-        read.any(|&value| !value.is_nan() && codes[value as usize].is_nan())
+        read.any(|&value| !value.is_nan() && codes.code(value).is_nan())
     })
 }

@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use super::member::{Form, Member};
 use super::{Fault, Outcome};
-use crate::config::Config;
+use crate::config::{Config, ModelKind};
 use crate::dataset::Dataset;
 use crate::error::{Result, Warning};
 use crate::models::Blueprint;
@@ -20,6 +20,9 @@ use crate::train::{Budget, Fit, Start};
 
 /// How long a fit of its own runs between two looks at the host's clock and cancel token.
 const SLICE_MS: u64 = 2;
+
+/// On plain noise, an 80% interval that is trained on this many values covers about 63%.
+const QUANTILE_VALUES: usize = 100;
 
 /// What the workers read.
 pub(super) struct Job {
@@ -120,7 +123,10 @@ impl Kept {
         let fault = match dataset.series(0).history().is_empty() {
             true => Fault::empty(),
             false => match self.fit(job, &dataset, earlier.as_deref()).await {
-                Ok((member, warnings)) => return Ok(Finished { series, outcome: Ok(Arc::new(member)), warnings }),
+                Ok((member, mut warnings)) => {
+                    warnings.extend(job.narrow_quantiles(&dataset));
+                    return Ok(Finished { series, outcome: Ok(Arc::new(member)), warnings });
+                }
                 Err(error) => Fault::of(error)?,
             },
         };
@@ -130,6 +136,7 @@ impl Kept {
 
     async fn fit(&mut self, job: &Job, dataset: &Dataset, earlier: Option<&Member>) -> Result<(Member, Vec<Warning>)> {
         dataset.series(0).check_times()?;
+        let earlier = earlier.filter(|member| !job.has_outgrown(member, dataset));
         if earlier.is_none()
             && LoneSolver::may_suit(&job.config)
             && let Some(it) = self.solver.fit(dataset, &job.config).await?
@@ -148,6 +155,20 @@ impl Kept {
 }
 
 impl Job {
+    /// An additive model keeps the seasons and changepoints of its first fit, and a new series starts too short for any.
+    fn has_outgrown(&self, member: &Member, dataset: &Dataset) -> bool {
+        let series = dataset.series(0);
+        self.config.model.kind == ModelKind::Additive
+            && series.history().len() >= 2 * member.blueprint(&self.common, &series.id()).encoding.longest
+    }
+
+    fn narrow_quantiles(&self, dataset: &Dataset) -> Option<Warning> {
+        let (series, trained) = (dataset.series(0), self.common.trained_quantiles());
+        let is_thin = !trained.is_empty() && series.target().len() - series.missing() < QUANTILE_VALUES;
+        let message = || format!("quantiles that are trained on fewer than {QUANTILE_VALUES} values are too narrow");
+        is_thin.then(|| Warning::new("narrow_quantiles", message()))
+    }
+
     /// The fit of the one series of `dataset`.
     pub(super) fn start(&self, dataset: &Dataset, earlier: Option<&Member>) -> Result<Fit> {
         let Some(member) = earlier else { return Fit::new(dataset, &self.config) };

@@ -82,3 +82,20 @@ fn a_general_model_is_fine_tuned_for_each_series() {
     });
     assert_eq!(of_store(fleet.table(), "forecast", "e"), values(&alone, "forecast"));
 }
+
+#[test]
+fn a_warm_start_gives_a_series_that_has_outgrown_its_model_a_new_one() {
+    let (values, config) = (crate::sales(120), fleet_config(&json!({"model": {"horizon": 7, "quantiles": [0.9]}})));
+    let dataset = |len: usize| Dataset::new(&crate::panel(&[("a", &values[..len])]), &config).unwrap();
+    let done = |mut trainer: Trainer| {
+        trainer.advance(0, 0).unwrap();
+        (trainer.model().unwrap(), trainer.warnings().iter().any(|warning| warning.code == "narrow_quantiles"))
+    };
+    let (young, warned) = done(Trainer::new(&dataset(8), &config).unwrap());
+    let (warm, still_warned) = done(Trainer::warm(&dataset(120), &config, &young).unwrap());
+    assert!(warned && !still_warned);
+    let forecast = |model: ferrocast::Model| {
+        crate::floats(model.predict(&crate::panel(&[("a", &values)]), None).unwrap().table(), "forecast")
+    };
+    assert_eq!(forecast(warm), forecast(done(Trainer::new(&dataset(120), &config).unwrap()).0));
+}

@@ -17,7 +17,7 @@ fn bad_series_get_a_status_and_leave_the_others_alone() {
     trainer.advance(0, 0).unwrap();
     assert_eq!(texts(&trainer.status(), "status")[4..], ["ok", "constant", "empty", "short"]);
     assert!(texts(&trainer.status(), "reason")[7].contains("the series has 2"));
-    assert_eq!(codes(trainer.warnings()), ["missing_values", "empty_series", "short_series"]);
+    assert_eq!(codes(trainer.warnings()), ["missing_values", "empty_series", "short_series", "narrow_quantiles"]);
 
     let fleet = Model::from_bytes(&trainer.model().unwrap().to_bytes().unwrap()).unwrap();
     assert_eq!(fleet.describe()["fleet"], json!({"ok": 5, "constant": 1, "short": 1, "empty": 1}));
