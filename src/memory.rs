@@ -28,16 +28,16 @@ pub(crate) fn zeroed(len: usize, what: &str) -> Result<Vec<f32>> {
 }
 
 /// Asks Linux for huge pages wherever whole ones fit within `values`. The rows of a wide matrix
-/// otherwise lie on a page each, more than the CPU can remember.
-pub(crate) fn prefer_huge_pages(values: &mut [f32]) {
-    const HUGE_PAGE: usize = (2 << 20) / size_of::<f32>();
-    let skipped = values.as_ptr().align_offset(HUGE_PAGE * size_of::<f32>());
-    let pages = values.get_mut(skipped..).unwrap_or_default().as_chunks_mut::<HUGE_PAGE>().0;
-    if !pages.is_empty() {
+/// otherwise lie on a page each, more than the CPU can remember, and a long vector takes a fault for each.
+pub(crate) fn prefer_huge_pages<T>(values: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = values.as_ptr().cast::<u8>().align_offset(HUGE_PAGE);
+    let pages = size_of_val(values).saturating_sub(skipped) / HUGE_PAGE;
+    if pages > 0 {
         #[cfg(target_os = "linux")]
         // SAFETY: the pages are ours, and the advice changes no value. A refusal does no harm.
         unsafe {
-            libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages), libc::MADV_HUGEPAGE);
+            libc::madvise(values.as_mut_ptr().byte_add(skipped).cast(), pages * HUGE_PAGE, libc::MADV_HUGEPAGE);
         }
     }
 }

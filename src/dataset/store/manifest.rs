@@ -161,18 +161,19 @@ impl Manifest {
         if !(are_distinct && is_complete && Config { data: data.clone(), ..Config::default() }.check().is_ok()) {
             return Some("its columns or settings are not possible ones");
         }
-        let (mut free, mut steps) = (*cells, 0);
+        let (mut free, mut steps, mut rows) = (*cells, 0, 0);
         let fits = |(span, digests): (&Span, &[Digest])| {
             let extent = span.room.saturating_mul(planes);
             let has_room = extent <= free && span.offset <= cells - extent;
             (free, steps) = (free.saturating_sub(extent), span.len.saturating_add(steps));
+            rows = span.rows.saturating_add(rows);
             has_room
+                && rows <= usize::MAX / 2
                 && (1..=span.room).contains(&span.len)
                 && span.start.unsigned_abs() <= 1 << 62
                 && digests.iter().all(|digest| digest.missing as usize <= span.len)
         };
-        let rows = self.spans.iter().try_fold(0i64, |rows, span| rows.checked_add_unsigned(span.rows as u64));
-        if !self.spans.iter().zip(self.digests.chunks(planes)).all(fits) || rows.is_none() || self.header.gaps > steps {
+        if !self.spans.iter().zip(self.digests.chunks(planes)).all(fits) || self.header.gaps > steps {
             return Some("a series does not fit its place");
         }
         let is_coded =
@@ -190,9 +191,8 @@ impl Manifest {
     fn time(&self) -> Option<TimeFormat> {
         let Header { schema, time_type, .. } = &self.header;
         let time = TimeFormat::of(time_type.column(&schema.time, Vec::new(), None)?).ok()?;
-        let first = self.spans.iter().map(|span| span.start).min()?;
-        let last = self.spans.iter().map(|span| span.end() - 1).max()?;
-        time.can_tell(&schema.calendar, [first, last]).then_some(time)
+        let widen = |[first, last]: [i64; 2], span: &Span| [first.min(span.start), last.max(span.end() - 1)];
+        time.can_tell(&schema.calendar, self.spans.iter().fold([i64::MAX, i64::MIN], widen)).then_some(time)
     }
 
     /// The dataset that it makes with `file`, its file of values.

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Seek};
 
+use arrow_array::RecordBatchReader;
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::ArrowError;
 
@@ -16,28 +17,17 @@ use crate::table::{Contents, Format};
 pub(in crate::table) fn read_ipc_file(mut source: impl Read + Seek, sink: Option<&mut Sink>) -> Result<Contents> {
     guarded("Arrow", || {
         check_file(&mut source).map_err(read_error)?;
-        let batches = FileReader::try_new_buffered(source, None).map_err(failed)?;
-        import_in_chunks(
-            &batches.schema(),
-            batches,
-            failed,
-            |columns| Contents::from_source(columns, Format::Arrow),
-            sink,
-        )
+        import(FileReader::try_new_buffered(source, None).map_err(failed)?, sink)
     })
 }
 
 pub(in crate::table) fn read_ipc_stream(source: impl Read, sink: Option<&mut Sink>) -> Result<Contents> {
-    guarded("Arrow", || {
-        let batches = StreamReader::try_new(CheckedStream::new(source), None).map_err(failed)?;
-        import_in_chunks(
-            &batches.schema(),
-            batches,
-            failed,
-            |columns| Contents::from_source(columns, Format::Arrow),
-            sink,
-        )
-    })
+    guarded("Arrow", || import(StreamReader::try_new(CheckedStream::new(source), None).map_err(failed)?, sink))
+}
+
+fn import(batches: impl RecordBatchReader, sink: Option<&mut Sink>) -> Result<Contents> {
+    let contents = |columns| Contents::from_source(columns, Format::Arrow);
+    import_in_chunks(&batches.schema(), batches, failed, contents, sink)
 }
 
 fn failed(cause: ArrowError) -> Error {
