@@ -20,8 +20,15 @@ const KEPT_SCRIPTS: usize = 4;
 /// A run this long hides the wait at its end, and a fit still answers Ctrl-C at once.
 const RUN_SECONDS: f64 = 0.02;
 
-/// A number of windows, and the update that follows if it is a step.
-type Purpose = (usize, Option<Update>);
+/// What a script does, and on how many windows.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Forward(usize),
+    Step(usize, Update),
+    /// The two halves of a step, between which the ranks of a group sum their gradients.
+    Gradient(usize),
+    Descent(Update),
+}
 
 pub(super) struct CudaPlan {
     /// It is dropped first, which waits for all work on the memory below.
@@ -62,9 +69,9 @@ impl CudaPlan {
         Ok(())
     }
 
-    /// Queues one step, or one part of a forward pass. A capture costs more than a run, so a forward
-    /// pass gets one only when it comes again.
-    fn launch(&mut self, purpose @ (windows, update): Purpose) -> Result<()> {
+    /// Queues one step, half of one, or one part of a forward pass. A capture costs more than a run, so all
+    /// but a whole step get one only when they come again.
+    fn launch(&mut self, purpose: Purpose) -> Result<()> {
         let known = self.scripts.iter().position(|(known, _)| *known == purpose);
         match known {
             Some(number) => self.scripts[number..].rotate_left(1),
@@ -73,19 +80,24 @@ impl CudaPlan {
                     self.queue.stream.finish()?;
                     self.scripts.remove(0);
                 }
-                let tasks = update
-                    .map_or_else(|| self.storage.forward(windows), |update| self.storage.step(windows, update))?;
+                let tasks = match purpose {
+                    Purpose::Forward(windows) => self.storage.forward(windows)?,
+                    Purpose::Step(windows, update) => self.storage.step(windows, Some(update))?,
+                    Purpose::Gradient(windows) => self.storage.step(windows, None)?,
+                    Purpose::Descent(update) => self.storage.descent(update),
+                };
                 // SAFETY: the tasks are on the storage's buffers, and scripts go before any of those is replaced.
                 self.scripts.push((purpose, unsafe { Script::new(&mut self.queue, tasks) }?));
             }
         }
         let last = self.scripts.len() - 1;
         let (script, queue) = (&mut self.scripts[last].1, &self.queue);
-        if known.is_none() && update.is_some() {
+        let is_step = matches!(purpose, Purpose::Step(..));
+        if known.is_none() && is_step {
             script.warm_up(queue)?;
             queue.stream.fill(&self.storage.gradient, 0)?;
         }
-        if known.is_some() || update.is_some() {
+        if known.is_some() || is_step {
             script.capture(queue)?;
         }
         script.run(queue)
@@ -106,7 +118,7 @@ impl CudaPlan {
             let batch;
             (batch, origins) = origins.split_at(step.windows);
             self.storage.stage(&self.queue, batch)?;
-            self.launch((step.windows, Some(Update::new(optimiser))))?;
+            self.launch(Purpose::Step(step.windows, Update::new(optimiser)))?;
         }
         self.storage.run.read_losses(&self.queue, losses)?;
         self.run_len =
@@ -116,10 +128,15 @@ impl CudaPlan {
 
     /// Runs the largest batch's step once more, kernel by kernel, with an update that changes nothing.
     fn time(&self, shares: &mut Shares) -> Result<()> {
-        let steps = self.scripts.iter().filter(|((_, update), _)| update.is_some());
-        let Some((_, script)) = steps.max_by_key(|((windows, _), _)| *windows) else { return Ok(()) };
+        let steps = self.scripts.iter().filter_map(|(purpose, script)| match purpose {
+            Purpose::Step(windows, _) | Purpose::Gradient(windows) => Some((windows, script)),
+            Purpose::Forward(_) | Purpose::Descent(_) => None,
+        });
+        let Some((_, script)) = steps.max_by_key(|(windows, _)| **windows) else { return Ok(()) };
         self.storage.run.halt(&self.queue)?;
-        for (owner, seconds) in script.time(&self.queue)? {
+        let times = script.time(&self.queue);
+        self.queue.stream.fill(&self.storage.gradient, 0)?;
+        for (owner, seconds) in times? {
             match owner {
                 Owner::Instruction(number) => shares.instructions[number] += seconds,
                 Owner::Optimiser | Owner::Plan => shares.optimiser += seconds,
@@ -166,6 +183,23 @@ impl Plan for CudaPlan {
         Ok(steps.len())
     }
 
+    fn gradient(&mut self, origins: &[u32], noise: u64, gradient: &mut [f32]) -> Result<f32> {
+        self.admit(origins, origins.len(), origins.len())?;
+        self.storage.run.send_batch(&self.queue, noise, origins)?;
+        self.storage.stage(&self.queue, origins)?;
+        self.launch(Purpose::Gradient(origins.len()))?;
+        let mut loss = [0.0];
+        self.storage.run.read_losses(&self.queue, &mut loss)?;
+        self.queue.stream.download(&self.storage.gradient, 0, gradient)?;
+        self.queue.stream.fill(&self.storage.gradient, 0).map(|()| loss[0])
+    }
+
+    fn descend(&mut self, optimiser: &Optimiser, step: &Step, gradient: &[f32]) -> Result<()> {
+        self.storage.run.send_update(&self.queue, optimiser, step)?;
+        self.queue.stream.upload(gradient, &self.storage.gradient, 0)?;
+        self.launch(Purpose::Descent(Update::new(optimiser)))
+    }
+
     fn run_len(&self) -> Option<usize> {
         Some(self.run_len)
     }
@@ -180,7 +214,7 @@ impl Plan for CudaPlan {
         for (number, batch) in origins.chunks(part).enumerate() {
             self.queue.stream.upload(batch, &self.storage.run.origins, 0)?;
             self.storage.stage(&self.queue, batch)?;
-            self.launch((batch.len(), None))?;
+            self.launch(Purpose::Forward(batch.len()))?;
             let (stream, Storage { arena, layout, .. }) = (&self.queue.stream, &self.storage);
             stream.download(arena, layout.arena_len, &mut out[number * part * width..][..batch.len() * width])?;
             if let Some(Place::Arena(offset)) = layout.program.loss.map(|loss| loss.place) {

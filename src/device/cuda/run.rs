@@ -110,6 +110,19 @@ impl Run {
         queue.stream.fill(&self.state, 0)
     }
 
+    /// Sends a run of one batch, whose gradient goes to the host. Of its constants only the noise is read.
+    pub(super) fn send_batch(&self, queue: &Queue, noise: u64, origins: &[u32]) -> Result<()> {
+        queue.stream.upload(&[noise, 0], &self.steps, 0)?;
+        queue.stream.upload(origins, &self.queued, 0)?;
+        queue.stream.fill(&self.state, 0)
+    }
+
+    /// Makes `step` the one in hand, for an update with no batch.
+    pub(super) fn send_update(&self, queue: &Queue, optimiser: &Optimiser, step: &Step) -> Result<()> {
+        queue.stream.fill(&self.state, 0)?;
+        queue.stream.upload(&constants(optimiser, step, 0), &self.state, 0)
+    }
+
     /// Until the next run is sent, updates change nothing.
     pub(super) fn halt(&self, queue: &Queue) -> Result<()> {
         queue.stream.fill(&self.state, 1)

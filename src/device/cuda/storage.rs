@@ -185,8 +185,8 @@ impl Storage {
         Ok(())
     }
 
-    /// One step of a run.
-    pub(super) fn step(&self, windows: usize, update: Update) -> Result<Vec<Task>> {
+    /// One step of a run. With no update, it leaves the gradient for the host to read and clear.
+    pub(super) fn step(&self, windows: usize, update: Option<Update>) -> Result<Vec<Task>> {
         let (Layout { program, part, .. }, mut tasks) = (&self.layout, Tasks::new());
         self.run.begin_step(&mut tasks, windows);
         self.section(&mut tasks, Section::Before, 0..0, windows)?;
@@ -195,13 +195,24 @@ impl Storage {
             program.loss.iter().for_each(|loss| self.run.add_loss(&mut tasks, self.view(loss, 0)));
         }
         self.section(&mut tasks, Section::After, 0..0, windows)?;
+        update.into_iter().for_each(|update| self.update(&mut tasks, update));
+        Ok(tasks.list)
+    }
+
+    /// The end of a step alone, from whatever the gradient holds.
+    pub(super) fn descent(&self, update: Update) -> Vec<Task> {
+        let mut tasks = Tasks::new();
+        self.update(&mut tasks, update);
+        tasks.list
+    }
+
+    fn update(&self, tasks: &mut Tasks, update: Update) {
         if self.layout.trains {
             let [weights, first, second] = self.state.each_ref().map(View::of);
             let paces = (self.paces.len() > 0).then(|| View::of(&self.paces));
             let trained = Trained { weights, gradient: View::of(&self.gradient), moments: [first, second], paces };
-            self.run.update(&mut tasks, update, &trained, &program.penalties);
+            self.run.update(tasks, update, &trained, &self.layout.program.penalties);
         }
-        Ok(tasks.list)
     }
 
     /// The results of one part, and its own mean loss.

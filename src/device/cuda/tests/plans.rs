@@ -101,6 +101,32 @@ fn every_optimiser_follows_the_cpu() {
 
 #[test]
 #[ignore = "make test-stand-in runs it"]
+fn a_step_in_two_halves_has_the_bits_of_a_whole_one() {
+    let ((trial, program), limits) = (network(), Way::Small.limits());
+    let sgd = Optimiser { rule: Rule::Sgd, weight_decay: 0.1, clip_norm: None };
+    for (optimiser, limits) in [(ADAM, limits), (sgd, Limits { frame_bytes: 0, ..limits })] {
+        // The last is a rank that has none of any batch.
+        let [mut whole, mut halves, mut idle] = [(); 3].map(|()| plan(&trial, &program, BATCH, limits, Precision::F32));
+        let losses = train(&mut whole, &optimiser, &steps(), &trial.origins, 4);
+        let (mut origins, mut gradient) = (&trial.origins[..], trial.weights.clone());
+        for (step, loss) in steps().iter().zip(losses) {
+            assert_eq!(
+                halves.gradient(origins.split_off(..step.windows).unwrap(), step.noise, &mut gradient),
+                Ok(loss)
+            );
+            halves.descend(&optimiser, step, &gradient).unwrap();
+            idle.descend(&optimiser, step, &gradient).unwrap();
+            if step.number == 2 {
+                assert!(halves.shares().instructions.iter().any(|&share| share != 1.0));
+            }
+        }
+        assert_eq!(states(&halves, &trial), states(&whole, &trial));
+        assert_eq!(states(&idle, &trial), states(&whole, &trial));
+    }
+}
+
+#[test]
+#[ignore = "make test-stand-in runs it"]
 fn neither_streaming_nor_reuse_nor_the_length_of_a_run_changes_a_bit() {
     let ((trial, program), limits) = (network(), Way::Small.limits());
     let ways = [
