@@ -67,4 +67,4 @@ clean:
 	$(CARGO) clean
 
 include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk) benches/rules.mk
-include tests/parity/rules.mk tests/cuda/rules.mk tests/mpi/rules.mk tests/ray/rules.mk
+include tests/parity/rules.mk tests/cuda/rules.mk tests/mpi/rules.mk tests/ray/rules.mk fuzz/rules.mk
