@@ -11,6 +11,8 @@ use crate::table::{Column, Style, Table, Values};
 const INTEGER_TIMES: [&str; 10] =
     ["time", "date", "timestamp", "time_idx", "t", "step", "period", "year", "week", "day"];
 
+pub(super) const USUAL_KEY: &str = "unique_id";
+
 /// The key column that output gains when there are several targets.
 pub(super) const TARGET_KEY: &str = "target";
 
@@ -247,7 +249,7 @@ impl<'a> Cast<'a> {
         let may_be_key = |column: &&Column| {
             self.taken.iter().all(|&(taken, setting)| !same(taken, column) || setting == "data.static")
         };
-        let mut named = ["unique_id", "ID"].into_iter().filter_map(|name| self.table.column(name));
+        let mut named = [USUAL_KEY, "ID"].into_iter().filter_map(|name| self.table.column(name));
         let Some(column) = named.find(may_be_key) else { return Ok(Vec::new()) };
         self.taken.push((column, "data.series"));
         if column.name().trim().eq_ignore_ascii_case("id") && self.table.rows() > 1 {

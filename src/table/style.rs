@@ -19,9 +19,11 @@ pub(crate) struct Style {
 impl Style {
     /// That of a CSV file.
     pub(super) fn of(separator: u8, habit: Habit, date_order: Option<DateOrder>) -> Self {
-        // Between commas, no number is left open.
+        // Between commas, a point is taken for granted.
         let decimal = match habit {
-            Habit::Proven(mark) if separator != b',' => Some((char::from(separator), mark.char())),
+            Habit::Proven(mark) if separator != b',' || mark == Mark::Comma => {
+                Some((char::from(separator), mark.char()))
+            }
             _ => None,
         };
         Self { date_order, decimal }

@@ -9,9 +9,9 @@ use crate::dataset::distinct::distinct;
 use crate::dataset::grid::{Extent, Grid};
 use crate::dataset::plane::Plane;
 use crate::dataset::rows::Rows;
-use crate::dataset::schema::{Roles, Schema};
+use crate::dataset::schema::{Roles, Schema, USUAL_KEY};
 use crate::dataset::{Contents, census, timeline};
-use crate::error::{Result, Warning};
+use crate::error::{Error, Result, Warning};
 use crate::table::{Column, Spool, Table};
 use crate::threads::Threads;
 
@@ -30,12 +30,18 @@ pub(super) struct Arrival<'a> {
 pub(super) fn assemble(
     spool: Spool,
     config: &DataConfig,
-    earlier: Option<&Schema>,
+    earlier: Option<&Contents>,
 ) -> Result<(Table, Schema, Vec<Warning>)> {
     let (assembly, mut noticed) = (spool.close()?, Vec::new());
     let sample = assembly.sample().clone();
     let roles = match earlier {
-        Some(schema) => Roles::find_weighted(&sample, schema)?,
+        Some(old) if old.config.series.is_none() && old.keys.is_empty() && sample.column(USUAL_KEY).is_some() => {
+            return Err(Error::data(format!(
+                "the new rows have a column `{USUAL_KEY}`, but the dataset is one series without a key; leave the \
+                 column out, or prepare the dataset again with it"
+            )));
+        }
+        Some(old) => Roles::find_weighted(&sample, &old.schema)?,
         None => Roles::choose(&sample, config, &mut noticed)?,
     };
     let covariates = |categorical: bool| {

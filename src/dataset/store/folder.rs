@@ -143,6 +143,11 @@ impl Folder {
         let number = generation.unwrap_or_else(|| latest().wrapping_add(1));
         let path = values(&self.path, number);
         let file = OpenOptions::new().read(true).write(true).create_new(generation.is_none()).open(&path);
+        // A private dataset stays private, and a shared one shared.
+        let file = file.and_then(|file| match fs::metadata(self.path.join(MANIFEST)) {
+            Ok(old) if generation.is_none() => file.set_permissions(old.permissions()).map(|()| file),
+            _ => Ok(file),
+        });
         Ok((number, file.map_err(|cause| Error::io("write", &path, &cause))?))
     }
 
@@ -175,9 +180,12 @@ impl Folder {
 
     /// Removes what a writer that failed or was killed has left.
     fn tidy(&mut self) {
+        let is_absent = || {
+            fs::symlink_metadata(self.path.join(MANIFEST)).is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound)
+        };
         match open(&self.path) {
             Ok(contents) => self.sweep(contents.stored.as_ref()),
-            Err(error) if error.kind() == ErrorKind::NotFound => self.sweep(None),
+            Err(_) if is_absent() => self.sweep(None),
             // There is no telling which values that manifest needs.
             Err(_) => drop(fs::remove_file(self.path.join(DRAFT))),
         }

@@ -61,7 +61,20 @@ pub(super) fn keys(old: Option<&Contents>, arrival: &Arrival) -> Result<(Keys, V
     let order: Vec<usize> = arrival.pairs.iter().flat_map(|pair| pair.old().or_else(|| next.next())).collect();
     let merged = |(old, new): (&Column, &Column)| Column::concat(&[old.clone(), new.take(&added)?])?.take(&order);
     let columns: Vec<Column> = old.key_columns.iter().zip(&new.key_columns).map(merged).collect::<Result<_>>()?;
-    Ok((Keys::new(&columns.iter().collect::<Vec<_>>())?, columns))
+    let keys = Keys::new(&columns.iter().collect::<Vec<_>>())?;
+    // Series were paired by their labels. A common type that spells them otherwise would split or rename some.
+    for (key, pair) in arrival.pairs.iter().enumerate() {
+        let (side, at) = pair.old().map_or((&new.keys, pair.arrived().unwrap_or(0)), |at| (&old.keys, at));
+        if keys.compare(key, side, at).is_ne() {
+            return Err(Error::data(format!(
+                "the new rows' keys are of another type or spelling than the dataset's, so that `{}` would become \
+                 `{}`; give them as the dataset has them, or prepare it again from all the rows",
+                side.label(at),
+                keys.label(key)
+            )));
+        }
+    }
+    Ok((keys, columns))
 }
 
 /// What the manifest is to have of each covariate, and the code there for each of the arrival's codes.

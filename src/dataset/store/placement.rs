@@ -52,7 +52,8 @@ impl Placement {
             chosen.map(|(span, _)| span.room * planes).sum()
         };
         let (used, before) = (extents(false), old.map_or(0, |(_, stored)| stored.cells.len()));
-        let is_new_file = old.is_none() || before + extents(true) > used + used / 2;
+        let is_new_file =
+            old.is_none_or(|(_, stored)| has_other_names(&stored.file)) || before + extents(true) > used + used / 2;
         let first_cell = if is_new_file { 0 } else { before };
         let mut cells = first_cell;
         for (span, kept) in spans.iter_mut().zip(&mut kept).filter(|(_, kept)| is_new_file || **kept == 0) {
@@ -61,4 +62,16 @@ impl Placement {
         }
         Ok(Self { spans, kept, first_cell, cells, is_new_file })
     }
+}
+
+/// A copy of the folder that was made of hard links has its own plans for the spare room.
+#[cfg(unix)]
+fn has_other_names(file: &std::fs::File) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    file.metadata().is_ok_and(|file| file.nlink() > 1)
+}
+
+#[cfg(not(unix))]
+fn has_other_names(_: &std::fs::File) -> bool {
+    false
 }

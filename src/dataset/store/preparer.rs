@@ -109,7 +109,7 @@ impl Preparer {
         }
         report("sorting", 0, 0);
         let (scratch, old) = (spool.scratch.clone(), old.as_ref().map(|old| &*old.contents));
-        let (table, schema, warnings) = assemble(spool, &config.data, old.map(|old| &old.schema))?;
+        let (table, schema, warnings) = assemble(spool, &config.data, old)?;
         let roles = Roles::find_weighted(&table, &schema)?;
         let arrival = match old {
             None => Arrival::first(&table, &roles, &config, warnings)?,

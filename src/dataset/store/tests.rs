@@ -586,3 +586,55 @@ fn a_newer_version_is_refused_as_such() {
     assert_fails(Dataset::open(folder.path()), ErrorKind::Format, &["version 2, from a newer ferrocast"]);
     assert_fails(Preparer::append(folder.path(), &Config::default()), ErrorKind::Format, &["newer"]);
 }
+
+#[test]
+fn an_append_that_would_rename_or_merge_series_is_refused() {
+    let rows = |keys: Column, first: i64| {
+        let times = Column::integers("ds", vec![first, first + 1, first + 2]);
+        Table::new(vec![keys, times, Column::floats("y", vec![1.0, 2.0, 3.0])]).unwrap()
+    };
+    let folder = tempdir().unwrap();
+    let write = |preparer: Result<Preparer>, table: Table| {
+        let mut preparer = preparer?;
+        preparer.add_table(&table).and_then(|()| preparer.finish())
+    };
+    let hashed = Column::integers("unique_id", vec![(1 << 60) + 1; 3]);
+    write(Preparer::new(folder.path(), &Config::default()), rows(hashed, 0)).unwrap();
+    let floats = rows(Column::floats("unique_id", vec![5.0; 3]), 3);
+    assert_fails(
+        write(Preparer::append(folder.path(), &Config::default()), floats),
+        ErrorKind::Data,
+        &["would become"],
+    );
+    assert_eq!(Dataset::open(folder.path()).unwrap().series(0).id(), "1152921504606846977");
+
+    let (_, lone) = prepare(&["ds,y\n1,1\n2,2\n3,3\n"], json!({})).unwrap();
+    assert_fails(append(&lone, "unique_id,ds,y\nb,4,9\n"), ErrorKind::Data, &["one series without a key"]);
+}
+
+#[test]
+fn quoted_decimal_commas_hold_for_later_files() {
+    let first = "ds,y\n1,\"30,5\"\n2,\"1.234,5\"\n3,7\n";
+    let (_, folder) = prepare(&[first], json!({})).unwrap();
+    assert_fails(append(&folder, "ds,y\n4,1.234\n"), ErrorKind::Data, &["set data.decimal"]);
+    assert_fails(prepare(&[first, "ds,y\n4,1.234\n"], json!({})), ErrorKind::Data, &["set data.decimal"]);
+    let dataset = append(&folder, "ds,y\n4,\"1,234\"\n").unwrap();
+    dataset.verify().unwrap();
+    assert_eq!(dataset.series(0).target(), [30.5, 1234.5, 7.0, 1.234]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_copy_is_left_alone_and_new_values_keep_the_permissions() {
+    use std::os::unix::fs::PermissionsExt;
+    let files = |folder: &TempDir| fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path());
+    let ((_, folder), copy) = (prepare(&["ds,y\n1,1\n2,2\n3,3\n"], json!({})).unwrap(), tempdir().unwrap());
+    for path in files(&folder) {
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+        fs::hard_link(&path, copy.path().join(path.file_name().unwrap())).unwrap();
+    }
+    append(&folder, "ds,y\n4,4\n").unwrap();
+    append(&copy, "ds,y\n4,-4\n").unwrap();
+    assert_same(&Dataset::open(folder.path()).unwrap(), "ds,y\n1,1\n2,2\n3,3\n4,4\n", &json!({}));
+    assert!(files(&folder).all(|path| path.metadata().unwrap().permissions().mode() & 0o777 == 0o600));
+}

@@ -9,10 +9,10 @@ use foldhash::HashMap;
 use super::piece::Piece;
 use super::places::{Places, Spooled};
 use super::{Chunk, Family, Spool};
-use crate::config::DataConfig;
+use crate::config::{Auto, DataConfig};
 use crate::error::{Error, Result, Warning};
 use crate::table::csv::{Settled, settle_text};
-use crate::table::spelling::{DateOrder, Habit};
+use crate::table::spelling::{DateOrder, Habit, Mark};
 use crate::table::{Column, Contents, Format, Style, Table, Values};
 
 /// A spool that takes no more rows.
@@ -33,6 +33,7 @@ pub(crate) struct Assembly {
 /// How the sources of one family are read.
 pub(super) struct Reading {
     pub(super) is_csv: bool,
+    is_comma_separated: bool,
     habit: Habit,
     /// By column.
     pub(super) samples: HashMap<usize, Witness>,
@@ -104,7 +105,12 @@ impl Spool {
                 Witness { raw, settled, rows: sample.rows[..].into(), has_several_zones: sample.has_several_zones() },
             )
         });
-        let reading = Reading { is_csv: family.separator.is_some(), habit: settled.habit, samples: samples.collect() };
+        let reading = Reading {
+            is_csv: family.separator.is_some(),
+            is_comma_separated: family.separator == Some(b','),
+            habit: settled.habit,
+            samples: samples.collect(),
+        };
         Ok((reading, style.unwrap_or_default()))
     }
 }
@@ -171,6 +177,16 @@ impl Assembly {
         let mut tape = self.spooled.scratch.tape()?;
         for (chunk, piece) in self.pieces(column)? {
             let mut piece = self.load(piece)?.renamed(&column.name);
+            // Between commas, a chunk's points were read as decimal marks before other rows could say otherwise.
+            let Reading { is_comma_separated, habit, .. } = self.readings[chunk.family];
+            let has_commas =
+                is_comma_separated && habit == Habit::Proven(Mark::Comma) && self.config.decimal == Auto::Auto;
+            if has_commas && matches!(piece.values, Values::Floats(_)) && piece.first_value().is_some() {
+                let (name, source) = (&column.name, &self.spooled.places.source(chunk.first_row).name);
+                return Err(Error::data(format!(
+                    "column `{name}` has numbers with a point in {source}, but other rows have decimal commas; set data.decimal"
+                )));
+            }
             if matches!(piece.values, Values::Text(_)) {
                 piece = self.beside_sample(column, chunk, vec![piece], |table, column, _| {
                     Ok(column.with_values(Values::Floats(table.numbers(column, &self.config)?)))
