@@ -35,7 +35,11 @@ func everyMethodFails(t *testing.T, value reflect.Value, code fc.Code) {
 			arguments = arguments[:len(arguments)-1]
 		}
 		results := method.Call(arguments)
-		if err, _ := results[len(results)-1].Interface().(error); !errors.Is(err, code) {
+		last := results[len(results)-1].Interface()
+		if parts, ok := last.(func(func(*fc.Forecast, error) bool)); ok {
+			parts(func(_ *fc.Forecast, err error) bool { last = err; return false })
+		}
+		if err, _ := last.(error); !errors.Is(err, code) {
 			t.Errorf("%v.%s gave %v", value.Type(), value.Type().Method(i).Name, err)
 		}
 	}
