@@ -161,6 +161,17 @@ impl Calendar {
         }
     }
 
+    /// Whether observations could run from step `first` to `last`, with room for `earlier` steps before that one.
+    pub(crate) fn can_span(&self, first: i64, last: i64, earlier: usize) -> bool {
+        // Past the year 9999 in nanoseconds, and past any plain integer.
+        const FAR: u128 = 1 << 68;
+        let start = i64::try_from(earlier).ok().and_then(|earlier| last.checked_sub(earlier.max(1)));
+        first <= last
+            && last < i64::MAX
+            && start.is_some()
+            && [first, last].into_iter().all(|step| self.position(step).unsigned_abs() < FAR)
+    }
+
     fn offsets(&self, zone: Option<&Zone>, first_step: i64, last_step: i64) -> Offsets {
         Offsets::new(zone, in_seconds(self.position(first_step)), in_seconds(self.position(last_step)))
     }

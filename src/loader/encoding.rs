@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::spellings::Spellings;
 use super::{Recoding, Scale, pooled};
+use crate::calendar::Calendar;
 use crate::config::{ModelConfig, Normalization, Sharing};
 use crate::dataset::{Dataset, Role, Schema, Series};
 use crate::error::{Error, Result};
@@ -224,6 +225,16 @@ impl Encoding {
     /// The scale that one series has for a numeric covariate, if it is not the shared one.
     pub(crate) fn local_scale(&self, identity: &Identity, covariate: usize) -> Option<Scale> {
         *self.local_scales.get(identity.code? as usize)?.get(covariate)?
+    }
+
+    /// Whether the steps of one from a file are times that data can have.
+    pub(crate) fn lies_on(&self, calendar: &Calendar) -> bool {
+        let ends = self.series.values().map(|identity| (identity.first, identity.last));
+        let panel = self.steps.end.checked_sub(1).map(|last| (self.steps.start, last));
+        panel.is_some_and(|panel| {
+            let mut spans = ends.chain((!self.series.is_empty()).then_some(panel));
+            spans.all(|(first, last)| calendar.can_span(first, last, self.longest))
+        })
     }
 
     /// Whether all series were observed from the same step to the same step.

@@ -40,7 +40,10 @@ impl Particulars {
 
     /// Whether those from a file are possible ones, for a model of `outline` in the fleet of `common`.
     pub(crate) fn are_sound(&self, outline: &Outline, common: &Blueprint) -> bool {
-        let is_span = |it: Identity| it.last < i64::MAX && it.last.checked_sub(it.first).is_some_and(|len| len >= 0);
+        let is_span = |Identity { first, last, .. }| {
+            let len = last.checked_sub(first).and_then(|len| usize::try_from(len).ok());
+            len.is_some_and(|len| common.schema.calendar.can_span(first, last, len + 1))
+        };
         self.identity().map_or(common.is_general(), is_span)
             && levels(&self.covariates).eq(outline.levels.iter().copied())
     }

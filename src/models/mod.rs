@@ -153,6 +153,13 @@ impl Blueprint {
     /// Whether a blueprint from a file holds together.
     pub(crate) fn check(&self) -> Result<()> {
         self.config.check()?;
+        // A warm start would write there.
+        if self.config.train != self.config.train.without_files() {
+            return Err(Error::format("its settings name a file to write"));
+        }
+        if !self.encoding.lies_on(&self.schema.calendar) {
+            return Err(Error::format("its training times are not possible ones"));
+        }
         let Encoding { series, covariates, .. } = &self.encoding;
         let categorical = covariates.iter().map(|coding| matches!(coding, Coding::Levels(_)));
         let sound = series.is_empty() == self.is_general()

@@ -3,7 +3,7 @@
 //! It is a safetensors file. Its one metadata entry, `ferrocast`, is JSON with the format's name
 //! and version, and its last tensor, `checksum`, is the CRC-32 of every byte before it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -59,6 +59,11 @@ pub(crate) fn write_with(
     appendix: Option<&impl Serialize>,
 ) -> Result<Vec<u8>> {
     let unwritable = |cause: &dyn std::error::Error| Error::limit(format!("cannot store the {}: {cause}", format.name));
+    // Only a forged file gives such a model, and safetensors would panic.
+    let mut names = HashSet::new();
+    if let Some(Matrix { name, .. }) = matrices.iter().find(|matrix| !names.insert(matrix.name)) {
+        return Err(damaged(format, format_args!("two of its parameters are called `{name}`")));
+    }
     let envelope = Envelope { format: format.name.to_owned(), version: format.version, contents };
     let metadata =
         HashMap::from([(KEY.to_owned(), serde_json::to_string(&envelope).map_err(|cause| unwritable(&cause))?)]);

@@ -97,6 +97,10 @@ impl Fit {
         let data =
             join(dataset, config, &format!("step {}", position.step))?.unwrap_or_else(|| Fingerprint::of(dataset));
         check_same_job(dataset, config, &mut blueprint, [&saved.data, &data]).map_err(at_path)?;
+        blueprint.check().map_err(|cause| at_path(archive::damaged(FORMAT, cause)))?;
+        if !is_possible(&position, &saved.course) || saved.page_rows == Some(0) {
+            return Err(at_path(archive::damaged(FORMAT, "its position is not a possible one")));
+        }
 
         let solver = if position.direct.is_some() { Solver::Direct } else { Solver::Gradient };
         let mut trainer = Self::set_up(
@@ -112,9 +116,7 @@ impl Fit {
             },
             Some(data),
         )?;
-        if (Course { total_steps: saved.course.total_steps, ..trainer.course }) != saved.course
-            || position.step > saved.course.total_steps
-        {
+        if (Course { total_steps: saved.course.total_steps, ..trainer.course }) != saved.course {
             return Err(at_path(archive::damaged(FORMAT, "its position does not fit the data")));
         }
         let mut course = saved.course;
@@ -143,6 +145,19 @@ impl Fit {
     }
 }
 
+/// Whether a fit could have got to `position`. The loop's arithmetic counts on it.
+fn is_possible(position: &Position, course: &Course) -> bool {
+    let Position { step, rate, range_test, epoch_loss: (_, windows), epochs, best, direct, .. } = position;
+    // Far from overflowing, and from any real fit.
+    const FAR: u64 = 1 << 62;
+    *step <= course.total_steps
+        && course.total_steps.max(*windows as u64) < FAR
+        && (rate.is_some() || range_test.losses.is_empty())
+        && epochs.iter().all(|epoch| epoch.number <= *step)
+        && best.is_none_or(|best| best.number <= position.epoch())
+        && direct.is_none_or(|stage| stage.is_possible())
+}
+
 /// Refuses a checkpoint whose `blueprint` and `saved` data are not of this dataset and these settings. The time limit may differ.
 pub(super) fn check_same_job(
     dataset: &Dataset,
@@ -155,9 +170,10 @@ pub(super) fn check_same_job(
     if !changes.is_empty() {
         return Err(Error::config(format!("the checkpoint comes from another configuration: {}", changes.join("; "))));
     }
-    let calendar = (models::lasting_schema(dataset).calendar != blueprint.schema.calendar)
-        .then(|| "the calendar differs".to_owned());
-    match data.change_from(saved).or(calendar) {
+    let (was, is) = (&blueprint.schema, models::lasting_schema(dataset));
+    let calendar = (was.calendar != is.calendar).then(|| "the calendar differs".to_owned());
+    let covariates = (was.covariates != is.covariates).then(|| "the covariates' roles or types differ".to_owned());
+    match data.change_from(saved).or(calendar).or(covariates) {
         Some(change) => Err(Error::data(format!("the checkpoint comes from other data: {change}"))),
         None => Ok(()),
     }

@@ -5,6 +5,7 @@ mod backtests;
 mod common;
 mod components;
 mod control;
+mod damage;
 mod deep;
 mod direct;
 mod fleets;

@@ -89,6 +89,7 @@ impl Additive {
         let (config, schema) = (&blueprint.config.model, &blueprint.schema);
         let sound = self.changepoints.len() <= MAX_CHANGEPOINTS
             && self.changepoints.is_sorted()
+            && self.changepoints.iter().all(|time| (0.0..=1.0).contains(time))
             && self.holidays.is_sorted()
             && self.seasons.iter().all(|season| (1..=MAX_HARMONICS).contains(&season.harmonics));
         if !sound {

@@ -54,6 +54,13 @@ pub(super) struct Stage {
     iterations: u64,
 }
 
+impl Stage {
+    /// A resumed fit repeats these iterations before it takes a step.
+    pub(super) fn is_possible(self) -> bool {
+        self.iterations < MAX_ITERATIONS
+    }
+}
+
 struct Output {
     program: Program,
     unknowns: Unknowns,
