@@ -117,9 +117,10 @@ impl Scorer {
             scaled = [scaled[0] + absolute, scaled[1] + squared];
             restored = [restored[0] + width * absolute, restored[1] + width * width * squared];
         })?;
-        // The bits travel, because a sum may not be finite.
-        let own = [unit, planned, count, loss, scaled[0], scaled[1], restored[0], restored[1]];
-        let ranks: Vec<_> = windows.gather(own.map(f64::to_bits))?.iter().map(|it| it.map(f64::from_bits)).collect();
+        let own = [[unit, planned, count, loss, scaled[0], scaled[1], restored[0], restored[1]]];
+        // The bits travel, because a sum may not be finite. Alone, nothing is allocated.
+        let gathered = windows.sharing.as_ref().map(|it| it.group.gather(&own[0].map(f64::to_bits))).transpose()?;
+        let ranks = gathered.as_deref().map_or(&own[..], bytemuck::cast_slice::<[u64; 8], [f64; 8]>);
         let unit = ranks.iter().fold(unit, |unit, rank| unit.max(rank[0]));
         let sum = |at: usize, power| ranks.iter().map(|rank| rank[at] * (rank[0] / unit).powi(power)).sum::<f64>();
         let [planned, count, loss] = [1, 2, 3].map(|at| sum(at, 0));

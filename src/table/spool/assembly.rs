@@ -33,7 +33,6 @@ pub(crate) struct Assembly {
 /// How the sources of one family are read.
 pub(super) struct Reading {
     pub(super) is_csv: bool,
-    is_comma_separated: bool,
     habit: Habit,
     /// By column.
     pub(super) samples: HashMap<usize, Witness>,
@@ -45,6 +44,8 @@ pub(super) struct Witness {
     pub(super) settled: Column,
     rows: Arc<[usize]>,
     pub(super) has_several_zones: bool,
+    /// Between commas, a chunk's points are taken for decimal marks before other rows can say otherwise.
+    has_misread_points: bool,
 }
 
 impl Spool {
@@ -99,18 +100,22 @@ impl Spool {
             settled = settle_text(raw.clone(), marks, habit, &self.config.data, warnings)?;
             style = Some(Style::of(separator, settled.habit, settled.date_order.or(family.date_order)));
         }
+        let has_commas = family.separator == Some(b',')
+            && settled.habit == Habit::Proven(Mark::Comma)
+            && self.config.data.decimal == Auto::Auto;
         let samples = own().zip(raw).zip(settled.columns).map(|(((number, sample), raw), settled)| {
             (
                 number,
-                Witness { raw, settled, rows: sample.rows[..].into(), has_several_zones: sample.has_several_zones() },
+                Witness {
+                    raw,
+                    settled,
+                    rows: sample.rows[..].into(),
+                    has_several_zones: sample.has_several_zones(),
+                    has_misread_points: has_commas && sample.has_points(),
+                },
             )
         });
-        let reading = Reading {
-            is_csv: family.separator.is_some(),
-            is_comma_separated: family.separator == Some(b','),
-            habit: settled.habit,
-            samples: samples.collect(),
-        };
+        let reading = Reading { is_csv: family.separator.is_some(), habit: settled.habit, samples: samples.collect() };
         Ok((reading, style.unwrap_or_default()))
     }
 }
@@ -177,14 +182,10 @@ impl Assembly {
         let mut tape = self.spooled.scratch.tape()?;
         for (chunk, piece) in self.pieces(column)? {
             let mut piece = self.load(piece)?.renamed(&column.name);
-            // Between commas, a chunk's points were read as decimal marks before other rows could say otherwise.
-            let Reading { is_comma_separated, habit, .. } = self.readings[chunk.family];
-            let has_commas =
-                is_comma_separated && habit == Habit::Proven(Mark::Comma) && self.config.decimal == Auto::Auto;
-            if has_commas && matches!(piece.values, Values::Floats(_)) && piece.first_value().is_some() {
-                let (name, source) = (&column.name, &self.spooled.places.source(chunk.first_row).name);
+            if self.readings[chunk.family].samples[&self.by_name[column.name()]].has_misread_points {
                 return Err(Error::data(format!(
-                    "column `{name}` has numbers with a point in {source}, but other rows have decimal commas; set data.decimal"
+                    "column `{}` has numbers with a point, but other rows have decimal commas; set data.decimal",
+                    column.name
                 )));
             }
             if matches!(piece.values, Values::Text(_)) {
