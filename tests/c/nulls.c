@@ -28,6 +28,11 @@ static union {
     ferrocast_backtest *backtest;
 } out;
 
+static int32_t lone_sum(float *values, size_t count, void *context) {
+    (void)values, (void)count, (void)context;
+    return 0;
+}
+
 static void a_required_pointer_is_named(void) {
     ferrocast_column column = plain("y", FERROCAST_TYPE_FLOAT64, 0, NULL, 0);
     ferrocast_progress progress = {.size = sizeof progress};
@@ -72,6 +77,9 @@ static void a_required_pointer_is_named(void) {
     REFUSES(ferrocast_dataset_corpus(NULL, NULL, 1, &out.dataset), datasets);
     REFUSES(ferrocast_dataset_corpus(parts, NULL, 2, &out.dataset), datasets[1]);
     REFUSES(ferrocast_dataset_corpus(parts, NULL, 1, NULL), out);
+    REFUSES(ferrocast_dataset_in_group(NULL, 0, 1, lone_sum, NULL, NULL, &out.dataset), dataset);
+    REFUSES(ferrocast_dataset_in_group(dataset, 0, 1, NULL, NULL, NULL, &out.dataset), all_reduce);
+    REFUSES(ferrocast_dataset_in_group(dataset, 0, 1, lone_sum, NULL, NULL, NULL), out);
     REFUSES(ferrocast_dataset_describe(NULL, &out.text), dataset);
     REFUSES(ferrocast_dataset_describe(dataset, NULL), out);
     REFUSES(ferrocast_dataset_warnings(NULL, &out.text), dataset);
