@@ -1,3 +1,4 @@
+import contextlib
 import os
 import pickle
 import signal
@@ -100,16 +101,19 @@ def test_ctrl_c_leaves_the_earlier_dataset_and_frees_its_folder(sales, stored, t
         with open(tmp_path / "endless.csv", "wb", buffering=0) as pipe:
             pipe.write(b"ds,y\n")
             os.kill(os.getpid(), signal.SIGINT)
-            try:
-                while True:
+            with contextlib.suppress(BrokenPipeError):
+                for _ in range(10_000):
                     pipe.write(b"2024-01-01,1\n" * 10_000)
-            except BrokenPipeError:
-                pass
 
     feeder = threading.Thread(target=feed, daemon=True)
-    feeder.start()
-    with pytest.raises(KeyboardInterrupt) as kept:
-        fc.prepare(tmp_path / "endless.csv", stored.path)
+    # A test runner in the background starts with the signal ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        feeder.start()
+        with pytest.raises(KeyboardInterrupt) as kept:
+            fc.prepare(tmp_path / "endless.csv", stored.path)
+    finally:
+        signal.signal(signal.SIGINT, previous)
     feeder.join()
     assert fc.Dataset(stored.path).describe()["rows"] == 2 * DAYS
     assert kept.traceback
