@@ -66,7 +66,7 @@ def test_a_global_model_forecasts_as_it_does_locally(sales, prices):
 def test_faults_arrive_as_the_librarys_errors(sales, tmp_path):
     fleet = fc.Additive(**OPTIONS, per_series=True)
     with pytest.raises(fc.DataError, match="duplicates"):
-        ferrocast.ray.fit_fleet(fleet, blocks(pd.concat([sales, sales.head(1)])))
+        ferrocast.ray.fit_fleet(fleet, blocks(pd.concat([sales, sales])))
     with pytest.raises(fc.DataError, match="no column `item`"):
         ferrocast.ray.fit_fleet(fleet, blocks(sales.drop(columns="item")))
     with pytest.raises(fc.ConfigError, match="per_series=True"):
