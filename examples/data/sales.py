@@ -1,6 +1,5 @@
 """Write sales.csv and prices.csv, the made-up tables of the manual, beside this script."""
 
-import math
 import random
 from datetime import date, timedelta
 from pathlib import Path
@@ -26,9 +25,9 @@ def main() -> None:
                 prices.append(f"{store},{day},{price}")
                 continue
             trend = level * (1 + 0.2 * step / DAYS)
-            seasons = WEEKDAYS[day.weekday()] * (1 + 0.1 * math.sin(2 * math.pi * step / 365.25))
+            season = WEEKDAYS[day.weekday()]
             effects = 2.5 / price * (1.6 if day in FAIRS else 1) * (0.3 if (day.month, day.day) == (12, 25) else 1)
-            sales.append(f"{store},{day},{price},{round(trend * seasons * effects * draw.gauss(1, 0.05))}")
+            sales.append(f"{store},{day},{price},{round(trend * season * effects * draw.gauss(1, 0.05))}")
     for name, lines in {"sales.csv": sales, "prices.csv": prices}.items():
         Path(__file__).with_name(name).write_text("\n".join(lines) + "\n")
 
