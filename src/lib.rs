@@ -2,6 +2,7 @@
 
 mod arrays;
 mod calendar;
+mod cancel;
 mod capi;
 mod config;
 mod dataset;
@@ -20,6 +21,7 @@ mod table;
 mod threads;
 mod train;
 
+pub use cancel::CancelToken;
 pub use config::Config;
 pub use dataset::{Dataset, Preparer};
 pub use device::devices;
@@ -27,4 +29,4 @@ pub use error::{Error, ErrorKind, Result, Warning};
 pub use forecast::{Backtest, BacktestOptions, Forecast, Model, Parts, Predictor, Refit, Trainer};
 pub use group::Group;
 pub use table::{Column, Table, TimeUnit, holiday_regions, holidays};
-pub use train::{CancelToken, Comparison, Phase, Profile, Progress};
+pub use train::{Comparison, Phase, Profile, Progress};

@@ -10,13 +10,14 @@ use super::fleet::{FleetEngine, Purpose};
 use super::points::{Points, Request};
 use super::results::Results;
 use super::{Model, Trainer};
+use crate::cancel::CancelToken;
 use crate::config::Config;
 use crate::dataset::Dataset;
 use crate::device::{Choice, Device};
 use crate::error::{Error, Result, Warning, listing};
 use crate::table::Table;
 use crate::train::fleet::Status;
-use crate::train::{Budget, CancelToken, Phase, Profile, Progress, continued};
+use crate::train::{Budget, Phase, Profile, Progress, continued};
 
 /// What a backtest does before each origin after the first. One that starts from a model does it before the first too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

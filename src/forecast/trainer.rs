@@ -6,12 +6,13 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Model;
+use crate::cancel::CancelToken;
 use crate::config::Config;
 use crate::dataset::Dataset;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::table::{Column, Table};
 use crate::train::fleet::{FleetFit, Origin};
-use crate::train::{Budget, CancelToken, Fit, Fitted, Profile, Progress, Start};
+use crate::train::{Budget, Fit, Fitted, Profile, Progress, Start};
 
 /// A fit in progress: of one model or, with `train.per_series`, of a fleet. A fleet's step is a whole series.
 pub struct Trainer(Work);

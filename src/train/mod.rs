@@ -36,7 +36,7 @@ pub use compare::Comparison;
 pub(crate) use course::Summary;
 pub use profile::Profile;
 pub(crate) use progress::Budget;
-pub use progress::{CancelToken, Phase, Progress};
+pub use progress::{Phase, Progress};
 pub(crate) use report::Fitted;
 pub(crate) use scorer::Scorer;
 pub(crate) use start::{Start, continued};

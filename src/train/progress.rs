@@ -1,9 +1,8 @@
 //! What the host sees of a fit, and how it bounds or stops one.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::cancel::CancelToken;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The stage that a fit has reached.
@@ -58,32 +57,6 @@ impl Progress {
     /// Whether there is nothing left to do.
     pub fn is_done(&self) -> bool {
         self.phase == Phase::Done
-    }
-}
-
-/// A flag by which any thread can stop a fit.
-#[derive(Clone, Debug, Default)]
-pub struct CancelToken(Arc<AtomicBool>);
-
-impl CancelToken {
-    /// A token that is not cancelled.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Makes every fit that holds this token stop within a few milliseconds.
-    pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    /// Lets those fits go on.
-    pub fn reset(&self) {
-        self.0.store(false, Ordering::Relaxed);
-    }
-
-    /// Whether the token is cancelled.
-    pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
     }
 }
 

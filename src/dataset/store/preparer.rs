@@ -6,7 +6,7 @@ use std::path::Path;
 use super::arrival::{Arrival, assemble};
 use super::folder::{Folder, is_own};
 use super::writer;
-use crate::CancelToken;
+use crate::cancel::CancelToken;
 use crate::config::{Auto, Config, DataConfig};
 use crate::dataset::Dataset;
 use crate::dataset::schema::Roles;

@@ -10,6 +10,7 @@ use rayon::iter::{IntoParallelRefMutIterator, ParallelIterator};
 use super::member::Member;
 use super::worker::{Finished, Job, Queue, Round, Worker};
 use super::{Fault, Fleet, Outcome, Status, lone_run};
+use crate::cancel::CancelToken;
 use crate::config::{Config, TrainConfig};
 use crate::dataset::Dataset;
 use crate::device::Choice;
@@ -21,7 +22,7 @@ use crate::train::clock::{Action, Clock};
 use crate::train::direct::LoneSolver;
 use crate::train::setup::check_settings;
 use crate::train::signals::USUAL_CHECKPOINT_SECONDS;
-use crate::train::{Budget, CancelToken, Fitted, Progress, Start, continued};
+use crate::train::{Budget, Fitted, Progress, Start, continued};
 
 /// So many of the longest series may be tried, to learn whether the settings suit any.
 const TRIED: usize = 16;
