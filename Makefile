@@ -17,8 +17,8 @@ TARGETS ?= aarch64-apple-darwin x86_64-pc-windows-msvc
 .DELETE_ON_ERROR:
 
 all:
-test: test-rust test-c test-cpp test-go test-python test-parity
-lint: lint-rust lint-c lint-cpp lint-go lint-python lint-parity
+test: test-rust test-c test-cpp test-go test-python test-parity test-docs
+lint: lint-rust lint-c lint-cpp lint-go lint-python lint-parity lint-docs
 
 stage:
 	$(MAKE) --no-print-directory install DESTDIR= PREFIX="$(STAGE)"
@@ -67,4 +67,4 @@ clean:
 	$(CARGO) clean
 
 include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk) benches/rules.mk
-include tests/parity/rules.mk tests/cuda/rules.mk tests/mpi/rules.mk tests/ray/rules.mk fuzz/rules.mk
+include tests/parity/rules.mk tests/docs/rules.mk tests/cuda/rules.mk tests/mpi/rules.mk tests/ray/rules.mk fuzz/rules.mk
