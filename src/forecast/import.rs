@@ -14,6 +14,17 @@ use crate::train::{Fitted, Summary};
 impl Model {
     /// Makes a Lag-Llama from its settings and the contents of a safetensors file. That must hold every parameter as an
     /// f32 matrix, under the name and in the shape that it has in a model file, and nothing else.
+    ///
+    /// With `w` for `hidden_size`, and `m` for 8`w`/3 rounded up to a multiple of 256:
+    ///
+    /// | Name | Shape |
+    /// |---|---|
+    /// | `embedding.weights`, `embedding.bias` | (lag steps + 2 + time features) × `w`, 1 × `w` |
+    /// | `block.N.attention_norm.gains`, `block.N.perceptron_norm.gains`, `norm.gains` | 1 × `w` |
+    /// | `block.N.queries.weights`, and the same for `keys`, `values` and `attention_output` | `w` × `w` |
+    /// | `block.N.gate.weights` | `w` × 2`m`, of which SiLU takes the left half |
+    /// | `block.N.perceptron_output.weights` | `m` × `w` |
+    /// | `head.weights`, `head.bias` | `w` × 3, 1 × 3: location, scale, degrees of freedom |
     pub fn from_tensors(config: &Config, safetensors: &[u8]) -> Result<Self> {
         let blueprint = Blueprint::without_data(config)?;
         let tensors = SafeTensors::deserialize(safetensors)

@@ -1,5 +1,9 @@
 //! How a model reads a table. Most hold it to the columns and the calendar of their fit. A general model, one that
 //! knows no series and no frequency, takes each table as it comes.
+//!
+//! A table with the columns of a general model's fit keeps that fit's calendar if its rows lie on it with no more gaps,
+//! so a few rows are enough. The fit's `timezone`, `date_format` and `duplicates` go with those columns: a table that
+//! lacks them loses these too. Its `separator`, `decimal` and `table` are never kept.
 
 use super::Blueprint;
 use crate::config::{Auto, Config};

@@ -5,6 +5,9 @@ countries.tsv has a line for each country: its code, its other names, the first 
 
 Each part is a zlib stream of lines: a holiday's name; the regions that keep it, where 0 is the country and n its
 n-th subdivision; and its days, the first counted from 1970-01-01 and each other from the one before.
+
+To update the table, run this beside a newer release of the package, and pin that release in
+benches/peers/neuralprophet.txt. `make test-peers` compares every region and year with it.
 """
 
 import warnings

@@ -15,6 +15,7 @@ const USUAL_CHANGEPOINTS: usize = 10;
 
 /// Up to so many steps, a fleet's automatic trend may jump, up to the end. A short series is then forecast from its
 /// latest level, with a gentler slope. A long one has a slope worth trusting, which jumps would hide.
+/// The jumps were chosen on the M1, M3 and Tourism series, and the bound by comparing both trends on six long ones.
 const SHORT_STEPS: usize = 365;
 
 impl Additive {

@@ -1,4 +1,18 @@
 //! The fitted parameters and the seasons' shapes, named and in the data's units.
+//!
+//! | `component` | `feature` | Tensor in the model file |
+//! |---|---|---|
+//! | `trend` | `level` and `slope` at the start, `slope_change TIME`, `jump TIME` | `trend` |
+//! | `season_NAME` | `sin1`, `cos1`, ..., with phase 0 at 1970-01-01 local time | `season.NAME` |
+//! | `event_NAME`, `holiday_NAME` | `-1`, `+0`, `+1`, ... | `event.NAME`, `holidays` |
+//! | `future_NAME`, `static_NAME` | `weight`, or the category | `covariate.NAME` |
+//! | `ar`, `past_NAME` | `lag1` for the newest, with the `step` ahead | `ar`, `past.NAME`, `past_level.CODE.NAME` |
+//! | A network | `layerN INPUT>UNIT`, `layerN bias>UNIT`, `output UNIT` | `ar.N`, `past_hidden.N`, `future_hidden.NAME.N` |
+//! | `scale` | `shift COLUMN`, `width COLUMN` | None: scales are in the metadata |
+//!
+//! A tensor of lags is lags × horizon, oldest first. A network's layers each have `.weights` and `.bias`, and its
+//! output is `ar`, `past` or `future.NAME`. A quantile's tensors have its column's name in front, as in `q0.9.trend`.
+//! `local.NAME` has a row of departures for each series.
 
 use std::f64::consts::TAU;
 

@@ -4,6 +4,9 @@
 //! token(t) = scaled lags of t, the window's size, static covariates, covariates at t
 //! y(t)     ~ distribution(linear(LSTM(tokens up to t)))
 //! ```
+//!
+//! `lags` is GluonTS's `context_length`. Unlike GluonTS, it has one bias for each gate, and does not read a series' age,
+//! which would make a forecast depend on how much history it is given.
 
 use serde::{Deserialize, Serialize};
 

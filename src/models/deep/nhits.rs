@@ -7,6 +7,8 @@
 //! residual = residual − linear(hidden)
 //! forecast = last value + Σ interpolate(linear(hidden))
 //! ```
+//!
+//! The last block has no backcast, since nothing would read it.
 
 use serde::{Deserialize, Serialize};
 

@@ -2,6 +2,16 @@
 //!
 //! The first iteration is plain weighted least squares. Its errors set the strength of weight decay,
 //! and decide how later iterations weigh the rows.
+//!
+//! An exact minimum can overfit changepoints that gradient descent never quite reaches. So weight decay is a prior,
+//! which adds this for each weight to the loss, summed over the rows:
+//!
+//! ```text
+//! PRECISION × weight_decay × noise / size² × (weight − start)² / 2
+//! ```
+//!
+//! `size` is the mean absolute scaled target. `noise` is the mean of error × slope of the loss after the first
+//! iteration, with errors cut off at `size`. `start` is 0, or the old weight in a warm start.
 
 use super::cost::Cost;
 use super::design::{Design, Tile};

@@ -83,7 +83,7 @@ class Network:
         return tensors.get("ar.0.weights", tensors["ar"]).T
 
     def named_parameters(self) -> Iterator[tuple[str, Weights]]:
-        """Give the tensors of the model file, which docs/models.md describes."""
+        """Give the tensors of the model file, under their names there."""
         return iter(self._tensors.items())
 
     def parameters(self) -> Iterator[Weights]:
