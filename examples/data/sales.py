@@ -13,6 +13,7 @@ FAIRS = (date(2023, 6, 10), date(2024, 6, 8))
 
 
 def main() -> None:
+    """Draw the same numbers on every run."""
     draw = random.Random(0)
     sales, prices = ["store,date,price,sales"], ["store,date,price"]
     for store, level in LEVELS.items():
