@@ -1,5 +1,5 @@
 // ferrocast: trains neural forecasting models inside any application.
-// Generated from src/capi by `make header`. The manual is docs/c.md.
+// Generated from src/capi by `make header`. The manual is docs/embedding.md.
 //
 //   table -> dataset -> trainer -> model -> (predictor) -> forecast -> table
 //                    -> source -> loader -> epoch -> batch, for the host's own model
@@ -685,7 +685,7 @@ ferrocast_error *ferrocast_source_from_samples(const ferrocast_array *arrays,
                                                ferrocast_source **out);
 
 // Windows at spans of rows that the host has chosen and encoded. `spec` is JSON that gives each array its part; see
-// docs/spans.md. The arrays' data is borrowed until the source and every loader and epoch made from it are freed.
+// docs/loaders.md. The arrays' data is borrowed until the source and every loader and epoch made from it are freed.
 ferrocast_error *ferrocast_source_from_spans(const ferrocast_array *arrays,
                                              size_t count,
                                              const char *spec,

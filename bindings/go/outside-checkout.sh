@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: outside-checkout.sh PREFIX
-# Tests the example as a new module outside the checkout, set up as docs/go.md says, against a moved installation.
+# Tests the example as a new module outside the checkout, set up as the manual says, against a moved installation.
 set -eu
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

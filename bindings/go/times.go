@@ -24,6 +24,7 @@ type ticks struct {
 // TimeColumn makes a column of instants. The zero time is missing.
 //
 // The times must share a location. Days, weeks and seasons follow its clocks, and forecasts come back in it.
+// A [time.FixedZone] is an offset, whatever its name. [time.Local] works where TZ or the link /etc/localtime names it.
 func TimeColumn(name string, times []time.Time) Column {
 	var zone string
 	var last *time.Location

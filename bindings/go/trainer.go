@@ -71,7 +71,7 @@ func (t *Trainer) SetValidation(table *Table) error {
 
 // Fit trains to the end. If report is not nil, it is called on this goroutine ten times a second and once at the end,
 // and may use the trainer. The end of ctx, or an error or panic in report, stops the fit and reaches the caller.
-// The trainer can then carry on.
+// The trainer can then carry on. Other goroutines' calls on the trainer get their turn ten times a second.
 func (t *Trainer) Fit(ctx context.Context, report func(Progress) error) error {
 	return finish(ctx, t.open(), t.Advance, t.stoppingGroup(report))
 }

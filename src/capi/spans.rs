@@ -8,7 +8,7 @@ use crate::Error;
 use crate::loader::SpanSource;
 
 /// Windows at spans of rows that the host has chosen and encoded. `spec` is JSON that gives each array its part; see
-/// docs/spans.md. The arrays' data is borrowed until the source and every loader and epoch made from it are freed.
+/// docs/loaders.md. The arrays' data is borrowed until the source and every loader and epoch made from it are freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferrocast_source_from_spans(
     arrays: *const ferrocast_array,

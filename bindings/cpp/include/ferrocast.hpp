@@ -1,4 +1,4 @@
-// ferrocast for C++17: trains neural forecasting models inside any application. The manual is docs/cpp.md.
+// ferrocast for C++17: trains neural forecasting models inside any application. The manual is docs/embedding.md.
 //
 //   Table -> Dataset -> Trainer -> Model -> (Predictor) -> Forecast
 //                    -> Source -> Loader -> Epoch -> Batch, for your own model

@@ -81,6 +81,13 @@ class Forecaster(Options):
             Functions that get a `Progress` after each epoch. One that returns True stops the fit.
         progress
             Whether to show a progress bar. By default it appears in terminals and notebooks.
+
+        Notes
+        -----
+        A pandas `DatetimeIndex` or `PeriodIndex` with no name is the time column. In a plain NumPy array, `ds` counts
+        the steps and `unique_id` the series, from 0. A flag in a pandas frame or a dict counts as a numeric column, so
+        if there is one and no `y`, name the `target`. Dates that came as text come back as times. NumPy has no zones,
+        so in a dict of arrays, times that came with a zone come back in UTC.
         """
         trainer = self.start(data, validation=validation, warm_start=warm_start, resume=resume, group=group)
         return trainer.fit(callbacks=callbacks, progress=progress)

@@ -48,6 +48,12 @@ class Loader(BatchLoader[dict[str, Any]]):
         For each field with a last axis of columns, their names.
     vocabularies
         For each categorical covariate, the label of each code. Code 0 is missing or padding.
+
+    Notes
+    -----
+    A new loader reads the data once, to check it. Its threads start with the first epoch, and run on into the next
+    while you validate or save. Two iterators over one loader are two epochs, and the position follows the newer.
+    The `weighted` sampler holds 8 bytes for each weight that you give, or at most 32 MiB for a weight column.
     """
 
     def __init__(

@@ -40,6 +40,17 @@ class SampleLoader(BatchLoader[dict[str, Any]]):
         The most megabytes to hold of rows that were decoded from files. By default 512.
     **options
         The `loader` options of docs/options.md.
+
+    Notes
+    -----
+    An HDF5 enumeration gives its integers, and no attribute is applied. Unless JAX's 64-bit mode is on, `output="jax"`
+    leaves 64-bit integers as NumPy arrays, and narrows float64 to float32. A saved position knows the data by up to
+    16 of its rows.
+
+    Beside the cache, each thread holds two copies of one chunk, and the index takes 32 bytes for each chunk. A file of
+    four times the cache's size has each chunk decoded about eight times in an epoch. Uncompressed rows of over 64 bytes
+    that lie in one piece are left to the operating system's cache. Chunks of one row share no work between samples, so
+    a first epoch over large ones is bound by decoding, as it is with h5py.
     """
 
     def __init__(

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 
+/// Its scale has float32's epsilon added, unless the method is `identity`, which gives 0 and 1.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Scaler {
@@ -27,6 +28,7 @@ pub(super) struct Scaler {
 enum Method {
     Identity,
     /// The mean and the sample's standard deviation. The flags choose the order of the mean's sum.
+    /// It is that of PyTorch for a contiguous column, or else for a strided one, in spans without and with gaps.
     Standard {
         vectorised: bool,
         vectorised_with_gaps: bool,

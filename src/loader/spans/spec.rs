@@ -1,4 +1,18 @@
 //! What a host says about its arrays, as JSON. `array` and `values` are places in its list of arrays.
+//!
+//! ```text
+//! {"split": {"min_past": 12, "max_future": 6},
+//!  "tracks": [{"array": 4, "past": true, "future": true}],
+//!  "labels": [5],
+//!  "edits": [{"kind": "distance", "output": {"track": 0, "column": 2}, "unit": 24}]}
+//! ```
+//!
+//! A batch has the fields of the tracks, the labels and the reports, then `past_length`, `future_length` and
+//! `future_time`. scaler.rs defines an edit's `scaler`.
+//!
+//! `ferrocast_epoch_submit` may give a draw from 0 to 1 for each span. The window then keeps `min_past` steps of its
+//! past and that share of the rest, unless the steps that it would drop fit in the room left under `max_future`.
+//! `future_time` still counts from the span's first time, by the length of the past.
 
 use serde::Deserialize;
 

@@ -36,7 +36,7 @@ _RESERVED = ("ds", "y", "ID", "trend", "yhat", *_USUAL_SEASONS)
 
 
 class Specification:
-    """The arguments are NeuralProphet 0.9's, with its defaults. docs/neuralprophet.md lists what differs."""
+    """The arguments are NeuralProphet 0.9's, with its defaults. docs/migration.md lists what differs."""
 
     def __init__(
         self,

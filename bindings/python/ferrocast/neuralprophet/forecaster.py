@@ -22,12 +22,37 @@ __all__ = ["NeuralProphet"]
 
 
 class NeuralProphet(Forecasting):
-    """NeuralProphet 0.9's forecaster: its arguments, defaults and frames. docs/neuralprophet.md lists what differs.
+    """NeuralProphet 0.9's forecaster: its arguments, defaults and frames. docs/migration.md lists what differs.
 
     Attributes
     ----------
     model
         After a fit, the weights. `model.forecaster` is the `ferrocast.Additive` that does the work.
+
+    Notes
+    -----
+    These arguments name parts of PyTorch or Lightning:
+
+    - `loss_func` takes NeuralProphet's names, and the classes `SmoothL1Loss`, `HuberLoss`, `L1Loss` and `MSELoss`.
+    - `optimizer` takes "AdamW" and "SGD", and the classes `AdamW`, `Adam` and `SGD`.
+    - `collect_metrics` takes MAE, MSE and RMSE, and torchmetrics' `MeanAbsoluteError` and `MeanSquaredError`.
+    - `accelerator` sets the option `device` if it is "auto" or "cpu".
+    - `checkpointing`, loggers and `num_workers` give a warning. Put `checkpoint`, `tensorboard` and `threads` in
+      `trainer_config` instead.
+
+    These change more than their name when they become options of `ferrocast.Additive`:
+
+    - `trend_reg` and `seasonality_reg` become penalties of 0.001 times the value, and `ar_reg` one of 0.0001 times.
+    - `normalize="auto"` becomes `normalization="soft"`.
+    - `global_normalization` becomes `normalization_sharing` and `time_axis`.
+    - `future_regressors_model` and its two sizes become `future_network` and `future_layers`.
+    - An event's `lower_window` becomes `before`, with the sign changed, and its `upper_window` becomes `after`.
+
+    Business hours are read as hours with gaps. With `lagged_reg_layers`, the `lagged_regressor_*` columns are the
+    regressors' sum, shared out by the first layer's weights.
+
+    Plots use plotly if it is installed, and otherwise matplotlib. "plotly-static" shows an SVG in a notebook, which
+    needs kaleido, and elsewhere returns the figure. "plotly-resampler" gives a plain figure, with a warning.
     """
 
     def conformal_predict(

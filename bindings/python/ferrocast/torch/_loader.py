@@ -49,13 +49,46 @@ def to_dataloader(
     device
         Where the batches are. With "cuda" or "cuda:1" they are copied there ahead of the work that is queued.
     **kwargs
-        DataLoader's other arguments. `num_workers` counts threads, so `worker_init_fn`, `multiprocessing_context`
-        and `timeout` have no effect.
+        DataLoader's other arguments. `num_workers` counts threads, so `worker_init_fn`, `multiprocessing_context`,
+        `timeout` and `in_order` have no effect. `pin_memory` pins each batch on the caller's thread. Threads always
+        persist, but only with `persistent_workers` do the workers' random states last from one epoch to the next.
 
     Raises
     ------
     ConfigError
-        For a setting whose batches cannot be reproduced, which it names.
+        For a setting whose batches cannot be reproduced, which it names:
+
+        - Python that would run for each window: a `collate_fn`, a subclass's own `__getitem__`, or an
+          `EncoderNormalizer` subclass's own `fit` or `transform`.
+        - `batch_size=None`, and wrappers such as `Subset` and `ConcatDataset`.
+        - In an `EncoderNormalizer`, a `transformation` that looks beyond each value, or one on a column that is
+          computed for each window, such as `relative_time_idx`.
+        - On the target scales of an `EncoderNormalizer`, any scaler but scikit-learn's standard, robust, min-max
+          and max-abs.
+        - `constant_fill_strategy` for anything but an input or a numeric target, if the data has gaps.
+        - A column that is computed for each window, if no real variable is a float.
+
+    Notes
+    -----
+    The data set still fits its encoders and lists its windows, and PyTorch's samplers still choose them. ferrocast
+    cuts, fills, scales and pads each window, from one copy of the data set's rows. A change to the data set, such as
+    `set_overwrite_values` or `filter`, takes effect at the next epoch.
+
+    The order and the lengths from `randomize_length` match draw for draw, with or without workers, and PyTorch's
+    generator is left in the same state. The exceptions are:
+
+    - If `worker_init_fn` reseeds the workers, as `seed_everything(workers=True)` does, random lengths have the same
+      distribution but other draws.
+    - An `EncoderNormalizer` matches to the bit on x86-64 with PyTorch 2.16. Elsewhere PyTorch may round the last bit
+      of a mean or quantile otherwise. So may a `transformation` of your own, which is applied to all rows at once.
+    - An `EncoderNormalizer` is not left fitted on the last window.
+
+    The data set's own faults are kept, since models have been trained on them:
+
+    - When `randomize_length` shortens a window, `decoder_time_idx` is early by the steps that were dropped. If
+      `min_prediction_idx` has cut that window's decoder, `decoder_lengths` can also overstate it.
+    - A `GroupNormalizer` whose `groups` differ from `group_ids`, even in order, can give another series' or the
+      median `target_scale`.
     """
     dataset = time_series_dataset
     if not isinstance(dataset, TimeSeriesDataSet):

@@ -17,7 +17,7 @@ class Place(NamedTuple):
 
 
 class Spans:
-    """A description under construction. docs/spans.md defines its terms."""
+    """A description under construction. src/loader/spans/spec.rs defines its terms."""
 
     def __init__(self, arrays: dict[str, NDArray[Any]], split: dict[str, Any]) -> None:
         self.arrays = arrays
