@@ -1,7 +1,6 @@
 //! The CPU device.
 
 mod aligned;
-mod blueprint;
 #[cfg(test)]
 mod cases;
 mod collector;
@@ -13,6 +12,7 @@ mod optimiser;
 mod plan;
 mod rewrite;
 mod samples;
+mod scheme;
 mod simd;
 mod worker;
 
@@ -21,9 +21,9 @@ use crate::config::Precision;
 use crate::error::Result;
 use crate::graph::{Program, Reuse};
 use crate::threads::Threads;
-use blueprint::Blueprint;
 use isa::Isa;
 use kernels::product::Bf16;
+use scheme::Scheme;
 
 pub(super) struct Cpu {
     isa: Isa,
@@ -47,7 +47,7 @@ impl Device for Cpu {
     }
 
     fn bytes(&self, program: &Program, batch_size: usize) -> u64 {
-        Blueprint::new(program, batch_size, self.threads.count(), Reuse::On).bytes()
+        Scheme::new(program, batch_size, self.threads.count(), Reuse::On).bytes()
     }
 
     fn describe(&self) -> Description {

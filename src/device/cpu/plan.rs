@@ -9,13 +9,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::aligned::Aligned;
-use super::blueprint::Blueprint;
 use super::collector::{CHUNK, Collector, Harvest};
 use super::fork::fork;
 use super::isa::Isa;
 use super::kernels::product::{Bf16, SpareThreads};
 use super::optimiser::{Buffers, Shrink, Squares, Update};
 use super::samples::Samples;
+use super::scheme::Scheme;
 use super::worker::{Shared, Worker};
 use crate::device::{Optimiser, Plan, Shares, State, Step};
 use crate::error::Result;
@@ -27,7 +27,7 @@ pub(super) struct CpuPlan {
     pub(super) isa: Isa,
     pub(super) bf16: Option<Bf16>,
     threads: Threads,
-    pub(super) blueprint: Blueprint,
+    pub(super) scheme: Scheme,
     frame: Arc<Frame>,
     /// Indexed by [`State`].
     state: [Aligned; 3],
@@ -43,10 +43,10 @@ pub(super) struct CpuPlan {
 
 impl CpuPlan {
     pub(super) fn new(isa: Isa, threads: Threads, program: &Program, batch_size: usize, reuse: Reuse) -> Result<Self> {
-        let blueprint = Blueprint::new(program, batch_size, threads.count(), reuse);
-        let moment = || Aligned::zeros(blueprint.trained_len, "the optimiser's state");
-        let collector = |run: &Vec<_>| Collector::new(run.clone(), blueprint.collector_scratch_len);
-        let most_spare = if blueprint.forks(batch_size) { threads.count() - 1 } else { 0 };
+        let scheme = Scheme::new(program, batch_size, threads.count(), reuse);
+        let moment = || Aligned::zeros(scheme.trained_len, "the optimiser's state");
+        let collector = |run: &Vec<_>| Collector::new(run.clone(), scheme.collector_scratch_len);
+        let most_spare = if scheme.forks(batch_size) { threads.count() - 1 } else { 0 };
         let (timed, flops) =
             if program.trains() { (program.instructions.len(), program.flops(batch_size)) } else { (0, 0) };
         Ok(Self {
@@ -55,13 +55,13 @@ impl CpuPlan {
             threads,
             frame: Arc::default(),
             state: [Aligned::zeros(program.weights_len, "the parameters")?, moment()?, moment()?],
-            workers: (0..blueprint.division.workers).map(|at| Worker::new(&blueprint, at)).collect::<Result<_>>()?,
-            collectors: blueprint.runs.iter().map(collector).collect::<Result<_>>()?,
-            spare: SpareThreads::new(most_spare, blueprint.spare_scratch_len())?,
+            workers: (0..scheme.division.workers).map(|at| Worker::new(&scheme, at)).collect::<Result<_>>()?,
+            collectors: scheme.runs.iter().map(collector).collect::<Result<_>>()?,
+            spare: SpareThreads::new(most_spare, scheme.spare_scratch_len())?,
             clips: false,
             updating: 0.0,
             samples: Samples::new(timed, flops),
-            blueprint,
+            scheme,
         })
     }
 
@@ -73,9 +73,9 @@ impl CpuPlan {
     #[inline]
     fn teams(&mut self, batch_size: usize, noise: u64, timed: bool) -> (Shared<'_>, &mut [Worker], &mut [Collector]) {
         let threads = self.threads(batch_size).count();
-        let Self { isa, bf16, ref spare, ref blueprint, ref frame, .. } = *self;
-        let (program, weights) = (&blueprint.program, &*self.state[State::Weights as usize]);
-        let shared = Shared { isa, bf16, spare, threads, blueprint, program, frame, weights, batch_size, noise, timed };
+        let Self { isa, bf16, ref spare, ref scheme, ref frame, .. } = *self;
+        let (program, weights) = (&scheme.program, &*self.state[State::Weights as usize]);
+        let shared = Shared { isa, bf16, spare, threads, scheme, program, frame, weights, batch_size, noise, timed };
         (shared, &mut self.workers, &mut self.collectors)
     }
 
@@ -83,7 +83,7 @@ impl CpuPlan {
     pub(super) fn differentiate(&mut self, origins: &[u32], noise: u64, timed: bool) -> f32 {
         let clips = self.clips;
         let (shared, workers, collectors) = self.teams(origins.len(), noise, timed);
-        let Blueprint { division, deferred, runs, .. } = shared.blueprint;
+        let Scheme { division, deferred, runs, .. } = shared.scheme;
         // Deferred products need their rows in the arenas, so a batch that overflows them takes rounds.
         let round = if deferred.is_empty() { usize::MAX } else { division.workers * division.shard };
         let (mut loss, mut adds) = (0.0, false);
@@ -111,7 +111,7 @@ impl CpuPlan {
     /// `squares` is the gradient's squared norm, if it is to be clipped.
     fn update(&mut self, optimiser: &Optimiser, step: &Step, squares: f64) {
         let (isa, update) = (self.isa, Update::new(optimiser, step, squares));
-        let Blueprint { program, updaters, .. } = &self.blueprint;
+        let Scheme { program, updaters, .. } = &self.scheme;
         let ([weights, first, second], gradient) = (&mut self.state, &*self.workers[0].gradient);
         let start =
             |index: usize| if index == 0 { 0 } else { gradient.len() / ALIGNMENT * index / updaters * ALIGNMENT };
@@ -136,7 +136,7 @@ impl CpuPlan {
             seconds[number] += taken / count;
         }
         let summing = self.collectors.iter().map(Collector::summing_time).sum::<f64>() / count;
-        self.samples.record(self.blueprint.numbers.iter().copied().zip(seconds.iter().copied()), summing + updating);
+        self.samples.record(self.scheme.numbers.iter().copied().zip(seconds.iter().copied()), summing + updating);
     }
 }
 
@@ -207,7 +207,7 @@ impl Plan for CpuPlan {
     fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> Result<f32> {
         let (shared, workers) = self.split(origins.len(), 0, false);
         let width: usize = shared.program.results.iter().map(|result| result.shape.len(1)).sum();
-        let parts = shared.blueprint.division.parts(origins.len());
+        let parts = shared.scheme.division.parts(origins.len());
         let workers = &mut workers[..parts.count];
         let start = |index| parts.of(index).start * width;
         shared.fork(workers, [out], start, |index, worker, [out]| {
@@ -218,7 +218,7 @@ impl Plan for CpuPlan {
 
     fn threads(&self, windows: usize) -> Threads {
         // One pool serves every size of plan.
-        if self.blueprint.forks(windows) { self.threads } else { Threads::ONE }
+        if self.scheme.forks(windows) { self.threads } else { Threads::ONE }
     }
 
     fn shares(&self) -> Shares {

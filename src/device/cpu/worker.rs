@@ -3,11 +3,11 @@
 use std::time::Instant;
 
 use super::aligned::Aligned;
-use super::blueprint::Blueprint;
 use super::fork::fork;
 use super::isa::Isa;
 use super::kernels::product::{Bf16, SpareThreads};
 use super::kernels::{self, Call, Matrix};
+use super::scheme::Scheme;
 use crate::error::Result;
 use crate::graph::{Instruction, MAX_SIDES, Operand, Place, Program, Section};
 use crate::loader::Frame;
@@ -20,7 +20,7 @@ pub(super) struct Shared<'a> {
     pub(super) spare: &'a SpareThreads,
     /// The threads of the pool that the step runs in, or 1 if it is in none.
     pub(super) threads: usize,
-    pub(super) blueprint: &'a Blueprint,
+    pub(super) scheme: &'a Scheme,
     pub(super) program: &'a Program,
     pub(super) frame: &'a Frame,
     pub(super) weights: &'a [f32],
@@ -67,17 +67,17 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    pub(super) fn new(blueprint: &Blueprint, number: usize) -> Result<Self> {
+    pub(super) fn new(scheme: &Scheme, number: usize) -> Result<Self> {
         // Only the first worker's gradient receives the deferred products.
-        let zeros = if number == 0 || blueprint.deferred.is_empty() { Aligned::zeros } else { Aligned::sparse };
+        let zeros = if number == 0 || scheme.deferred.is_empty() { Aligned::zeros } else { Aligned::sparse };
         Ok(Self {
-            arena: Aligned::zeros(blueprint.arena_len, "the activations")?,
-            scratch: Aligned::zeros(blueprint.worker_scratch_len, "the activations")?,
-            gradient: zeros(blueprint.trained_len, "the gradient")?,
+            arena: Aligned::zeros(scheme.arena_len, "the activations")?,
+            scratch: Aligned::zeros(scheme.worker_scratch_len, "the activations")?,
+            gradient: zeros(scheme.trained_len, "the gradient")?,
             has_gradient: false,
             is_prepared: false,
             loss: 0.0,
-            seconds: vec![0.0; if blueprint.trained_len > 0 { blueprint.numbers.len() } else { 0 }],
+            seconds: vec![0.0; if scheme.trained_len > 0 { scheme.numbers.len() } else { 0 }],
         })
     }
 
@@ -85,13 +85,13 @@ impl Worker {
     pub(super) fn accumulate(&mut self, shared: &Shared, origins: &[u32], adds: bool) {
         (self.loss, self.has_gradient, self.is_prepared) = (0.0, adds, false);
         if !adds {
-            shared.blueprint.accumulated.iter().for_each(|run| self.gradient[run.clone()].fill(0.0));
+            shared.scheme.accumulated.iter().for_each(|run| self.gradient[run.clone()].fill(0.0));
             if shared.timed {
                 self.seconds.fill(0.0);
             }
         }
         self.run(shared, Section::Before, &[]);
-        for origins in origins.chunks(shared.blueprint.division.shard) {
+        for origins in origins.chunks(shared.scheme.division.shard) {
             self.run(shared, Section::Each, origins);
             (self.loss, self.has_gradient) = (self.loss + self.part_of_loss(shared), true);
         }
@@ -105,7 +105,7 @@ impl Worker {
         if !std::mem::replace(&mut self.is_prepared, true) {
             self.run(shared, Section::Before, &[]);
         }
-        for origins in origins.chunks(shared.blueprint.division.shard) {
+        for origins in origins.chunks(shared.scheme.division.shard) {
             self.run(shared, Section::Each, origins);
             self.loss += self.part_of_loss(shared);
             let out = out.split_off_mut(..origins.len() * width).expect("there is a row for each window");
@@ -131,7 +131,7 @@ impl Worker {
 
     fn run(&mut self, shared: &Shared, section: Section, origins: &[u32]) {
         let mut clock = shared.timed.then(Instant::now);
-        for index in shared.blueprint.sections[section as usize].clone() {
+        for index in shared.scheme.sections[section as usize].clone() {
             self.execute(shared, &shared.program.instructions[index], origins);
             if let Some(clock) = &mut clock {
                 let started = std::mem::replace(clock, Instant::now());

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use crate::config::{Precision, RunConfig};
 use crate::device::cases::{ROWS, TIME, VALUES, WEIGHTS, frame};
-use crate::device::cpu::blueprint::Blueprint;
 use crate::device::cpu::isa::Isa;
 use crate::device::cpu::kernels::product::Bf16;
 use crate::device::cpu::plan::CpuPlan;
+use crate::device::cpu::scheme::Scheme;
 use crate::device::{self, Optimiser, Plan, Rule, State, Step};
 use crate::error::ErrorKind;
 use crate::graph::{Graph, Loss, Program, Read, Reuse, Tensor};
@@ -89,7 +89,7 @@ fn threads_train_as_one_does_and_repeat_their_bits() {
     for (rows, width, threads, defers) in [(1, 229, 2, true), (3, 229, 7, true), (24, 37, 3, false)] {
         let network = Network::new(rows, width);
         let plan = network.trainer(threads);
-        assert_eq!((plan.workers.len(), !plan.blueprint.deferred.is_empty()), (threads, defers));
+        assert_eq!((plan.workers.len(), !plan.scheme.deferred.is_empty()), (threads, defers));
         let [one, many, again] =
             [network.trainer(1), plan, network.trainer(threads)].map(|plan| network.descend(plan, Some(0.5), &windows));
         assert!(many == again);
@@ -161,7 +161,7 @@ fn a_forecast_depends_on_neither_its_batch_nor_the_threads() {
 fn a_plan_too_large_to_allocate_still_has_a_size() {
     let network = Network::new(1, 200_000);
     let weights = 4.0 * network.graph.weights_len() as f64;
-    let copies = |program: Program| Blueprint::new(&program, BATCH, 1, Reuse::On).bytes() as f64 / weights;
+    let copies = |program: Program| Scheme::new(&program, BATCH, 1, Reuse::On).bytes() as f64 / weights;
     // The computed layer adds half of the weights' size, and so does its gradient.
     assert!((copies(network.graph.forward(&[network.output])) - 1.5).abs() < 0.01);
     assert!((copies(network.graph.forward_and_backward(network.loss)) - 5.0).abs() < 0.01);

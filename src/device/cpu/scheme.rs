@@ -11,7 +11,7 @@ use crate::graph::{Instruction, Program, Reuse, Section};
 /// The weights whose update repays a thread for its fork and join.
 const WEIGHTS_PER_UPDATER: usize = 32 * 1024;
 
-pub(super) struct Blueprint {
+pub(super) struct Scheme {
     /// Rewritten, and laid out for one shard.
     pub(super) program: Program,
     /// The number that each instruction had in the program that was given.
@@ -34,7 +34,7 @@ pub(super) struct Blueprint {
     pub(super) trained_len: usize,
 }
 
-impl Blueprint {
+impl Scheme {
     pub(super) fn new(program: &Program, batch_size: usize, threads: usize, reuse: Reuse) -> Self {
         let division = Division::new(program, batch_size, threads);
         let trained_len = if program.trains() { program.weights_len } else { 0 };
