@@ -7,12 +7,14 @@ mod choice;
 mod cpu;
 mod cuda;
 mod fallback;
+mod optimiser;
 mod trial;
 
 use std::sync::Arc;
 
 pub(crate) use choice::{Choice, Decision};
 pub(crate) use cuda::{Courier, Delivery};
+pub(crate) use optimiser::{Optimiser, Rule, Step};
 use serde::Serialize;
 pub(crate) use trial::Work;
 
@@ -24,39 +26,6 @@ use crate::threads::Threads;
 
 /// The most steps in one call of [`Plan::train`].
 pub(crate) const MAX_RUN: usize = 256;
-
-/// The update that a step makes, as PyTorch defines each.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Rule {
-    /// With `decoupled` weight decay it is AdamW.
-    Adam {
-        decoupled: bool,
-    },
-    Sgd,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Optimiser {
-    pub(crate) rule: Rule,
-    pub(crate) weight_decay: f64,
-    /// The largest norm that the whole gradient may have.
-    pub(crate) clip_norm: Option<f64>,
-}
-
-/// One gradient step.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Step {
-    /// Counted from 1.
-    pub(crate) number: u64,
-    pub(crate) windows: usize,
-    pub(crate) rate: f64,
-    /// SGD's momentum, or Adam's β₁.
-    pub(crate) momentum: f64,
-    /// The share of the program's penalties that applies.
-    pub(crate) penalty: f64,
-    /// Decides what dropout drops.
-    pub(crate) noise: u64,
-}
 
 /// One of the flat buffers that outlive a step. All are laid out like the weights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,14 +64,10 @@ pub(crate) trait Plan: Send {
     fn train(&mut self, optimiser: &Optimiser, steps: &[Step], origins: &[u32], losses: &mut [f32]) -> Result<usize>;
 
     /// The mean loss of a batch that is not empty. Its gradient goes to the host, and no state changes.
-    fn gradient(&mut self, _origins: &[u32], _noise: u64, _gradient: &mut [f32]) -> Result<f32> {
-        Err(Error::config("this device cannot train in a group; set run.device: cpu"))
-    }
+    fn gradient(&mut self, origins: &[u32], noise: u64, gradient: &mut [f32]) -> Result<f32>;
 
     /// Takes one step from a gradient that the host gives.
-    fn descend(&mut self, _optimiser: &Optimiser, _step: &Step, _gradient: &[f32]) -> Result<()> {
-        Err(Error::config("this device cannot train in a group; set run.device: cpu"))
-    }
+    fn descend(&mut self, optimiser: &Optimiser, step: &Step, gradient: &[f32]) -> Result<()>;
 
     /// How many steps the device wants at a time, if it cannot keep busy on a millisecond's worth.
     fn run_len(&self) -> Option<usize> {
@@ -178,10 +143,6 @@ fn open_cuda(index: usize, precision: Precision) -> Result<Arc<dyn Device>> {
     Ok(Arc::new(cuda::Cuda::open(index, precision)?))
 }
 
-fn cuda_devices() -> Result<Vec<Description>> {
-    cuda::devices()
-}
-
 /// The devices that can be used here, as a JSON array. Each one's `auto` says when `run.device: auto` takes it. The
 /// CPU is missing if `FERROCAST_ISA` forces an instruction set that it lacks.
 pub fn devices() -> serde_json::Value {
@@ -190,7 +151,7 @@ pub fn devices() -> serde_json::Value {
         entry["auto"] = auto.into();
         entry
     };
-    let (gpus, on_cpu) = match cuda_devices() {
+    let (gpus, on_cpu) = match cuda::devices() {
         Ok(gpus) => (gpus, "for small work, and wherever it is quicker".to_owned()),
         Err(error) => (Vec::new(), format!("always: {error}")),
     };

@@ -1,10 +1,10 @@
 //! The update of the weights.
 
 use super::simd::{Routine, Simd, each_vector};
+use crate::device::optimiser::{BETA_2, Coefficients};
 use crate::device::{Optimiser, Rule, Step};
 use crate::graph::{Penalty, Shrinkage};
 
-const BETA_2: f64 = 0.999;
 const EPSILON: f32 = 1e-8;
 
 /// Moments below this become zero. A moment that is fed no gradient decays into the subnormal
@@ -20,40 +20,19 @@ pub(super) struct Buffers<'a> {
     pub(super) paces: &'a [f32],
 }
 
-/// One step's constants. Every rule is a case of
-///
-/// ```text
-/// g = clipped gradient + penalty × w
-/// m = momentum × m + intake × g
-/// v = β₂ × v + (1 − β₂) × g²
-/// w = shrink × w − rate × m × pace / (√v × unbias + ε)    (SGD takes m alone)
-/// ```
 pub(super) struct Update {
     adaptive: bool,
     clip: f32,
-    penalty: f32,
-    momentum: f32,
-    intake: f32,
-    shrink: f32,
-    rate: f32,
-    unbias: f32,
+    by: Coefficients,
 }
 
 impl Update {
     /// `squares` is the square of the whole gradient's norm, which only clipping needs.
     pub(super) fn new(optimiser: &Optimiser, step: &Step, squares: f64) -> Self {
-        let adaptive = optimiser.rule != Rule::Sgd;
-        let decoupled = optimiser.rule == Rule::Adam { decoupled: true };
-        let warmed = |beta: f64| 1.0 - beta.powi(step.number.min(i32::MAX as u64) as i32);
         Self {
-            adaptive,
+            adaptive: optimiser.rule != Rule::Sgd,
             clip: optimiser.clip_norm.map_or(1.0, |limit| (limit / (squares.sqrt() + 1e-6)).min(1.0) as f32),
-            penalty: if decoupled { 0.0 } else { optimiser.weight_decay as f32 },
-            momentum: step.momentum as f32,
-            intake: if adaptive { (1.0 - step.momentum) as f32 } else { 1.0 },
-            shrink: if decoupled { (1.0 - step.rate * optimiser.weight_decay) as f32 } else { 1.0 },
-            rate: if adaptive { step.rate / warmed(step.momentum) } else { step.rate } as f32,
-            unbias: warmed(BETA_2).sqrt().recip() as f32,
+            by: Coefficients::new(optimiser, step),
         }
     }
 }
@@ -86,35 +65,37 @@ impl Routine<(&[f32], &mut f64)> for Squares {
 
 impl Routine<Buffers<'_>> for Update {
     fn reference(&self, Buffers { weights, gradient, first, second, paces }: Buffers) {
+        let Coefficients { decay, momentum, intake, shrink, rate, unbias, .. } = self.by;
         let flush = |moment: f32| if moment.abs() < TINY { 0.0 } else { moment };
         for at in 0..weights.len() {
-            let g = self.clip * gradient[at] + self.penalty * weights[at];
-            first[at] = flush(self.momentum * first[at] + self.intake * g);
+            let g = self.clip * gradient[at] + decay * weights[at];
+            first[at] = flush(momentum * first[at] + intake * g);
             let mut change = first[at];
             if self.adaptive {
                 second[at] = flush(BETA_2 as f32 * second[at] + (1.0 - BETA_2) as f32 * g * g);
-                change *= paces.get(at).unwrap_or(&1.0) / (second[at].sqrt() * self.unbias + EPSILON);
+                change *= paces.get(at).unwrap_or(&1.0) / (second[at].sqrt() * unbias + EPSILON);
             }
-            weights[at] = self.shrink * weights[at] - self.rate * change;
+            weights[at] = shrink * weights[at] - rate * change;
         }
     }
 
     #[inline(always)]
     fn fast<S: Simd>(&self, simd: S, Buffers { weights, gradient, first, second, paces }: Buffers) {
+        let Coefficients { decay, momentum, intake, shrink, rate, unbias, .. } = self.by;
         let len = weights.len();
         let (gradient, first, second) = (&gradient[..len], &mut first[..len], &mut second[..len]);
         each_vector!(S, at in len, {
             let w = simd.load(&weights[at()]);
-            let g = simd.mul_add(simd.splat(self.penalty), w, simd.mul(simd.splat(self.clip), simd.load(&gradient[at()])));
-            let mut change = blend(simd, &mut first[at()], self.momentum, self.intake, g);
+            let g = simd.mul_add(simd.splat(decay), w, simd.mul(simd.splat(self.clip), simd.load(&gradient[at()])));
+            let mut change = blend(simd, &mut first[at()], momentum, intake, g);
             if self.adaptive {
                 let v = blend(simd, &mut second[at()], BETA_2 as f32, (1.0 - BETA_2) as f32, simd.mul(g, g));
-                change = simd.div(change, simd.mul_add(simd.sqrt(v), simd.splat(self.unbias), simd.splat(EPSILON)));
+                change = simd.div(change, simd.mul_add(simd.sqrt(v), simd.splat(unbias), simd.splat(EPSILON)));
                 if !paces.is_empty() {
                     change = simd.mul(change, simd.load(&paces[at()]));
                 }
             }
-            simd.store(&mut weights[at()], simd.mul_add(simd.splat(-self.rate), change, simd.mul(simd.splat(self.shrink), w)));
+            simd.store(&mut weights[at()], simd.mul_add(simd.splat(-rate), change, simd.mul(simd.splat(shrink), w)));
         });
     }
 }
@@ -139,11 +120,8 @@ pub(super) struct Shrink {
 }
 
 impl Shrink {
-    pub(super) fn new(update: &Update, step: &Step, penalty: &Penalty) -> Self {
-        // SGD's momentum adds gradients up, where Adam's averages them.
-        let rate = if update.adaptive { step.rate } else { step.rate / (1.0 - step.momentum).max(1e-3) };
-        let pull = (rate * step.penalty * penalty.strength) as f32;
-        Self { kind: penalty.kind, adaptive: update.adaptive, pull, unbias: update.unbias }
+    pub(super) fn new(&Update { adaptive, by, .. }: &Update, penalty: &Penalty) -> Self {
+        Self { kind: penalty.kind, adaptive, pull: (by.pull * penalty.strength) as f32, unbias: by.unbias }
     }
 }
 

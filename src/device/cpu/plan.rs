@@ -121,7 +121,7 @@ impl CpuPlan {
             isa.run(&update, Buffers { weights, gradient, first, second, paces });
         });
         for penalty in program.penalties.iter().filter(|_| step.penalty > 0.0) {
-            let shrink = Shrink::new(&update, step, penalty);
+            let shrink = Shrink::new(&update, penalty);
             for run in penalty.runs() {
                 let paces = program.paces.get(run.clone()).unwrap_or_default();
                 isa.run(&shrink, (&mut weights[run.clone()], &second[run], paces));

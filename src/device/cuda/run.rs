@@ -6,41 +6,21 @@ use super::script::Queue;
 use super::source::Source;
 use super::task::{Argument, Owner, Tasks, arguments};
 use super::view::View;
+use crate::device::optimiser::Coefficients;
 use crate::device::{MAX_RUN, Optimiser, Rule, Step};
 use crate::error::Result;
 use crate::graph::{Penalty, Shrinkage};
 
-const BETA_2: f64 = 0.999;
-
 /// The words of step.cu's `Step`.
 const STEP_LEN: usize = 12;
 
-/// One step's constants. Every rule is a case of
-///
-/// ```text
-/// g = clipped gradient + decay × w
-/// m = momentum × m + intake × g
-/// v = β₂ × v + (1 − β₂) × g²
-/// w = shrink × w − rate × m × pace / (√v × unbias + ε)    (SGD takes m alone)
-/// ```
-///
-/// `pull` is the rate at which penalties then move the weights.
 fn constants(optimiser: &Optimiser, step: &Step, first_origin: usize) -> [u32; STEP_LEN] {
-    let warmed = |beta: f64| 1.0 - beta.powi(step.number.min(i32::MAX as u64) as i32);
-    let (decay, shrink) = match optimiser.rule {
-        Rule::Adam { decoupled: true } => (0.0, 1.0 - step.rate * optimiser.weight_decay),
-        _ => (optimiser.weight_decay, 1.0),
-    };
-    let (intake, rate, pull) = match optimiser.rule {
-        // SGD's momentum adds gradients up, where Adam's averages them.
-        Rule::Sgd => (1.0, step.rate, step.rate / (1.0 - step.momentum).max(1e-3)),
-        Rule::Adam { .. } => (1.0 - step.momentum, step.rate / warmed(step.momentum), step.rate),
-    };
-    let (clip_norm, unbias) = (optimiser.clip_norm.unwrap_or(0.0), warmed(BETA_2).sqrt().recip());
-    let numbers = [clip_norm, decay, step.momentum, intake, shrink, rate, unbias, pull * step.penalty];
+    let Coefficients { decay, momentum, intake, shrink, rate, unbias, pull } = Coefficients::new(optimiser, step);
+    let numbers =
+        [optimiser.clip_norm.unwrap_or(0.0) as f32, decay, momentum, intake, shrink, rate, unbias, pull as f32];
     let mut words = [0; STEP_LEN];
     words[..4].copy_from_slice(bytemuck::cast_slice(&[step.noise, first_origin as u64]));
-    words[4..].copy_from_slice(&numbers.map(|number| (number as f32).to_bits()));
+    words[4..].copy_from_slice(&numbers.map(f32::to_bits));
     words
 }
 

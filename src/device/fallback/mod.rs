@@ -168,6 +168,15 @@ impl Plan for Fallback {
         Ok(taken)
     }
 
+    fn gradient(&mut self, origins: &[u32], noise: u64, gradient: &mut [f32]) -> Result<f32> {
+        self.0.get_mut().attempt(origins.len(), |plan| plan.gradient(origins, noise, gradient))
+    }
+
+    /// Only a group takes such steps, and it never leaves a GPU to `auto`.
+    fn descend(&mut self, _: &Optimiser, _: &Step, _: &[f32]) -> Result<()> {
+        Err(Error::config("a group must name its GPU in run.device"))
+    }
+
     fn run_len(&self) -> Option<usize> {
         self.0.borrow().plan.run_len()
     }

@@ -50,6 +50,14 @@ impl Plan for Doomed<Box<dyn Plan>> {
         self.count(taken)
     }
 
+    fn gradient(&mut self, origins: &[u32], noise: u64, gradient: &mut [f32]) -> Result<f32> {
+        self.0.gradient(origins, noise, gradient)
+    }
+
+    fn descend(&mut self, optimiser: &Optimiser, step: &Step, gradient: &[f32]) -> Result<()> {
+        self.0.descend(optimiser, step, gradient)
+    }
+
     fn forward(&mut self, origins: &[u32], out: &mut [f32]) -> Result<f32> {
         let loss = self.0.forward(origins, out);
         self.count(loss)

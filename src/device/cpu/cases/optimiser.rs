@@ -79,10 +79,7 @@ fn penalties_lead_every_optimiser_to_their_minimum() {
                     paces: &paces,
                 };
                 isa.run(&update, buffers);
-                isa.run(
-                    &Shrink::new(&update, &step, &graph.penalties()[0]),
-                    (&mut weights[..], &second[..], &paces[..]),
-                );
+                isa.run(&Shrink::new(&update, &graph.penalties()[0]), (&mut weights[..], &second[..], &paces[..]));
             }
             for (weight, centre) in weights.into_iter().zip(centres) {
                 let expected = minimum(centre.abs()).copysign(centre);
