@@ -10,12 +10,15 @@ use crate::cancel::CancelToken;
 use crate::config::Config;
 use crate::dataset::Dataset;
 use crate::error::{Error, ErrorKind, Result, Warning};
-use crate::table::{Column, Table};
+use crate::table::Table;
 use crate::train::fleet::{FleetFit, Origin};
 use crate::train::{Budget, Fit, Fitted, Profile, Progress, Start};
 
 /// A fit in progress: of one model or, with `train.per_series`, of a fleet. A fleet's step is a whole series.
-pub struct Trainer(Work);
+pub struct Trainer {
+    work: Work,
+    cancel: Option<CancelToken>,
+}
 
 enum Work {
     Single(Box<Fit>),
@@ -39,11 +42,11 @@ fn refuse_fleet_in_group(dataset: &Dataset, is_fleet: bool) -> Result<()> {
 
 impl Trainer {
     fn single(fit: Fit) -> Self {
-        Self(Work::Single(Box::new(fit)))
+        Self { work: Work::Single(Box::new(fit)), cancel: None }
     }
 
     fn fleet(fit: FleetFit) -> Self {
-        Self(Work::Fleet(Box::new(fit)))
+        Self { work: Work::Fleet(Box::new(fit)), cancel: None }
     }
 
     /// Prepares a fit. The work is done by [`Trainer::advance`].
@@ -83,14 +86,14 @@ impl Trainer {
 
     /// Sets the token that stops [`Trainer::advance`].
     pub fn set_cancel_token(&mut self, token: Option<CancelToken>) {
-        either!(&mut self.0, fit => fit.set_cancel_token(token));
+        self.cancel = token;
     }
 
     /// Validates on every window of `table` after each epoch. Call it before the first
     /// [`Trainer::advance`], and again with the same table after [`Trainer::resume`]. With lags, the
     /// table must start with the rows that its first forecast reads.
     pub fn set_validation(&mut self, table: &Table) -> Result<()> {
-        match &mut self.0 {
+        match &mut self.work {
             Work::Single(fit) => fit.set_validation(table),
             Work::Fleet(_) => Err(Error::config(
                 "train.per_series takes no validation table; set train.validation to hold out each series' last steps",
@@ -102,7 +105,7 @@ impl Trainer {
     /// limit. The range test's steps count against both. After a cancellation or a failed write,
     /// the fit can be advanced again.
     pub fn advance(&mut self, max_steps: u64, max_ms: u64) -> Result<Progress> {
-        either!(&mut self.0, fit => fit.advance(max_steps, max_ms))
+        self.spend(&mut Budget::new(max_steps, max_ms, self.cancel.clone()))
     }
 
     /// Ranks hear of each other only within [`Trainer::advance`], so one that stops by itself cancels a last one.
@@ -116,13 +119,13 @@ impl Trainer {
     }
 
     pub(super) fn spend(&mut self, budget: &mut Budget) -> Result<Progress> {
-        either!(&mut self.0, fit => fit.spend(budget))
+        either!(&mut self.work, fit => fit.spend(budget))
     }
 
     /// The model as it stands. With early stopping it has the best weights so far, and after a
     /// divergence the last that gave a finite loss.
     pub fn model(&self) -> Result<Model> {
-        match &self.0 {
+        match &self.work {
             Work::Single(fit) => fit.fitted().map(Model::single),
             Work::Fleet(fit) => {
                 let (common, fleet) = fit.fitted();
@@ -133,50 +136,45 @@ impl Trainer {
 
     /// Writes the fit's state to `path`. A failure leaves the old file whole.
     pub fn save_checkpoint(&self, path: &Path) -> Result<()> {
-        either!(&self.0, fit => fit.save_checkpoint(path))
+        either!(&self.work, fit => fit.save_checkpoint(path))
     }
 
     /// Where the fit stands.
     pub fn progress(&self) -> Progress {
-        either!(&self.0, fit => fit.progress())
+        either!(&self.work, fit => fit.progress())
     }
 
     /// What the user should know about the data and the fit.
     pub fn warnings(&self) -> &[Warning] {
-        either!(&self.0, fit => fit.warnings())
+        either!(&self.work, fit => fit.warnings())
     }
 
     /// A row for each series: its keys, its size, and whether it was usable as it is. A fleet adds the `reason`.
     pub fn status(&self) -> Table {
-        either!(&self.0, fit => fit.status())
+        either!(&self.work, fit => fit.status())
     }
 
     /// A row for each epoch so far. A fleet has none.
     pub fn history(&self) -> Result<Table> {
-        either!(&self.0, fit => fit.history())
+        either!(&self.work, fit => fit.history())
     }
 
     /// The range test's curve. It has no rows if the learning rate was given, or for a fleet.
     pub fn range_test(&self) -> Result<Table> {
-        match &self.0 {
-            Work::Single(fit) => fit.range_test(),
-            Work::Fleet(_) => {
-                Table::new(["learning_rate", "loss", "smoothed"].map(|name| Column::floats(name, Vec::new())).into())
-            }
-        }
+        either!(&self.work, fit => fit.range_test())
     }
 
     /// The fit's size, its settled choices, its losses, `device_reason` and `fit_seconds`, as a JSON object.
     pub fn summary(&self) -> Value {
-        either!(&self.0, fit => fit.summary())
+        either!(&self.work, fit => fit.summary())
     }
 
     /// Where the time went, from reading the table to the end of the latest `advance`.
     pub fn profile(&self) -> Profile {
-        either!(&self.0, fit => fit.profile())
+        either!(&self.work, fit => fit.profile())
     }
 
     pub(super) fn profile_after(&self, read: Duration, precompute: Duration) -> Profile {
-        either!(&self.0, fit => fit.profile_after(read, precompute))
+        either!(&self.work, fit => fit.profile_after(read, precompute))
     }
 }

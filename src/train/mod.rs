@@ -16,6 +16,7 @@ mod logs;
 mod method;
 mod parallel;
 mod profile;
+mod profiling;
 mod progress;
 mod range_test;
 mod regimen;

@@ -5,10 +5,11 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::config::Config;
 use crate::error::{Error, Result};
 
-pub(super) const FORMAT: &str = "ferrocast-profile";
-pub(super) const VERSION: u32 = 1;
+const FORMAT: &str = "ferrocast-profile";
+const VERSION: u32 = 1;
 
 /// The time of one action or op.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,7 +63,7 @@ pub struct Profile {
 
 impl Profile {
     /// That of work with no fit in it.
-    pub(crate) fn idle(config: &crate::Config) -> Self {
+    pub(crate) fn idle(config: &Config) -> Self {
         let (wall_seconds, actions, ops, trace_events) = Default::default();
         let (work, machine, config) = (serde_json::json!({}), serde_json::json!({}), config.to_value());
         Self {

@@ -3,6 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::Result;
+use crate::table::{Column, Table};
+
 pub(super) const STEPS: u64 = 200;
 const LOWEST: f64 = 1e-5;
 const HIGHEST: f64 = 10.0;
@@ -22,11 +25,19 @@ pub(super) fn rate(step: u64) -> f64 {
 
 impl RangeTest {
     /// A geometric mean, so that one batch with a spike does not decide.
-    pub(super) fn smoothed(&self) -> impl Iterator<Item = f64> {
+    fn smoothed(&self) -> impl Iterator<Item = f64> {
         (0..self.losses.len()).map(|step| {
             let near = &self.losses[step.saturating_sub(SMOOTHING)..self.losses.len().min(step + SMOOTHING + 1)];
             (near.iter().map(|&loss| f64::from(loss).max(1e-30).ln()).sum::<f64>() / near.len() as f64).exp()
         })
+    }
+
+    pub(super) fn table(&self) -> Result<Table> {
+        Table::new(vec![
+            Column::floats("learning_rate", (0..self.losses.len() as u64).map(rate).collect()),
+            Column::floats("loss", self.losses.iter().map(|&loss| loss.into()).collect()),
+            Column::floats("smoothed", self.smoothed().collect()),
+        ])
     }
 
     /// The rate of the lowest loss is the edge of stability, so the peak stays below it.

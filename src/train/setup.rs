@@ -43,7 +43,6 @@ const PAGED_TARGETS: usize = 1 << 22;
 const HOST_COPIES: f64 = 6.0;
 
 impl Fit {
-    /// Prepares a fit. The work is done by [`Fit::advance`].
     pub(crate) fn new(dataset: &Dataset, config: &Config) -> Result<Self> {
         Self::starting(dataset, config, Start::Fresh)
     }
@@ -164,7 +163,6 @@ impl Fit {
             earlier: (0, 0.0),
             saved: (resumed_at.unwrap_or(0), 0.0),
             logs,
-            cancel: None,
             short: split.short,
             warnings,
         };

@@ -1,10 +1,12 @@
 //! What the clock and the host ask of a fit. The ranks of a group have their own of each, and all heed any one's.
 
+use super::clock::Clock;
 use super::progress::Budget;
 use super::trainer::{Fit, writes_files};
+use crate::config::TrainConfig;
 use crate::error::Result;
 
-pub(super) const USUAL_CHECKPOINT_SECONDS: f64 = 60.0;
+const USUAL_CHECKPOINT_SECONDS: f64 = 60.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Signals {
@@ -17,12 +19,13 @@ pub(super) struct Signals {
 impl Fit {
     /// In a group it also brings `budget` down to the fewest steps that any rank has left.
     pub(super) fn signals(&self, budget: &mut Budget) -> Result<Signals> {
-        let is_late = self.config.train.max_seconds.is_some_and(|limit| self.clock.working_seconds() >= limit);
+        let (train, step) = (&self.config.train, self.position.step);
+        let is_late = train.max_seconds.is_some_and(|limit| self.clock.working_seconds() >= limit);
         let mut flags = [
             budget.check_cancelled().is_err(),
             budget.is_spent(),
-            is_late && self.position.step > self.earlier.0,
-            self.checkpoint_is_due(),
+            is_late && step > self.earlier.0,
+            writes_files(&self.dataset) && checkpoint_is_due(train, &self.clock, step, self.saved),
         ];
         if let Some(group) = self.dataset.group() {
             // In this form they fit in a message's header.
@@ -35,15 +38,13 @@ impl Fit {
         let [is_cancelled, is_spent, is_out_of_time, checkpoint_is_due] = flags;
         Ok(Signals { is_cancelled, is_spent, is_out_of_time, checkpoint_is_due })
     }
+}
 
-    fn checkpoint_is_due(&self) -> bool {
-        let (train, step) = (&self.config.train, self.position.step);
-        let interval =
-            train.checkpoint_seconds.or(train.checkpoint_steps.is_none().then_some(USUAL_CHECKPOINT_SECONDS));
-        train.checkpoint.is_some()
-            && writes_files(&self.dataset)
-            && step > self.saved.0
-            && (train.checkpoint_steps.is_some_and(|every| step / every > self.saved.0 / every)
-                || interval.is_some_and(|interval| self.clock.elapsed.as_secs_f64() - self.saved.1 >= interval))
-    }
+/// `saved` is the step and the seconds of the latest one.
+pub(super) fn checkpoint_is_due(train: &TrainConfig, clock: &Clock, step: u64, saved: (u64, f64)) -> bool {
+    let interval = train.checkpoint_seconds.or(train.checkpoint_steps.is_none().then_some(USUAL_CHECKPOINT_SECONDS));
+    train.checkpoint.is_some()
+        && step > saved.0
+        && (train.checkpoint_steps.is_some_and(|every| step / every > saved.0 / every)
+            || interval.is_some_and(|interval| clock.elapsed.as_secs_f64() - saved.1 >= interval))
 }

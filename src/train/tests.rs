@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Fit;
+use super::{Budget, Fit};
 use crate::random::Random;
 use crate::table::{Column, Table, TimeUnit};
 use crate::{Config, Dataset};
@@ -51,7 +51,7 @@ fn every_parameter_of_the_additive_model_gets_a_gradient() {
 fn assert_all_move(table: &Table, config: &Config, parameters: usize) {
     let mut trainer = Fit::new(&Dataset::new(table, config).unwrap(), config).unwrap();
     let before = trainer.weights.clone();
-    trainer.advance(0, 0).unwrap();
+    trainer.spend(&mut Budget::new(0, 0, None)).unwrap();
     assert_eq!(trainer.graph.parameters().len(), parameters);
     for parameter in trainer.graph.parameters() {
         let moved = parameter.range().filter(|&at| trainer.weights[at] != before[at]).count();
@@ -84,7 +84,7 @@ fn each_deep_models_gradient_matches_finite_differences_and_reaches_every_parame
         let dataset = Dataset::new(&table(), &config).unwrap().truncated(&[6, 8]);
         let mut trainer = Fit::new(&dataset, &config).unwrap();
         let (before, network) = (trainer.weights.clone(), trainer.blueprint.network());
-        trainer.advance(1, 0).unwrap();
+        trainer.spend(&mut Budget::new(1, 0, None)).unwrap();
         let (windows, mut random) = (&trainer.sanity, Random::new(1, 0));
         let slope = |direction: &[f64]| {
             let [ahead, behind] = [1e-7, -1e-7].map(|nudge| {

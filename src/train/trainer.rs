@@ -20,7 +20,6 @@ use super::schedule::Plateau;
 use super::scorer::Scorer;
 use super::signals::Signals;
 use super::windows::Windows;
-use crate::cancel::CancelToken;
 use crate::config::{Config, Solver};
 use crate::dataset::Dataset;
 use crate::device::Choice;
@@ -106,24 +105,12 @@ pub(crate) struct Fit {
     /// The step and seconds of the latest checkpoint.
     pub(super) saved: (u64, f64),
     pub(super) logs: Logs,
-    pub(super) cancel: Option<CancelToken>,
     pub(super) short: Vec<usize>,
     pub(super) warnings: Vec<Warning>,
 }
 
 impl Fit {
-    /// Sets the token that stops [`Fit::advance`].
-    pub(crate) fn set_cancel_token(&mut self, token: Option<CancelToken>) {
-        self.cancel = token;
-    }
-
-    /// Takes at most `max_steps` steps, for about `max_ms` milliseconds at most. Zero is no
-    /// limit. The range test's steps count against both. After a cancellation or a failed write,
-    /// the fit can be advanced again.
-    pub(crate) fn advance(&mut self, max_steps: u64, max_ms: u64) -> Result<Progress> {
-        self.spend(&mut Budget::new(max_steps, max_ms, self.cancel.clone()))
-    }
-
+    /// The range test's steps count against the budget too. After a cancellation or a failed write, the fit can go on.
     pub(crate) fn spend(&mut self, budget: &mut Budget) -> Result<Progress> {
         if self.ending.is_none() {
             self.check_validation()?;

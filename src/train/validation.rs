@@ -11,9 +11,6 @@ use crate::table::Table;
 const PLACE: &str = "the validation table";
 
 impl Fit {
-    /// Validates on every window of `table` after each epoch. Call it before the first
-    /// [`Fit::advance`], and again with the same table after [`Fit::resume`]. With lags, the
-    /// table must start with the rows that its first forecast reads.
     pub(crate) fn set_validation(&mut self, table: &Table) -> Result<()> {
         self.dataset.clone().together(|| self.validate_on(table))
     }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::random::Random;
 use crate::table::{Column, Table, TimeUnit};
-use crate::train::Fit;
 use crate::train::method::Method;
+use crate::train::{Budget, Fit};
 use crate::{Config, Dataset};
 
 /// Three daily series of unequal length, with gaps, outliers, weights and covariates.
@@ -49,7 +49,7 @@ fn no_small_move_lowers_the_objective() {
         json!({"data": {"past": "heat"}, "model": {"horizon": 2, "covariates": {"name": "heat", "lags": 3, "penalty": 0.01}}}),
     ] {
         let mut fit = trainer(&table, &changes);
-        assert!(fit.advance(0, 0).unwrap().step < 60, "{changes}");
+        assert!(fit.spend(&mut Budget::new(0, 0, None)).unwrap().step < 60, "{changes}");
         let (total, windows) = (fit.blueprint.network().objective.total, &fit.measured.as_ref().unwrap()[0]);
         let evaluate = |weights: &[f32], frozen| {
             let exact: Vec<f64> = weights.iter().map(|&weight| weight.into()).collect();
@@ -78,7 +78,7 @@ fn rows_that_are_not_kept_give_the_same_bits() {
         let mut fit = trainer(&table, &changes);
         let Method::Direct(direct) = &mut fit.method else { panic!("the direct solver was asked for") };
         direct.kept_bytes = bytes;
-        fit.advance(0, 0).unwrap();
+        fit.spend(&mut Budget::new(0, 0, None)).unwrap();
         fit.weights
     });
     assert_eq!(kept, streamed);

@@ -10,7 +10,6 @@ use rayon::iter::{IntoParallelRefMutIterator, ParallelIterator};
 use super::member::Member;
 use super::worker::{Finished, Job, Queue, Round, Worker};
 use super::{Fault, Fleet, Outcome, Status, lone_run};
-use crate::cancel::CancelToken;
 use crate::config::{Config, TrainConfig};
 use crate::dataset::Dataset;
 use crate::device::Choice;
@@ -21,7 +20,7 @@ use crate::threads::Threads;
 use crate::train::clock::{Action, Clock};
 use crate::train::direct::LoneSolver;
 use crate::train::setup::check_settings;
-use crate::train::signals::USUAL_CHECKPOINT_SECONDS;
+use crate::train::signals::checkpoint_is_due;
 use crate::train::{Budget, Fitted, Progress, Start, continued};
 
 /// So many of the longest series may be tried, to learn whether the settings suit any.
@@ -60,7 +59,6 @@ pub(crate) struct FleetFit {
     pub(super) earlier: (u64, f64),
     /// The step and seconds of the latest checkpoint.
     pub(super) saved: (u64, f64),
-    cancel: Option<CancelToken>,
     pub(super) warnings: Vec<Warning>,
 }
 
@@ -85,7 +83,6 @@ impl FleetFit {
             (Reverse(series.target().len() - series.missing()), series.target().len(), series.start())
         });
         let tried = || order.iter().take(TRIED).map(|&series| (series, dataset.subset(series..series + 1)));
-        tried().try_for_each(|(_, one)| one.verify())?;
         let pending = Err(Fault::new(Status::Pending, "the fit has not reached it"));
         let (mut outcomes, mut others) = (memory::filled(count, pending, "the fleet")?, Vec::new());
         let common = match origin {
@@ -141,7 +138,6 @@ impl FleetFit {
             clock,
             earlier: (0, 0.0),
             saved: (0, 0.0),
-            cancel: None,
             warnings: dataset.warnings().to_vec(),
         };
         fit.clock.lap(Action::Precompute);
@@ -165,14 +161,6 @@ impl FleetFit {
         (self.job.common.clone(), Fleet::new(own.chain(self.others.iter().cloned()).collect()))
     }
 
-    pub(crate) fn set_cancel_token(&mut self, token: Option<CancelToken>) {
-        self.cancel = token;
-    }
-
-    pub(crate) fn advance(&mut self, max_steps: u64, max_ms: u64) -> Result<Progress> {
-        self.spend(&mut Budget::new(max_steps, max_ms, self.cancel.clone()))
-    }
-
     pub(crate) fn spend(&mut self, budget: &mut Budget) -> Result<Progress> {
         if !self.is_done {
             self.clock.lap(Action::Callbacks);
@@ -185,7 +173,7 @@ impl FleetFit {
             if self.is_over() {
                 self.checkpoint()?;
                 self.finish();
-            } else if self.checkpoint_is_due() {
+            } else if checkpoint_is_due(&self.config.train, &self.clock, self.step, self.saved) {
                 self.checkpoint()?;
             }
             if budget.is_spent() {
@@ -223,15 +211,6 @@ impl FleetFit {
         self.workers.fill_with(Worker::default);
         self.warn();
         self.is_done = true;
-    }
-
-    fn checkpoint_is_due(&self) -> bool {
-        let (train, (step, seconds)) = (&self.config.train, self.saved);
-        let interval =
-            train.checkpoint_seconds.or(train.checkpoint_steps.is_none().then_some(USUAL_CHECKPOINT_SECONDS));
-        self.step > step
-            && (train.checkpoint_steps.is_some_and(|every| self.step / every > step / every)
-                || interval.is_some_and(|interval| self.clock.elapsed.as_secs_f64() - seconds >= interval))
     }
 
     fn checkpoint(&mut self) -> Result<()> {

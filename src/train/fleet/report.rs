@@ -6,11 +6,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{FleetFit, Status, with_reasons};
-use crate::device::Choice;
+use crate::device::{Choice, Decision};
 use crate::error::{Result, Warning, listing};
 use crate::table::Table;
 use crate::train::clock::Action;
 use crate::train::profile::Entry;
+use crate::train::profiling::machine;
+use crate::train::range_test::RangeTest;
 use crate::train::{Phase, Profile, Progress, history};
 
 const DEVICE_REASON: &str = "a fleet runs on the CPU, unless run.device names a GPU";
@@ -76,6 +78,10 @@ impl FleetFit {
         history::table(&[])
     }
 
+    pub(crate) fn range_test(&self) -> Result<Table> {
+        RangeTest::default().table()
+    }
+
     pub(crate) fn summary(&self) -> Value {
         let fleet = self.fitted().1;
         let mut summary = json!(fleet.summary());
@@ -102,6 +108,7 @@ impl FleetFit {
             ("checkpoint", total(Action::Checkpoint).calls, total(Action::Checkpoint).time),
         ];
         let host = Choice::new(run).ok().map(|device| device.host());
+        let decision = Decision { device: run.device.clone(), reason: DEVICE_REASON.to_owned() };
         Profile {
             wall_seconds: (read + precompute + self.clock.elapsed).as_secs_f64(),
             actions: actions.map(|(name, calls, time)| Entry::new(name, calls, time.as_secs_f64(), None)).into(),
@@ -111,16 +118,7 @@ impl FleetFit {
                 "parameters": self.outcomes().iter().flatten().map(|member| member.parameter_count()).sum::<usize>(),
                 "steps": steps,
             }),
-            machine: json!({
-                "ferrocast": env!("CARGO_PKG_VERSION"),
-                "os": std::env::consts::OS,
-                "arch": std::env::consts::ARCH,
-                "cpu": host.as_ref().map(|host| &host.description),
-                "instruction_set": host.as_ref().map(|host| &host.instruction_set),
-                "threads": self.workers.len(),
-                "device": run.device,
-                "device_reason": DEVICE_REASON,
-            }),
+            machine: machine(host, self.workers.len(), decision),
             ..Profile::idle(&self.config)
         }
         .with_shares()
