@@ -9,6 +9,8 @@ mod fleet;
 mod import;
 mod metrics;
 mod model;
+mod notes;
+mod outlook;
 mod parts;
 mod points;
 mod predictor;

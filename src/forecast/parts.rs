@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::predictor::{Forecast, Note, Outlook, Predictor};
+use super::notes::Note;
+use super::outlook::Outlook;
+use super::predictor::{Forecast, Predictor};
 use crate::dataset::{Dataset, History};
 use crate::error::Result;
 use crate::table::Table;

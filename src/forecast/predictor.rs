@@ -1,19 +1,20 @@
 //! Forecasts that continue a history.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::engine::{Engine, output_columns};
 use super::fleet::Verdict;
+use super::notes::{self, Note, unseen_categories};
+use super::outlook::Outlook;
 use super::points::{Points, Request};
 use super::{Model, components, explanation};
 use crate::config::{Config, DataConfig};
 use crate::dataset::{Dataset, Series};
-use crate::error::{Error, Result, Warning, listing};
-use crate::loader::{Coding, Encoding, Identity, Recoding};
-use crate::models::{Blueprint, Geometry};
+use crate::error::{Error, Result, Warning};
+use crate::loader::Identity;
+use crate::models::Blueprint;
 use crate::table::Table;
-use crate::train::fleet::{Status, with_reasons};
+use crate::train::fleet::with_reasons;
 
 /// A model made ready to forecast, with no set-up left for each call. It serves one thread at a
 /// time; make one for each thread from the same [`Model`].
@@ -129,14 +130,20 @@ impl Predictor {
                 let requests: Vec<Request> = requests.filter(|request| !request.origins.is_empty()).collect();
                 let identities = encoding.identify(&dataset);
                 let outputs = engine.run(Points { dataset: &dataset, requests: &requests, horizon }, &identities)?;
-                let note =
-                    |(series, identity)| outlook.note(series).or(encoding.is_unseen(identity).then_some(Note::Unseen));
+                let note = |(series, identity): (Series, _)| {
+                    let far =
+                        || Note::far(encoding, identity, series, outlook, &outlook.origins(series.target().len()));
+                    outlook.note(series).or(encoding.is_unseen(identity).then_some(Note::Unseen)).or_else(far)
+                };
                 let notes = dataset.all_series().zip(&identities).map(note).collect();
                 (requests, outputs, identities, notes, Vec::new())
             }
             Engine::Fleet(engine) => {
                 let all = engine.forecast(&dataset, outlook)?;
-                (all.requests, all.outputs, Vec::new(), all.verdicts.iter().map(Note::of).collect(), all.verdicts)
+                let note = |verdict: &Verdict| {
+                    verdict.as_ref().map_or_else(|fault| Some(Note::InFleet(fault.status)), |note| *note)
+                };
+                (all.requests, all.outputs, Vec::new(), all.verdicts.iter().map(note).collect(), all.verdicts)
             }
         };
         let points = Points { dataset: &dataset, requests: &requests, horizon };
@@ -155,133 +162,13 @@ impl Predictor {
         part: &Dataset,
         rolling: bool,
     ) -> Vec<Warning> {
-        let kinds = [Note::Short, Note::Stale, Note::Unseen, Note::NewCategory].into_iter();
-        let kinds = kinds.chain(Status::ALL.map(Note::InFleet));
-        let mut warnings: Vec<Warning> = kinds.filter_map(|note| note.warning(dataset, notes, rolling)).collect();
+        let mut warnings = notes::warnings(&self.blueprint().schema, dataset, notes, rolling);
         if !self.is_fleet() {
             warnings.extend(unseen_categories(part, &self.blueprint().encoding));
         }
         self.engine.warn(&mut warnings);
         warnings
     }
-}
-
-/// From where, and how far, each series is forecast.
-#[derive(Clone, Copy)]
-pub(super) struct Outlook {
-    pub(super) lags: usize,
-    pub(super) horizon: usize,
-    /// Whether it is a hindcast.
-    pub(super) rolling: bool,
-    /// Whether the rows that a series lacks are masked, so that any length will do.
-    masks: bool,
-}
-
-impl Outlook {
-    pub(super) fn new(blueprint: &Blueprint, horizon: usize, rolling: bool) -> Self {
-        let Geometry { lags, min_lags, .. } = blueprint.geometry();
-        let horizon = if rolling && lags == 0 { 1 } else { horizon };
-        Self { lags, horizon, rolling, masks: min_lags.is_some() && !rolling }
-    }
-
-    /// Whether a series lacks the rows or the values that its windows read.
-    pub(super) fn note(self, series: Series) -> Option<Note> {
-        let target = series.target();
-        if (if self.masks { series.history().len() } else { target.len() }) < self.rows_needed() {
-            return Some(Note::Short);
-        }
-        (self.masks && target[target.len() - self.lags..].iter().all(|value| value.is_nan())).then_some(Note::Stale)
-    }
-
-    /// Those of a series with so many rows.
-    pub(super) fn origins(self, rows: usize) -> Range<usize> {
-        if self.rolling { self.lags..(rows + 1).saturating_sub(self.horizon) } else { rows..rows + 1 }
-    }
-
-    fn rows_needed(self) -> usize {
-        if self.rolling { self.lags + self.horizon } else { self.lags }
-    }
-
-    pub(super) fn check_length(self, history: &Dataset) -> Result<()> {
-        let Self { lags, horizon, rolling, masks } = self;
-        let longest = history.all_series().map(|series| series.target().len()).max().unwrap_or(0);
-        if longest < self.rows_needed() && !masks {
-            let ahead = if rolling { format!(" and forecasts {horizon} (model.horizon)") } else { String::new() };
-            return Err(Error::data(format!(
-                "too few rows: the longest series has {longest}, but the model reads {lags} (model.lags){ahead}"
-            )));
-        }
-        Ok(())
-    }
-}
-
-/// Why a series' forecast deserves less trust.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Note {
-    Short,
-    Stale,
-    Unseen,
-    /// In a fleet: it has a category that its own training rows lacked.
-    NewCategory,
-    /// In a fleet: its model is of a constant, or no model of its own could forecast it.
-    InFleet(Status),
-}
-
-impl Note {
-    fn of(verdict: &Verdict) -> Option<Self> {
-        verdict.as_ref().map_or_else(|fault| Some(Self::InFleet(fault.status)), |note| *note)
-    }
-
-    fn status(self) -> &'static str {
-        match self {
-            Self::Short => "short",
-            Self::Stale => "stale",
-            Self::Unseen => "unseen",
-            Self::NewCategory => "ok",
-            Self::InFleet(status) => status.name(),
-        }
-    }
-
-    fn warning(self, dataset: &Dataset, notes: &[Option<Self>], rolling: bool) -> Option<Warning> {
-        let noted = || (0..notes.len()).filter(|&series| notes[series] == Some(self));
-        noted().next()?;
-        let (code, what) = match self {
-            Self::InFleet(status) => return status.warning(dataset, noted(), !rolling),
-            Self::NewCategory => {
-                ("unseen_category", "have categories that their own training did not see, which count as unknown")
-            }
-            Self::Short if rolling => ("short_series", "with fewer rows than one window were left out"),
-            Self::Short => ("short_series", "with fewer rows than model.lags were padded"),
-            Self::Stale => ("stale_series", "with no value in their last model.lags rows go on from their last one"),
-            Self::Unseen => (
-                "unseen_series",
-                "with no values in training count as an average or unknown series, on the scale of their own history if they have any",
-            ),
-        };
-        let names = listing(noted().map(|series| dataset.series(series).label()));
-        Some(Warning::new(code, format!("{} series {what}: {names}", noted().count())))
-    }
-}
-
-fn unseen_categories(dataset: &Dataset, encoding: &Encoding) -> impl Iterator<Item = Warning> {
-    encoding.covariates.iter().enumerate().filter_map(|(index, coding)| {
-        let Coding::Levels(levels) = coding else { return None };
-        let labels = dataset.categories(index);
-        let unseen = listing(
-            labels
-                .iter()
-                .zip(Recoding::of_labels(levels, labels.iter()))
-                .filter(|(_, code)| code.is_nan())
-                .map(|(label, _)| label),
-        );
-        let name = &dataset.schema().covariates[index].name;
-        (!unseen.is_empty()).then(|| {
-            Warning::new(
-                "unseen_category",
-                format!("categories of `{name}` that training did not see count as unknown: {unseen}"),
-            )
-        })
-    })
 }
 
 /// What a forecast was made from, to take it apart later.
@@ -355,7 +242,7 @@ impl Forecast {
     /// A row for each series: its keys, its size, and whether it was usable as it is. A fleet adds the `reason`.
     pub fn status(&self) -> Result<Table> {
         let Occasion { model, dataset, verdicts, .. } = &self.occasion;
-        let table = dataset.status_with(|series| self.notes[series].map(Note::status));
+        let table = dataset.status_with(|series| self.notes[series].and_then(Note::status));
         let reasons = verdicts.iter().map(|verdict| verdict.as_ref().err().map(|fault| &*fault.reason));
         Ok(if model.fleet().is_some() { with_reasons(&table, reasons) } else { table })
     }

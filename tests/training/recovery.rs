@@ -1,5 +1,7 @@
 //! The additive model finds what was planted.
 
+use std::ops::Range;
+
 use ferrocast::{ErrorKind, Predictor};
 use serde_json::json;
 
@@ -116,6 +118,27 @@ fn a_short_series_is_padded_and_named() {
     assert_near(&values(&forecast, "forecast")[..7], &shape(1.0, 147)[140..], 0.1);
     assert_near(&values(&forecast, "forecast")[7..], &[20.0; 7], 4.0);
     assert_eq!(csv(&forecast.status().unwrap()), "unique_id,rows,missing,status\na,140,0,ok\nstub,4,0,short\n");
+}
+
+#[test]
+fn a_covariate_far_outside_its_training_values_is_named() {
+    let table = |rows: Range<usize>, price: f64| {
+        let prices = rows.clone().map(|day| if day < 200 { 10.0 + 1e-3 * (day % 3) as f64 } else { price });
+        let fair = Column::floats("fair", rows.clone().map(|day| f64::from(day % 200 == 1)).collect());
+        let sales = (rows.start == 0).then(|| Column::floats("y", sales(200)));
+        Table::new([days(rows), fair, Column::floats("price", prices.collect())].into_iter().chain(sales).collect())
+            .unwrap()
+    };
+    for per_series in [false, true] {
+        let settings = json!({"data": {"future": ["fair", "price"]}, "model": {"horizon": 3}, "train": {"per_series": per_series}});
+        let (history, config) = (table(0..200, 0.0), config(settings));
+        let (model, _) = fit(&history, &config).unwrap();
+        let warnings = |price| model.predict(&history, Some(&table(200..203, price))).unwrap().warnings().to_vec();
+        // A flag that was set just once in training is no surprise.
+        assert_eq!(warnings(10.004), []);
+        let far = warnings(12.0);
+        assert!(far.len() == 1 && far[0].code == "far_covariate" && far[0].message.contains("`price`"), "{far:?}");
+    }
 }
 
 #[test]

@@ -12,8 +12,9 @@ use crate::device::Choice;
 use crate::error::Result;
 use crate::forecast::Model;
 use crate::forecast::engine::{Outputs, SingleEngine};
+use crate::forecast::notes::Note;
+use crate::forecast::outlook::Outlook;
 use crate::forecast::points::{Points, Request};
-use crate::forecast::predictor::{Note, Outlook};
 use crate::graph::Graph;
 use crate::loader::{Encoding, Identity, Recoding};
 use crate::memory;
@@ -233,9 +234,14 @@ fn forecast(engine: &mut SingleEngine, points: Points, purpose: Purpose, values:
     } else {
         store(0, engine.run(points, &identities(encoding, dataset))?);
     }
-    let is_new = meets_new_category(encoding, points, outlook.lags);
+    let is_new = meets_new_category(encoding, points, outlook);
     let notes = [(!has_scale && !blueprint.is_general(), Note::InFleet(Status::Constant)), (is_new, Note::NewCategory)];
-    Ok(outlook.note(dataset.series(0)).or(notes.into_iter().find_map(|(holds, note)| holds.then_some(note))))
+    let far =
+        || Note::far(encoding, encoding.series.values().next()?, dataset.series(0), outlook, &requests[0].origins);
+    Ok(outlook
+        .note(dataset.series(0))
+        .or(notes.into_iter().find_map(|(holds, note)| holds.then_some(note)))
+        .or_else(far))
 }
 
 /// That of the one series, whichever way its key is spelled.
@@ -245,14 +251,12 @@ pub(super) fn identities(encoding: &Encoding, dataset: &Dataset) -> Vec<Identity
 }
 
 /// Whether the windows of the one series read a category that its own training rows lacked.
-fn meets_new_category(encoding: &Encoding, Points { dataset, requests, horizon }: Points, lags: usize) -> bool {
+fn meets_new_category(encoding: &Encoding, Points { dataset, requests, .. }: Points, outlook: Outlook) -> bool {
     let mut categorical =
         encoding.covariates.iter().enumerate().filter_map(|(at, coding)| Some((at, coding.levels()?)));
     categorical.any(|(index, levels)| {
-        let (codes, origins) = (Recoding::new(levels, dataset, index), &requests[0].origins);
-        let values = dataset.series(0).covariate(index);
-        let first = if values.len() == 1 { 0 } else { origins.start.saturating_sub(lags) };
-        let mut read = values.iter().take(origins.end - 1 + horizon).skip(first);
+        let codes = Recoding::new(levels, dataset, index);
+        let mut read = outlook.values_read(dataset.series(0), index, &requests[0].origins).iter();
         read.any(|&value| !value.is_nan() && codes.code(value).is_nan())
     })
 }
