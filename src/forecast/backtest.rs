@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::engine::{Engine, SingleEngine};
 use super::fleet::{FleetEngine, Purpose};
+use super::notes::Note;
 use super::points::{Points, Request};
 use super::results::Results;
 use super::{Model, Trainer};
@@ -14,7 +15,7 @@ use crate::cancel::CancelToken;
 use crate::config::Config;
 use crate::dataset::Dataset;
 use crate::device::{Choice, Device};
-use crate::error::{Error, Result, Warning, listing};
+use crate::error::{Error, ErrorKind, Result, Warning, listing};
 use crate::table::Table;
 use crate::train::fleet::Status;
 use crate::train::{Budget, Phase, Profile, Progress, continued};
@@ -63,10 +64,7 @@ pub struct Backtest {
     /// The series that have observations before the holdout.
     tested: Vec<usize>,
     origins: usize,
-    /// The model that it was given to start from.
-    given: Option<Model>,
-    /// There is none if that model is only scored.
-    trainer: Option<Trainer>,
+    subject: Subject,
     /// The latest model, while the fit that follows it has not started.
     pending: Option<Model>,
     fits_done: usize,
@@ -79,10 +77,63 @@ pub struct Backtest {
     warnings: Vec<Warning>,
 }
 
+/// Where the models come from.
+enum Subject {
+    /// One that is only scored.
+    Fixed(Model),
+    /// The fit in hand, and the model that the first went on from, if any.
+    Fitted { trainer: Trainer, given: Option<Model> },
+}
+
+impl Subject {
+    /// `trained` is `dataset` without the holdout. It also gives the warnings so far.
+    fn new(
+        [dataset, trained]: [&Dataset; 2],
+        config: &Config,
+        refit: Refit,
+        given: Option<Model>,
+    ) -> Result<(Self, Vec<Warning>)> {
+        let trainer = match &given {
+            None => Trainer::new(trained, config)?,
+            Some(model) if refit != Refit::None => Trainer::warm(trained, config, model)?,
+            Some(model) => return Self::fixed([dataset, trained], config, model),
+        };
+        let warnings = trainer.warnings().to_vec();
+        Ok((Self::Fitted { trainer, given }, warnings))
+    }
+
+    fn fixed([dataset, trained]: [&Dataset; 2], config: &Config, model: &Model) -> Result<(Self, Vec<Warning>)> {
+        let (blueprint, model) = (continued(&model.0.blueprint, dataset, config)?, model.adapted(config)?);
+        let own = model.config();
+        let idle = Config { train: config.train.without_files(), ..own.clone() }.changes_from(own);
+        if !idle.is_empty() {
+            return Err(Error::config(format!(
+                "a backtest of a model trains only with a refit, but {}",
+                idle.join("; ")
+            )));
+        }
+        let mut warnings = dataset.warnings().to_vec();
+        if model.fleet().is_none() {
+            blueprint.check_rows(dataset)?;
+            let lags = blueprint.geometry().lags;
+            let short =
+                (0..trained.series_count()).filter(|&at| (1..lags).contains(&trained.series(at).history().len()));
+            warnings.extend(Note::Short.warning(&blueprint.schema, trained, short, false));
+        }
+        Ok((Self::Fixed(model), warnings))
+    }
+
+    fn trainer(&self) -> Option<&Trainer> {
+        match self {
+            Self::Fixed(_) => None,
+            Self::Fitted { trainer, .. } => Some(trainer),
+        }
+    }
+}
+
 /// The dataset without the last `steps` of each series.
 fn without_last(dataset: &Dataset, steps: usize) -> Dataset {
-    let lens: Vec<usize> =
-        (0..dataset.series_count()).map(|series| dataset.series(series).target().len().saturating_sub(steps)).collect();
+    let lens: Vec<usize> = dataset.all_series().map(|series| series.target().len().saturating_sub(steps)).collect();
     dataset.truncated(&lens)
 }
 
@@ -93,7 +144,7 @@ impl Backtest {
     }
 
     /// Prepares a backtest of `model`, whose settings `config` must keep as for [`Trainer::warm`]. Without a refit,
-    /// nothing is trained. The model should not have seen the holdout.
+    /// nothing is trained, and the settings of training must stay too. The model should not have seen the holdout.
     pub fn from_model(dataset: &Dataset, config: &Config, options: BacktestOptions, model: &Model) -> Result<Self> {
         Self::starting(dataset, config, options, Some(model.clone()))
     }
@@ -111,35 +162,15 @@ impl Backtest {
         }
         dataset.verify()?;
         let trained = without_last(dataset, holdout);
-        let trainer = match &given {
-            None => Trainer::new(&trained, config).map(Some),
-            Some(model) if options.refit != Refit::None => Trainer::warm(&trained, config, model).map(Some),
-            Some(model) => {
-                let blueprint = continued(&model.0.blueprint, dataset, config)?;
-                model.fleet().map_or_else(|| blueprint.check_rows(dataset), |_| Ok(()))?;
-                Ok(None)
-            }
-        };
-        let trainer = trainer.map_err(|error| match error.kind() {
-            crate::ErrorKind::Data => error.at(format_args!("without the holdout of {holdout} steps")),
+        let subject = Subject::new([dataset, &trained], config, options.refit, given);
+        let (subject, mut warnings) = subject.map_err(|error| match error.kind() {
+            ErrorKind::Data => error.at(format_args!("without the holdout of {holdout} steps")),
             _ => error,
         })?;
         let (tested, skipped): (Vec<usize>, Vec<usize>) = (0..dataset.series_count())
             .partition(|&series| trained.series(series).target().iter().any(|value| !value.is_nan()));
         if tested.is_empty() {
             return Err(Error::data(format!("no series has a value before the holdout of {holdout} steps")));
-        }
-        let mut warnings = trainer.as_ref().map_or(dataset.warnings(), Trainer::warnings).to_vec();
-        if let (None, Some(model)) = (&trainer, given.as_ref().filter(|model| model.fleet().is_none())) {
-            let lags = continued(&model.0.blueprint, dataset, config)?.geometry().lags;
-            let short: Vec<_> =
-                trained.all_series().filter(|series| (1..lags).contains(&series.history().len())).collect();
-            if !short.is_empty() {
-                let (count, names) = (short.len(), listing(short.iter().map(|series| series.label())));
-                let message =
-                    format!("{count} series with fewer rows than model.lags before the holdout were padded: {names}");
-                warnings.push(Warning::new("short_series", message));
-            }
         }
         if !skipped.is_empty() {
             let names = listing(skipped.iter().map(|&series| dataset.series(series).label()));
@@ -157,8 +188,7 @@ impl Backtest {
             options,
             tested,
             origins,
-            given,
-            trainer,
+            subject,
             pending: None,
             fits_done: 0,
             steps: 0,
@@ -197,7 +227,7 @@ impl Backtest {
                 break;
             }
         }
-        let mut progress = self.trainer.as_ref().map_or(Progress::IDLE, Trainer::progress);
+        let mut progress = self.subject.trainer().map_or(Progress::IDLE, Trainer::progress);
         let left = (self.fits() - self.fits_done) as u64;
         progress.step = self.steps + if progress.is_done() { 0 } else { progress.step };
         progress.total_steps = self.steps.saturating_add(left.saturating_mul(progress.total_steps));
@@ -210,23 +240,22 @@ impl Backtest {
 
     /// Goes on with the fit in hand, and returns its model if that ends it.
     fn fit(&mut self, budget: &mut Budget) -> Result<Option<Model>> {
+        let unseen = self.unseen();
+        let (trainer, given) = match &mut self.subject {
+            Subject::Fixed(model) => return budget.check_cancelled().map(|()| Some(model.clone())),
+            Subject::Fitted { trainer, given } => (trainer, given.as_ref()),
+        };
         if let Some(previous) = &self.pending {
-            let trained = without_last(&self.dataset, self.unseen());
+            let trained = without_last(&self.dataset, unseen);
             // Checkpoints and logs are the first fit's.
             let config = Config { train: self.config.train.without_files(), ..self.config.clone() };
-            let start = if self.options.refit == Refit::Warm { Some(previous) } else { self.given.as_ref() };
-            self.trainer = Some(match start {
+            *trainer = match if self.options.refit == Refit::Warm { Some(previous) } else { given } {
                 Some(model) => Trainer::warm(&trained, &config, model)?,
                 None => Trainer::new(&trained, &config)?,
-            });
+            };
             self.pending = None;
         }
-        match &mut self.trainer {
-            Some(trainer) => trainer.spend(budget)?.is_done().then(|| trainer.model()).transpose(),
-            None => budget
-                .check_cancelled()
-                .and_then(|()| self.given.as_ref().map(|model| model.adapted(&self.config)).transpose()),
-        }
+        trainer.spend(budget)?.is_done().then(|| trainer.model()).transpose()
     }
 
     fn forecast_fleet(&mut self, engine: &mut FleetEngine) -> Result<()> {
@@ -275,7 +304,7 @@ impl Backtest {
         }
         engine.warn(&mut self.warnings);
         (self.fits_done, self.pending) = (self.fits_done + 1, Some(model));
-        let Some(trainer) = &self.trainer else { return Ok(()) };
+        let Some(trainer) = self.subject.trainer() else { return Ok(()) };
         self.profile = Some(match self.profile.take() {
             None => trainer.profile(),
             Some(earlier) => earlier.then(trainer.profile_after(Duration::ZERO, Duration::ZERO)),
@@ -292,7 +321,7 @@ impl Backtest {
 
     /// Where the fits' time went.
     pub fn profile(&self) -> Profile {
-        let own = || self.trainer.as_ref().map_or_else(|| Profile::idle(&self.config), Trainer::profile);
+        let own = || self.subject.trainer().map_or_else(|| Profile::idle(&self.config), Trainer::profile);
         self.profile.clone().unwrap_or_else(own)
     }
 
@@ -306,10 +335,10 @@ impl Backtest {
     /// the `naive` last value, and the size and time of the work. A JSON object.
     pub fn summary(&self) -> Result<Value> {
         let mut summary = self.results()?.overall();
-        let fit = match &self.trainer {
-            Some(trainer) => trainer.summary(),
-            None => {
-                let parameters = self.given.as_ref().map(|model| model.0.summary.parameters);
+        let fit = match &self.subject {
+            Subject::Fitted { trainer, .. } => trainer.summary(),
+            Subject::Fixed(model) => {
+                let parameters = model.0.summary.parameters;
                 json!({"parameters": parameters, "device": Choice::to_forecast(&self.config.run)?.describe().name})
             }
         };
@@ -324,7 +353,7 @@ impl Backtest {
             "device": fit["device"],
             "series": self.tested.len(),
             "origins": self.origins,
-            "fits": if self.trainer.is_some() { self.fits() } else { 0 },
+            "fits": if self.subject.trainer().is_some() { self.fits() } else { 0 },
         });
         summary.extend(work.as_object().cloned().unwrap_or_default());
         let latest = self.pending.as_ref().and_then(Model::fleet);

@@ -165,6 +165,17 @@ fn a_backtest_of_a_model_trains_only_if_it_refits() {
         [34, 37].map(|len| floats(model.predict(&numbered(&series[..len]), None).unwrap().table(), "forecast"));
     assert_eq!(plain, (json!(0), predicted.concat()));
     assert!(warm.0 == 24 && warm.1[..3] == full.1[..3] && warm.1[3..] != full.1[3..] && warm.1 != plain.1);
+
+    let with = |changes: &str| {
+        let options = BacktestOptions { holdout: 6, stride: 3, refit: Refit::None };
+        Backtest::from_model(&dataset(&numbered(&series)), &model.config().with_json(changes)?, options, &model)
+    };
+    assert_refused(
+        with(r#"{"train": {"learning_rate": 0.5}}"#),
+        ErrorKind::Config,
+        "only with a refit, but `train.lea",
+    );
+    assert!(with(r#"{"train": {"seed": 9}}"#).is_ok());
 }
 
 type Tensors = Vec<(String, Vec<usize>, Vec<u8>)>;
