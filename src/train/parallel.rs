@@ -3,6 +3,7 @@
 //! Every rank draws the same batch, as one process would. Each differentiates its own part, the parts are summed, and
 //! all make the same update.
 
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::fingerprint::Fingerprint;
@@ -88,14 +89,14 @@ pub(super) fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// Refuses ranks that would not take the same steps, and gives the fingerprint of their data. `start` tells what this
 /// one starts from. Outside a group there is nothing to do.
-pub(super) fn join(dataset: &Dataset, config: &Config, start: &str) -> Result<Option<Fingerprint>> {
+pub(super) fn join(dataset: &Dataset, config: &Config, start: &dyn Display) -> Result<Option<Fingerprint>> {
     let Some(group) = dataset.group() else { return Ok(None) };
     dataset.verify()?;
     // Runs of steps end where a checkpoint is due.
     let checkpoint_steps = config.train.checkpoint_steps;
     let train = TrainConfig { max_seconds: None, checkpoint_steps, ..config.train.without_files() };
     let settings = Config { model: config.model.clone(), train, ..Config::default() };
-    let all = group.gather(&(settings, start.to_owned()))?;
+    let all = group.gather(&(settings, start.to_string()))?;
     for (rank, (settings, start)) in all.iter().enumerate() {
         let changes = settings.changes_from(&all[0].0);
         if !changes.is_empty() {

@@ -16,6 +16,7 @@ use super::parallel::join;
 use super::scorer::Scorer;
 use super::start::Start;
 use super::trainer::{Fit, Position, writes_files};
+use super::windows::Windows;
 use super::{history, range_test, regimen};
 use crate::config::{Config, Intervals};
 use crate::dataset::Dataset;
@@ -23,7 +24,6 @@ use crate::device::{Choice, Device, Work};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Graph;
 use crate::memory;
-use crate::models::{self};
 
 /// Windows on which a finished fit is checked for divergence.
 const SANITY_WINDOWS: usize = 256;
@@ -48,37 +48,31 @@ impl Fit {
     }
 
     pub(crate) fn starting(dataset: &Dataset, config: &Config, start: Start) -> Result<Self> {
-        dataset.together(|| {
-            let dataset = dataset.for_fitting();
-            Self::set_up(&dataset, config, start, join(&dataset, config, &start.describe())?)
-        })
+        dataset.together(|| Self::set_up(&dataset.for_fitting(), config, start, None))
     }
 
+    /// A caller that has the `data`'s fingerprint has also joined the group.
     pub(super) fn set_up(dataset: &Dataset, config: &Config, start: Start, data: Option<Fingerprint>) -> Result<Self> {
         let clock = Clock::start();
+        let data = if data.is_some() { data } else { join(dataset, config, &start)? };
         check_settings(dataset, config, start)?;
         let mut device = Choice::new(&config.run)?;
         let (split, blueprint) = start.settle(dataset, config)?;
         let blueprint = Arc::new(blueprint);
         blueprint.check_rows(dataset)?;
-        let mut warnings = [dataset.warnings(), &split.warnings, &blueprint.inspect(&split.trained)?].concat();
+        let mut warnings = [dataset.warnings(), &split.warnings, &start.inspect(&blueprint, &split.trained)?].concat();
         let network = blueprint.network();
         let reach = blueprint.geometry().reach;
         let page_rows = match start {
             Start::Resumed { page_rows, .. } => page_rows,
             _ => feed::page_rows(dataset, &config.train, &network.recipe, reach)?,
         };
-        let (catalogue, mut validation) = split.windows(&blueprint, &network.recipe, page_rows)?;
+        let (catalogue, validation) = split.windows(&blueprint, &network.recipe, page_rows)?;
         let (windows, is_warm) = (catalogue.len(), start.is_warm());
         let settled = blueprint.regimen().map(|usual| regimen::settled(config, usual, windows, is_warm));
         let config = settled.as_ref().unwrap_or(config);
         let (train, mut course) = (&config.train, Course::new(&config.train, windows, is_warm));
-        if let (Some(steps), Intervals::Quantile) = (course.epoch_steps, config.model.intervals) {
-            validation =
-                validation.sample((steps as usize * course.step_size / VALIDATED_ONE_IN).max(VALIDATED_WINDOWS));
-        } else if page_rows.is_some() {
-            validation = validation.sample(PAGED_TARGETS / reach.horizon);
-        }
+        let validation = thinned(validation, config, &course, page_rows.is_some(), reach.horizon);
 
         let program = network.graph.forward_and_backward(network.objective.total);
         network.graph.check_size()?;
@@ -87,42 +81,28 @@ impl Fit {
         let opening = Opening::new(catalogue, &course, program.flops(course.step_size), train.seed)?;
         let training = &opening.first;
         let sanity = training.sample(SANITY_WINDOWS);
-        let rate = train.learning_rate.given().or(match start {
-            // A model from the direct solver has no rate, and a range test on a few new rows would find a reckless one.
-            Start::Warm { rate, .. } => Some(rate.unwrap_or(models::ample_rate(&config.model))),
-            Start::Fresh | Start::Resumed { .. } => None,
-        });
+        let rate = start.rate(config);
         let trials = rate.map_or(range_test::STEPS, |_| 0);
         let task = Task { config, network: &network, trained: &split.trained, course, trials, is_warm };
         let is_direct = page_rows.is_none() && start.is_direct(&task, &mut warnings)?;
-        if dataset.group().is_some() {
-            device.stay("a group trains on the CPU unless run.device names a GPU");
-        } else if let Start::Resumed { device: earlier, .. } = start {
-            device.keep(earlier)?;
-        } else if is_direct {
-            device.stay("the direct solver runs on the CPU");
-        } else if device.is_large(program.flops(course.step_size), course.total_steps as f64 + trials as f64) {
-            let (frame, origins) = (&training.frame, &training.origins[..course.step_size.min(training.len())]);
-            device.race(&Work {
-                program: &program,
-                batch_size: course.batch_size,
-                frame,
-                weights: &weights,
-                origins,
-            })?;
-        }
+        let origins = &training.origins[..course.step_size.min(training.len())];
+        let work = Work {
+            program: &program,
+            batch_size: course.batch_size,
+            frame: &training.frame,
+            weights: &weights,
+            origins,
+        };
+        settle_device(&mut device, start, &task, is_direct, &work)?;
         let scorer = Scorer::new(&device, &network)?;
         let (method, mut position, measured) = if is_direct {
             let (training, stage) = (Arc::new(opening.first), Stage::default());
             let direct = Direct::new(Box::new(device.clone()), &network, training.clone(), &weights)?;
             course = Course::whole(windows, direct.steps_left(stage));
-            (
-                Method::Direct(direct),
-                Position { direct: Some(stage), ..Position::default() },
-                Some([training.clone(), training]),
-            )
+            let position = Position { direct: Some(stage), ..Position::default() };
+            (Method::Direct(direct), position, Some([training.clone(), training]))
         } else {
-            let enough = (MEASURED_TARGETS / blueprint.geometry().reach.horizon).max(SANITY_WINDOWS);
+            let enough = (MEASURED_TARGETS / reach.horizon).max(SANITY_WINDOWS);
             let sample = || training.sample(enough.max(training.len() / MEASURED_ONE_IN));
             let measured = train.metrics.then(|| [sample(), training.clone()].map(Arc::new));
             let descent = Descent::new(&device, &network, program, opening, &weights, train, &course)?;
@@ -171,6 +151,32 @@ impl Fit {
         trainer.clock.lap(Action::Precompute);
         Ok(trainer)
     }
+}
+
+/// The windows to validate on: all, unless that would take too long or too much memory.
+fn thinned(all: Windows, config: &Config, course: &Course, is_paged: bool, horizon: usize) -> Windows {
+    match (course.epoch_steps, config.model.intervals) {
+        (Some(steps), Intervals::Quantile) => {
+            all.sample((steps as usize * course.step_size / VALIDATED_ONE_IN).max(VALIDATED_WINDOWS))
+        }
+        _ if is_paged => all.sample(PAGED_TARGETS / horizon),
+        _ => all,
+    }
+}
+
+/// Settles `run.device: auto`. `work` is a step of gradient descent.
+fn settle_device(device: &mut Choice, start: Start, task: &Task, is_direct: bool, work: &Work) -> Result<()> {
+    let Task { trained, course, trials, .. } = task;
+    if trained.group().is_some() {
+        device.stay("a group trains on the CPU unless run.device names a GPU");
+    } else if let Start::Resumed { device: earlier, .. } = start {
+        device.keep(earlier)?;
+    } else if is_direct {
+        device.stay("the direct solver runs on the CPU");
+    } else if device.is_large(work.program.flops(course.step_size), course.total_steps as f64 + *trials as f64) {
+        device.race(work)?;
+    }
+    Ok(())
 }
 
 /// Refuses a model that memory cannot hold, before any of it is taken.

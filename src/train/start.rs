@@ -1,13 +1,18 @@
 //! What a fit starts from: nothing, a fitted model, or a checkpoint.
 
+use std::fmt;
+
 use super::direct::{self, Task};
 use super::split::Split;
 use crate::config::{Config, ModelKind, Solver};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Series};
 use crate::device::Decision;
 use crate::error::{Error, Result, Warning};
 use crate::graph::Graph;
 use crate::models::{self, Blueprint};
+
+/// On plain noise, an 80% interval that is trained on this many values covers about 63%.
+const QUANTILE_VALUES: usize = 100;
 
 /// Where a fit's weights come from.
 #[derive(Clone, Copy)]
@@ -30,18 +35,20 @@ pub(crate) enum Start<'a> {
     },
 }
 
+/// For a message, and to tell two ranks' starts apart.
+impl fmt::Display for Start<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fresh => write!(out, "nothing"),
+            Self::Warm { weights, .. } => write!(out, "model {:08x}", crc32fast::hash(bytemuck::cast_slice(weights))),
+            Self::Resumed { step, .. } => write!(out, "step {step}"),
+        }
+    }
+}
+
 impl Start<'_> {
     pub(super) fn is_warm(self) -> bool {
         matches!(self, Self::Warm { .. } | Self::Resumed { is_warm: true, .. })
-    }
-
-    /// For a message, and to tell two ranks' starts apart.
-    pub(super) fn describe(self) -> String {
-        match self {
-            Self::Fresh => "nothing".into(),
-            Self::Warm { weights, .. } => format!("model {:08x}", crc32fast::hash(bytemuck::cast_slice(weights))),
-            Self::Resumed { step, .. } => format!("step {step}"),
-        }
     }
 
     /// The rows to train on, and the model's blueprint. A warm start's has room for new series and categories.
@@ -65,6 +72,30 @@ impl Start<'_> {
             }
             Self::Resumed { blueprint, .. } => Ok((split(blueprint.geometry())?, blueprint.clone())),
         }
+    }
+
+    /// What the `trained` rows cannot teach the model.
+    pub(super) fn inspect(self, blueprint: &Blueprint, trained: &Dataset) -> Result<Vec<Warning>> {
+        let mut warnings = blueprint.inspect(trained)?;
+        let has_seen_enough = self.is_warm() && blueprint.encoding.longest >= QUANTILE_VALUES;
+        if !(blueprint.trained_quantiles().is_empty() || has_seen_enough) {
+            let observed = trained.all_series().flat_map(Series::target).filter(|value| !value.is_nan());
+            if trained.gather(observed.take(QUANTILE_VALUES).count())?.iter().sum::<usize>() < QUANTILE_VALUES {
+                let message =
+                    format!("quantiles that are trained on fewer than {QUANTILE_VALUES} values are too narrow");
+                warnings.push(Warning::new("narrow_quantiles", message));
+            }
+        }
+        Ok(warnings)
+    }
+
+    /// The peak learning rate, unless a range test must find it.
+    pub(super) fn rate(self, config: &Config) -> Option<f64> {
+        config.train.learning_rate.given().or(match self {
+            // A model from the direct solver has no rate, and a range test on a few new rows would find a reckless one.
+            Self::Warm { rate, .. } => Some(rate.unwrap_or(models::ample_rate(&config.model))),
+            Self::Fresh | Self::Resumed { .. } => None,
+        })
     }
 
     pub(super) fn weights(self, graph: &Graph, seed: u64) -> Result<Vec<f32>> {

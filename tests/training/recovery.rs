@@ -142,6 +142,16 @@ fn a_covariate_far_outside_its_training_values_is_named() {
 }
 
 #[test]
+fn quantiles_from_few_values_are_called_narrow() {
+    let config = config(json!({"model": {"quantiles": [0.9]}}));
+    let is_narrow = |warnings: &[ferrocast::Warning]| warnings.iter().any(|it| it.code == "narrow_quantiles");
+    let [(_, few), (model, enough)] = [99, 100].map(|len| fit(&daily(&sales(len)), &config).unwrap());
+    assert!(is_narrow(&few) && !is_narrow(&enough));
+    let newer = Dataset::new(&daily(&sales(30)), &config).unwrap();
+    assert!(!is_narrow(Trainer::warm(&newer, &config, &model).unwrap().warnings()));
+}
+
+#[test]
 fn quantiles_are_those_of_the_noise_and_never_cross() {
     let series: Vec<f64> = noise(7, 3000).iter().map(|noise| 10.0 + 2.0 * noise).collect();
     let settings = json!({"model": {"horizon": 3, "quantiles": [0.9, 0.1], "growth": "off", "yearly_seasonality": false, "weekly_seasonality": false}});

@@ -111,7 +111,8 @@ impl LoneSolver {
         let used: Vec<usize> = with_targets(dataset.series(0), 0..len, 1).collect();
         let Some(mut warnings) = shared.choose(dataset, config, used.len())? else { return Ok(None) };
         // No target is beyond this solver's reach.
-        let noticed = blueprint.inspect(dataset)?.into_iter().filter(|warning| warning.code != "unscaled");
+        let noticed =
+            Start::Fresh.inspect(&blueprint, dataset)?.into_iter().filter(|warning| warning.code != "unscaled");
         warnings.extend(split.warnings.into_iter().chain(noticed));
 
         let weights = shared.solve(dataset, &blueprint, &used, &mut warnings).await?;

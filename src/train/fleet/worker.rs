@@ -21,9 +21,6 @@ use crate::train::{Budget, Fit, Start};
 /// How long a fit of its own runs between two looks at the host's clock and cancel token.
 const SLICE_MS: u64 = 2;
 
-/// On plain noise, an 80% interval that is trained on this many values covers about 63%.
-const QUANTILE_VALUES: usize = 100;
-
 /// What the workers read.
 pub(super) struct Job {
     pub(super) dataset: Dataset,
@@ -123,10 +120,7 @@ impl Kept {
         let fault = match dataset.series(0).history().is_empty() {
             true => Fault::empty(),
             false => match self.fit(job, &dataset, earlier.as_deref()).await {
-                Ok((member, mut warnings)) => {
-                    warnings.extend(job.narrow_quantiles(&dataset));
-                    return Ok(Finished { series, outcome: Ok(Arc::new(member)), warnings });
-                }
+                Ok((member, warnings)) => return Ok(Finished { series, outcome: Ok(Arc::new(member)), warnings }),
                 Err(error) => Fault::of(error)?,
             },
         };
@@ -160,13 +154,6 @@ impl Job {
         let series = dataset.series(0);
         self.config.model.kind == ModelKind::Additive
             && series.history().len() >= 2 * member.blueprint(&self.common, &series.id()).encoding.longest
-    }
-
-    fn narrow_quantiles(&self, dataset: &Dataset) -> Option<Warning> {
-        let (series, trained) = (dataset.series(0), self.common.trained_quantiles());
-        let is_thin = !trained.is_empty() && series.target().len() - series.missing() < QUANTILE_VALUES;
-        let message = || format!("quantiles that are trained on fewer than {QUANTILE_VALUES} values are too narrow");
-        is_thin.then(|| Warning::new("narrow_quantiles", message()))
     }
 
     /// The fit of the one series of `dataset`.
