@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::profile::{Entry, Profile};
+use super::profile::{Entry, Profile, duration};
 
 /// How a later run differs from an earlier one. It displays as a report.
 #[derive(Clone, Debug)]
@@ -154,14 +154,6 @@ fn write_shifts(f: &mut fmt::Formatter<'_>, heading: &str, shifts: &[Shift]) -> 
         writeln!(f)?;
     }
     Ok(())
-}
-
-fn duration(seconds: f64) -> String {
-    match seconds.abs() {
-        1.0.. => format!("{seconds:.2} s"),
-        1e-3.. => format!("{:.2} ms", seconds * 1e3),
-        _ => format!("{:.1} µs", seconds * 1e6),
-    }
 }
 
 fn percent(change: f64) -> String {

@@ -96,6 +96,17 @@ impl Tile<'_> {
     }
 }
 
+/// The rows of a regression, wherever they are kept.
+pub(super) trait Sweep {
+    fn rows(&self) -> usize;
+
+    /// The mean absolute target, or 1 if that is 0.
+    fn typical_target(&self) -> f64;
+
+    /// Visits all rows, in order.
+    async fn sweep(&mut self, visit: impl FnMut(&Tile)) -> Result<()>;
+}
+
 pub(super) struct Design {
     sample: Sample,
     codes: Option<Column>,
@@ -127,49 +138,6 @@ impl Design {
         Ok(Self { sample, codes: unknowns.codes, base, cells: cells[..unknowns.shared].to_vec(), slab_windows, slabs })
     }
 
-    pub(super) fn rows(&self) -> usize {
-        self.sample.windows.len() * self.sample.horizon
-    }
-
-    /// The mean absolute target of some of the windows, or 1 if that is 0.
-    pub(super) fn typical_target(&self) -> f64 {
-        let Sample { windows, target, .. } = &self.sample;
-        let (some, targets) = (windows.sample(SLAB_ROWS), windows.frame.column(*target));
-        let sizes = some.origins.iter().map(|&origin| f64::from(targets[origin as usize].abs()));
-        let (sum, count) =
-            sizes.filter(|size| !size.is_nan()).fold((0.0, 0.0), |(sum, count), size| (sum + size, count + 1.0));
-        if sum > 0.0 { sum / count } else { 1.0 }
-    }
-
-    /// Visits all rows, in order.
-    pub(super) async fn sweep(&mut self, mut visit: impl FnMut(&Tile)) -> Result<()> {
-        let (windows, horizon) = (self.sample.windows.clone(), self.sample.horizon);
-        let codes = self.codes.map(|codes| windows.frame.column(codes));
-        let series = |origin: u32| codes.map_or(0, |codes| codes[origin as usize] as usize);
-        for (number, origins) in windows.origins.chunks(self.slab_windows).enumerate() {
-            let place = number.min(self.slabs.len() - 1);
-            if self.slabs[place].0 != Some(number) {
-                let spare = std::mem::take(&mut self.slabs[place].1);
-                self.slabs[place] = (Some(number), self.compute(origins, spare).await?);
-            }
-            let mut done = 0;
-            while done < origins.len() {
-                let next = &origins[done..origins.len().min(done + TILE_ROWS.div_ceil(horizon))];
-                let count = next.partition_point(|&origin| series(origin) == series(next[0]));
-                let first = (number * self.slab_windows + done) * horizon;
-                visit(&Tile {
-                    series: series(next[0]),
-                    rows: first..first + count * horizon,
-                    values: &self.slabs[place].1[done * horizon..],
-                    stride: origins.len() * horizon,
-                });
-                done += count;
-                pause().await;
-            }
-        }
-        Ok(())
-    }
-
     async fn compute(&mut self, origins: &[u32], mut slab: Vec<f32>) -> Result<Vec<f32>> {
         let Sample { plan, windows, target, weight, horizon } = &mut self.sample;
         let (rows, future) = (origins.len() * *horizon, Span::future(*horizon));
@@ -198,5 +166,49 @@ impl Design {
             *goal = if *weight > 0.0 { given_targets[row] - *goal } else { 0.0 };
         }
         Ok(slab)
+    }
+}
+
+impl Sweep for Design {
+    fn rows(&self) -> usize {
+        self.sample.windows.len() * self.sample.horizon
+    }
+
+    /// A sample of the windows is enough.
+    fn typical_target(&self) -> f64 {
+        let Sample { windows, target, .. } = &self.sample;
+        let (some, targets) = (windows.sample(SLAB_ROWS), windows.frame.column(*target));
+        let sizes = some.origins.iter().map(|&origin| f64::from(targets[origin as usize].abs()));
+        let (sum, count) =
+            sizes.filter(|size| !size.is_nan()).fold((0.0, 0.0), |(sum, count), size| (sum + size, count + 1.0));
+        if sum > 0.0 { sum / count } else { 1.0 }
+    }
+
+    async fn sweep(&mut self, mut visit: impl FnMut(&Tile)) -> Result<()> {
+        let (windows, horizon) = (self.sample.windows.clone(), self.sample.horizon);
+        let codes = self.codes.map(|codes| windows.frame.column(codes));
+        let series = |origin: u32| codes.map_or(0, |codes| codes[origin as usize] as usize);
+        for (number, origins) in windows.origins.chunks(self.slab_windows).enumerate() {
+            let place = number.min(self.slabs.len() - 1);
+            if self.slabs[place].0 != Some(number) {
+                let spare = std::mem::take(&mut self.slabs[place].1);
+                self.slabs[place] = (Some(number), self.compute(origins, spare).await?);
+            }
+            let mut done = 0;
+            while done < origins.len() {
+                let next = &origins[done..origins.len().min(done + TILE_ROWS.div_ceil(horizon))];
+                let count = next.partition_point(|&origin| series(origin) == series(next[0]));
+                let first = (number * self.slab_windows + done) * horizon;
+                visit(&Tile {
+                    series: series(next[0]),
+                    rows: first..first + count * horizon,
+                    values: &self.slabs[place].1[done * horizon..],
+                    stride: origins.len() * horizon,
+                });
+                done += count;
+                pause().await;
+            }
+        }
+        Ok(())
     }
 }

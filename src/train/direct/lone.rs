@@ -7,9 +7,9 @@
 use std::sync::Arc;
 
 use super::cost::Cost;
-use super::design::{LEADING, RAISE, TILE_ROWS, Tile};
+use super::design::{LEADING, RAISE, Sweep, TILE_ROWS, Tile};
 use super::pause::pause;
-use super::regression::{Regression, Sweep};
+use super::regression::Regression;
 use super::restraints::Restraints;
 use super::{BATCH_SIZE, MAX_ITERATIONS, Output, Task, not_converged};
 use crate::config::{Config, Intervals, ModelKind, Solver};

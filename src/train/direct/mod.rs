@@ -25,7 +25,7 @@ use std::task::{Context, Poll, Waker};
 
 pub(super) use choice::{Task, is_chosen};
 use cost::Cost;
-use design::{Design, KEPT_BYTES, Sample};
+use design::{Design, KEPT_BYTES, Sample, Sweep};
 pub(super) use lone::LoneSolver;
 pub(super) use pause::pause;
 use regression::Regression;

@@ -14,7 +14,7 @@
 //! iteration, with errors cut off at `size`. `start` is 0, or the old weight in a warm start.
 
 use super::cost::Cost;
-use super::design::{Design, Tile};
+use super::design::{Design, Sweep, Tile};
 use super::kink::{Kink, Outlook};
 use super::normal::Normal;
 use super::pause::pause;
@@ -60,30 +60,6 @@ enum Weighing {
 struct Tally {
     weight: f64,
     dispersion: f64,
-}
-
-/// The rows of a regression, wherever they are kept.
-pub(super) trait Sweep {
-    fn rows(&self) -> usize;
-
-    fn typical_target(&self) -> f64;
-
-    /// Visits all rows, in order.
-    async fn sweep(&mut self, visit: impl FnMut(&Tile)) -> Result<()>;
-}
-
-impl Sweep for Design {
-    fn rows(&self) -> usize {
-        self.rows()
-    }
-
-    fn typical_target(&self) -> f64 {
-        self.typical_target()
-    }
-
-    async fn sweep(&mut self, visit: impl FnMut(&Tile)) -> Result<()> {
-        self.sweep(visit).await
-    }
 }
 
 pub(super) struct Regression<D = Design> {
