@@ -94,6 +94,7 @@ impl Error {
     }
 
     /// A failure to `verb` ("read", "write") the file at `path`.
+    #[doc(hidden)]
     pub fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
         let kind = match cause.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::IsADirectory => ErrorKind::NotFound,

@@ -1,4 +1,11 @@
 //! ferrocast trains neural forecasting models inside any application.
+//!
+//! ```text
+//! Table -> Dataset -> Trainer -> Model -> (Predictor) -> Forecast -> Table
+//! ```
+//!
+//! Later releases keep all that these pages show. Items that are hidden from them serve our own command line and
+//! tests, and may change.
 
 mod arrays;
 mod calendar;

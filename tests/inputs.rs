@@ -11,7 +11,7 @@ use arrow_array::{
     StringArray, StringViewArray,
 };
 use common::{assert_near, config, csv, fit, forecast, parse, values};
-use ferrocast::{Backtest, BacktestOptions, Config, Dataset, ErrorKind, Forecast, Refit, Result, Table, Warning};
+use ferrocast::{Backtest, BacktestOptions, Config, Dataset, ErrorKind, Forecast, Result, Table, Warning};
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
 use serde_json::{Value, json};
@@ -298,7 +298,7 @@ fn our_columns_give_way_to_keys_and_times_of_the_same_name() {
     assert_starts(forecast.table(), "origin,forecast,actual,count,step,forecast_\na,b,c,d,30,");
     assert_starts(&forecast.history().unwrap(), "origin,forecast,actual,count,step,actual_\na,b,c,d,0,100\n");
 
-    let options = BacktestOptions { holdout: 2, stride: 1, refit: Refit::None };
+    let options = BacktestOptions::new(2);
     let mut backtest = Backtest::new(&Dataset::new(&table, &config).unwrap(), &config, options).unwrap();
     assert!(backtest.advance(0, 0).unwrap().is_done());
     let start = "origin,forecast,actual,count,origin_,step,step_,actual_,forecast_\na,b,c,d,27,28,1,";

@@ -72,7 +72,7 @@ func receiveJSON[T any](args *arguments, function func(out **C.char) failure) (r
 }
 
 // decode keeps untyped numbers as json.Number, since a float64 would round a large seed.
-func decode(text []byte, value any, code Code) error {
+func decode(text []byte, value any, code ErrorCode) error {
 	err := json.Unmarshal(text, new(json.RawMessage))
 	if err == nil {
 		decoder := json.NewDecoder(bytes.NewReader(text))

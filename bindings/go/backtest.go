@@ -15,8 +15,9 @@ type Backtest struct {
 	handle *handle[*C.ferrocast_backtest]
 }
 
-// Origins says where a backtest forecasts from.
-type Origins struct {
+// BacktestOptions says which origins a backtest forecasts from.
+type BacktestOptions struct {
+	_       keyed
 	Holdout int // the steps held out at the end of each series
 	Stride  int // the steps from one origin to the next; 0 means 1
 	Refit   Refit
@@ -33,7 +34,7 @@ const (
 )
 
 // NewBacktest starts a backtest.
-func NewBacktest(dataset *Dataset, origins Origins, options ...Config) (*Backtest, error) {
+func NewBacktest(dataset *Dataset, origins BacktestOptions, options ...Config) (*Backtest, error) {
 	var args arguments
 	data, config, plain := dataset.open().lend(&args), args.config(options), args.origins(origins)
 	return receive(&args, ownBacktest, func(out **C.ferrocast_backtest) failure {
@@ -41,9 +42,9 @@ func NewBacktest(dataset *Dataset, origins Origins, options ...Config) (*Backtes
 	})
 }
 
-// BacktestModel starts a backtest from a model's weights and settings, with changes on top. With [RefitNone] nothing
-// is trained. Otherwise the model is continued before each origin, the first included.
-func BacktestModel(dataset *Dataset, origins Origins, model *Model, changes ...Config) (*Backtest, error) {
+// BacktestFromModel starts a backtest from a model's weights and settings, with changes on top. With [RefitNone]
+// nothing is trained. Otherwise the model is continued before each origin, the first included.
+func BacktestFromModel(dataset *Dataset, origins BacktestOptions, model *Model, changes ...Config) (*Backtest, error) {
 	var args arguments
 	data, config, plain := dataset.open().lend(&args), args.config(changes), args.origins(origins)
 	start := model.open().lend(&args)
@@ -52,7 +53,7 @@ func BacktestModel(dataset *Dataset, origins Origins, model *Model, changes ...C
 	})
 }
 
-func (a *arguments) origins(origins Origins) C.ferrocast_backtest_options {
+func (a *arguments) origins(origins BacktestOptions) C.ferrocast_backtest_options {
 	if origins.Holdout < 0 || origins.Stride < 0 {
 		a.fail(newError(ErrArgument, "Holdout is %d and Stride is %d; neither may be negative",
 			origins.Holdout, origins.Stride))
@@ -91,11 +92,11 @@ func (b *Backtest) Warnings() ([]Warning, error) {
 	})
 }
 
-// Scores returns the overall metrics.
-func (b *Backtest) Scores() (Scores, error) {
+// Summary returns the overall metrics.
+func (b *Backtest) Summary() (BacktestSummary, error) {
 	var args arguments
 	backtest := b.open().lend(&args)
-	return receiveJSON[Scores](&args, func(out **C.char) failure {
+	return receiveJSON[BacktestSummary](&args, func(out **C.char) failure {
 		return C.ferrocast_backtest_summary(backtest, out)
 	})
 }
@@ -161,8 +162,8 @@ type Metrics struct {
 	MASE  float64 `json:"mase"`
 }
 
-// Scores are the overall results of a backtest.
-type Scores struct {
+// A BacktestSummary has the overall results of a backtest.
+type BacktestSummary struct {
 	Metrics
 	Baseline   Metrics `json:"baseline"` // seasonal naive
 	Naive      Metrics `json:"naive"`    // the last value, repeated
@@ -171,6 +172,7 @@ type Scores struct {
 	Series     int     `json:"series"`
 	Origins    int     `json:"origins"`
 	Fits       int     `json:"fits"`
+	Solver     string  `json:"solver"`
 	Steps      uint64  `json:"steps"`
 	Parameters int     `json:"parameters"`
 	FitSeconds float64 `json:"fit_seconds"`
@@ -178,10 +180,10 @@ type Scores struct {
 }
 
 // UnmarshalJSON reads null as NaN.
-func (s *Scores) UnmarshalJSON(data []byte) error {
-	type fields Scores
+func (s *BacktestSummary) UnmarshalJSON(data []byte) error {
+	type fields BacktestSummary
 	nan := math.NaN()
 	unknown := Metrics{nan, nan, nan, nan, nan}
-	*s = Scores{Metrics: unknown, Baseline: unknown, Naive: unknown, Pinball: nan, Coverage: nan}
+	*s = BacktestSummary{Metrics: unknown, Baseline: unknown, Naive: unknown, Pinball: nan, Coverage: nan}
 	return json.Unmarshal(data, (*fields)(s))
 }

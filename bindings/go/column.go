@@ -86,24 +86,24 @@ func valuesOf[T any](column *C.ferrocast_column) []T {
 	return unsafe.Slice((*T)(column.values), column.rows)
 }
 
-// A Type says which method of [Table] reads a column.
-type Type int
+// A ColumnType says which method of [Table] reads a column.
+type ColumnType int
 
 // The types of column.
 const (
-	TypeFloat  Type = C.FERROCAST_TYPE_FLOAT64
-	TypeInt    Type = C.FERROCAST_TYPE_INT64
-	TypeString Type = C.FERROCAST_TYPE_TEXT
-	TypeTime   Type = C.FERROCAST_TYPE_TIME
+	TypeFloat  ColumnType = C.FERROCAST_TYPE_FLOAT64
+	TypeInt    ColumnType = C.FERROCAST_TYPE_INT64
+	TypeString ColumnType = C.FERROCAST_TYPE_TEXT
+	TypeTime   ColumnType = C.FERROCAST_TYPE_TIME
 )
 
-func (t Type) String() string {
-	return map[Type]string{TypeFloat: "floats", TypeInt: "integers", TypeString: "strings", TypeTime: "times"}[t]
+func (t ColumnType) String() string {
+	return map[ColumnType]string{TypeFloat: "floats", TypeInt: "integers", TypeString: "strings", TypeTime: "times"}[t]
 }
 
 // A Field describes a column of a table.
 type Field struct {
 	Name string
-	Type Type
+	Type ColumnType
 	Zone string // an IANA name or an offset; empty for dates, wall-clock times and other types
 }

@@ -29,7 +29,7 @@ func TestALonePathIsTheForecast(t *testing.T) {
 }
 
 func TestImportancesAndAttentionAreShares(t *testing.T) {
-	forecast := must(tiny(fc.KindTFT, fc.WithTimeFeatures(fc.TimeFeaturesDayOfWeek)).Predict(sales(), nil))
+	forecast := must(tiny(fc.KindTFT, fc.WithTimeFeatures(fc.TimeFeatureDayOfWeek)).Predict(sales(), nil))
 	importances, attention := must(forecast.Importances()), must(forecast.Attention())
 	equal(t, slices.Contains(must(importances.Strings("variable")), "day_of_week"), true)
 	roles := slices.Compact(must(importances.Strings("role")))
@@ -45,9 +45,9 @@ func TestAModelFromACorpusIsBacktestedWithoutTraining(t *testing.T) {
 	equal(t, trainer.Fit(background, nil), nil)
 	model := must(trainer.Model())
 	dataset := must(fc.NewDataset(sales(), must(model.ConfigFor(sales()))))
-	backtest := must(fc.BacktestModel(dataset, fc.Origins{Holdout: 3}, model))
+	backtest := must(fc.BacktestFromModel(dataset, fc.BacktestOptions{Holdout: 3}, model))
 	equal(t, backtest.Run(background, nil), nil)
-	equal(t, must(backtest.Scores()).Steps, 0)
+	equal(t, must(backtest.Summary()).Steps, 0)
 	equal(t, rows(must(backtest.Forecasts())), 2*3)
 	refused(t, failed(fc.NewCorpus(parts, []float64{1})), fc.ErrArgument, "1 weights")
 	refused(t, failed(fc.ModelFromTensors(must(model.Bytes()), size)), fc.ErrFormat, "unexpected: `checksum`")

@@ -8,35 +8,35 @@ import (
 	"io/fs"
 )
 
-// A Code is a kind of failure, to test for with errors.Is. The positive codes are those of the C ABI.
-type Code int
+// An ErrorCode is a kind of failure, to test for with errors.Is. The positive codes are those of the C ABI.
+type ErrorCode int
 
 // The kinds of failure.
 const (
-	ErrArgument  Code = C.FERROCAST_ERROR_ARGUMENT  // a nil value, or an unknown column or the wrong type for one
-	ErrConfig    Code = C.FERROCAST_ERROR_CONFIG    // an unknown key, or a value that cannot be used
-	ErrData      Code = C.FERROCAST_ERROR_DATA      // data that cannot be read or modelled
-	ErrNotFound  Code = C.FERROCAST_ERROR_NOT_FOUND // a missing file or folder; also fs.ErrNotExist
-	ErrIO        Code = C.FERROCAST_ERROR_IO        // a read or write that the system refused
-	ErrFormat    Code = C.FERROCAST_ERROR_FORMAT    // a damaged, foreign or newer model, checkpoint or profile
-	ErrDiverged  Code = C.FERROCAST_ERROR_DIVERGED  // the loss exploded; the trainer has its last good weights
-	ErrCancelled Code = C.FERROCAST_ERROR_CANCELLED // the context ended; also the context's own error
-	ErrBusy      Code = C.FERROCAST_ERROR_BUSY      // Close while a call is running
-	ErrLimit     Code = C.FERROCAST_ERROR_LIMIT     // input past a stated limit, or no memory
-	ErrDevice    Code = C.FERROCAST_ERROR_DEVICE    // a device or instruction set that is not available
-	ErrInternal  Code = C.FERROCAST_ERROR_INTERNAL  // a bug in ferrocast
-	ErrGroup     Code = C.FERROCAST_ERROR_GROUP     // the all-reduce of a group failed, or another rank did
-	ErrVersion   Code = -1                          // the loaded library is older than this program needs
-	ErrClosed    Code = -2                          // use after Close, or a second Close
+	ErrArgument  ErrorCode = C.FERROCAST_ERROR_ARGUMENT  // a nil value, or an unknown column or the wrong type for one
+	ErrConfig    ErrorCode = C.FERROCAST_ERROR_CONFIG    // an unknown key, or a value that cannot be used
+	ErrData      ErrorCode = C.FERROCAST_ERROR_DATA      // data that cannot be read or modelled
+	ErrNotFound  ErrorCode = C.FERROCAST_ERROR_NOT_FOUND // a missing file or folder; also fs.ErrNotExist
+	ErrIO        ErrorCode = C.FERROCAST_ERROR_IO        // a read or write that the system refused
+	ErrFormat    ErrorCode = C.FERROCAST_ERROR_FORMAT    // a damaged, foreign or newer model, checkpoint or profile
+	ErrDiverged  ErrorCode = C.FERROCAST_ERROR_DIVERGED  // the loss exploded; the trainer has its last good weights
+	ErrCancelled ErrorCode = C.FERROCAST_ERROR_CANCELLED // the context ended; also the context's own error
+	ErrBusy      ErrorCode = C.FERROCAST_ERROR_BUSY      // Close while a call is running
+	ErrLimit     ErrorCode = C.FERROCAST_ERROR_LIMIT     // input past a stated limit, or no memory
+	ErrDevice    ErrorCode = C.FERROCAST_ERROR_DEVICE    // a device or instruction set that is not available
+	ErrInternal  ErrorCode = C.FERROCAST_ERROR_INTERNAL  // a bug in ferrocast
+	ErrGroup     ErrorCode = C.FERROCAST_ERROR_GROUP     // the all-reduce of a group failed, or another rank did
+	ErrVersion   ErrorCode = -1                          // the loaded library is older than this program needs
+	ErrClosed    ErrorCode = -2                          // use after Close, or a second Close
 )
 
-func (c Code) Error() string {
+func (c ErrorCode) Error() string {
 	return fmt.Sprintf("ferrocast: error %d", int(c))
 }
 
 // An Error is any failure that this package reports.
 type Error struct {
-	Code    Code
+	Code    ErrorCode
 	Message string // what was wrong, where, and what to do
 	causes  []error
 }
@@ -53,7 +53,7 @@ func (e *Error) Unwrap() []error {
 	return append([]error{e.Code}, e.causes...)
 }
 
-func newError(code Code, format string, values ...any) error {
+func newError(code ErrorCode, format string, values ...any) error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, values...)}
 }
 
@@ -65,5 +65,5 @@ func takeError(failed failure) error {
 		return nil
 	}
 	defer C.ferrocast_error_free(failed)
-	return &Error{Code: Code(C.ferrocast_error_code(failed)), Message: C.GoString(C.ferrocast_error_message(failed))}
+	return &Error{Code: ErrorCode(C.ferrocast_error_code(failed)), Message: C.GoString(C.ferrocast_error_message(failed))}
 }

@@ -74,7 +74,7 @@ func ExampleBacktest() {
 	defer history.Close()
 	dataset, _ := ferrocast.NewDataset(history)
 	defer dataset.Close()
-	backtest, err := ferrocast.NewBacktest(dataset, ferrocast.Origins{Holdout: 3})
+	backtest, err := ferrocast.NewBacktest(dataset, ferrocast.BacktestOptions{Holdout: 3})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -83,7 +83,7 @@ func ExampleBacktest() {
 	if err := backtest.Run(context.Background(), nil); err != nil {
 		log.Fatal(err)
 	}
-	scores, _ := backtest.Scores()
+	scores, _ := backtest.Summary()
 	fmt.Println(scores.Origins, scores.Baseline.MAE, scores.MAE < scores.Baseline.MAE)
 	// Output: 3 2 true
 }

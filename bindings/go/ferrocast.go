@@ -29,6 +29,9 @@ var errVersion = func() error {
 	return nil
 }()
 
+// keyed, as a struct's blank field, makes other packages name the fields in its literals, so that it can gain more.
+type keyed struct{}
+
 // Version returns the release of the loaded library, such as "1.2.3".
 func Version() string {
 	return C.GoString(C.ferrocast_version())

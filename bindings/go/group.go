@@ -30,6 +30,7 @@ import (
 
 // A Group is this process's place among those that train one model together.
 type Group struct {
+	_               keyed
 	Rank, WorldSize int
 	// AllReduce replaces each value with its sum over all ranks, and must not keep the slice. It runs on the goroutine
 	// that called this package. Its error comes back wrapped in an [ErrGroup], and its panic reaches the caller.

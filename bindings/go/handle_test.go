@@ -17,12 +17,12 @@ func handles() []io.Closer {
 	dataset, model := must(fc.NewDataset(table)), must(fc.Fit(background, table, quick))
 	return []io.Closer{
 		table, dataset, model, must(fc.NewTrainer(dataset)), must(fc.NewPredictor(model)),
-		must(model.Predict(table, nil)), must(fc.NewBacktest(dataset, fc.Origins{Holdout: 5})),
+		must(model.Predict(table, nil)), must(fc.NewBacktest(dataset, fc.BacktestOptions{Holdout: 5})),
 	}
 }
 
 // everyMethodFails calls each method, Close included, with zero arguments.
-func everyMethodFails(t *testing.T, value reflect.Value, code fc.Code) {
+func everyMethodFails(t *testing.T, value reflect.Value, code fc.ErrorCode) {
 	for i := range value.NumMethod() {
 		method := value.Method(i)
 		arguments := make([]reflect.Value, method.Type().NumIn())

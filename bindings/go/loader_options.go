@@ -44,19 +44,19 @@ func (o WindowOptions) Holdout(value int) WindowOptions {
 	return with(o, "holdout", value)
 }
 
-// Part sets part. `train` gives the windows that end before the holdout, `holdout` those whose origin lies in it.
+// Split sets split. `train` gives the windows that end before the holdout, `holdout` those whose origin lies in it.
 // Default: "train".
-func (o WindowOptions) Part(value Part) WindowOptions {
-	return with(o, "part", value)
+func (o WindowOptions) Split(value Split) WindowOptions {
+	return with(o, "split", value)
 }
 
-// Part is a value of the setting part.
-type Part string
+// Split is one of the words that a setting takes.
+type Split string
 
-// The values of Part.
+// The values of Split.
 const (
-	PartTrain   Part = "train"
-	PartHoldout Part = "holdout"
+	SplitTrain   Split = "train"
+	SplitHoldout Split = "holdout"
 )
 
 // Scaling sets scaling. How each window's target is scaled by its own look-back. Default: "none".
@@ -72,7 +72,7 @@ func (o WindowOptions) LagFeatures(values ...int) WindowOptions {
 
 // TimeFeatures sets time_features. The calendar features of every step. `auto` stands for those that suit the
 // frequency. Default: [].
-func (o WindowOptions) TimeFeatures(values ...TimeFeatures) WindowOptions {
+func (o WindowOptions) TimeFeatures(values ...TimeFeature) WindowOptions {
 	return with(o, "time_features", list(values))
 }
 
@@ -91,7 +91,7 @@ func (o LoaderOptions) Sampler(value Sampler) LoaderOptions {
 	return with(o, "sampler", value)
 }
 
-// Sampler is a value of the setting sampler.
+// Sampler is one of the words that a setting takes.
 type Sampler string
 
 // The values of Sampler.

@@ -121,7 +121,7 @@ func WithNormalization(value Normalization) Config {
 // WithNormalizationSharing sets model.normalization_sharing. Whether each series has scales of its own (`local`) or all
 // share them (`global`). `auto` is `local` for the target and `global` for covariates. Default: "auto". For additive,
 // dlinear, nhits, deepar, tft.
-func WithNormalizationSharing(value NormalizationSharing) Config {
+func WithNormalizationSharing(value Sharing) Config {
 	return Config{"model": {"normalization_sharing": value}}
 }
 
@@ -139,11 +139,10 @@ func WithChangepoints(value int) Config {
 	return Config{"model": {"changepoints": value}}
 }
 
-// WithChangepointsRange sets model.changepoints_range. The share of the history, from its start, over which
-// changepoints are spread. `auto` is 0.8, and 1 where `growth: auto` makes the trend discontinuous. Default: "auto".
-// For additive.
-func WithChangepointsRange(value float64) Config {
-	return Config{"model": {"changepoints_range": value}}
+// WithChangepointRange sets model.changepoint_range. The share of the history, from its start, over which changepoints
+// are spread. `auto` is 0.8, and 1 where `growth: auto` makes the trend discontinuous. Default: "auto". For additive.
+func WithChangepointRange(value float64) Config {
+	return Config{"model": {"changepoint_range": value}}
 }
 
 // WithChangepointTimes sets model.changepoint_times. The times at which the trend may change, in place of evenly spread
@@ -167,7 +166,7 @@ func WithTrendPenaltyThreshold(value float64) Config {
 // WithTrendSharing sets model.trend_sharing. With many series, whether each has a trend of its own (`local`) or all
 // share one (`global`). `auto` is `local` without lags or with a sharing penalty, and otherwise `global`. Default:
 // "auto". For additive.
-func WithTrendSharing(value TrendSharing) Config {
+func WithTrendSharing(value Sharing) Config {
 	return Config{"model": {"trend_sharing": value}}
 }
 
@@ -209,26 +208,26 @@ func WithSeasonalities(values ...Seasonality) Config {
 
 // WithSeasonalityMode sets model.seasonality_mode. Whether seasons are amounts, or shares of the trend. Default:
 // "additive". For additive.
-func WithSeasonalityMode(value SeasonalityMode) Config {
+func WithSeasonalityMode(value Mode) Config {
 	return Config{"model": {"seasonality_mode": value}}
 }
 
-// WithSeasonPenalty sets model.season_penalty. The cost of the mean size of each season's weights. Default: 0.0. For
-// additive.
-func WithSeasonPenalty(value float64) Config {
-	return Config{"model": {"season_penalty": value}}
+// WithSeasonalityPenalty sets model.seasonality_penalty. The cost of the mean size of each season's weights. Default:
+// 0.0. For additive.
+func WithSeasonalityPenalty(value float64) Config {
+	return Config{"model": {"seasonality_penalty": value}}
 }
 
-// WithSeasonSharing sets model.season_sharing. With many series, whether each has seasons of its own (`local`) or all
-// share them (`global`). `auto` chooses as for the trend. Default: "auto". For additive.
-func WithSeasonSharing(value SeasonSharing) Config {
-	return Config{"model": {"season_sharing": value}}
+// WithSeasonalitySharing sets model.seasonality_sharing. With many series, whether each has seasons of its own
+// (`local`) or all share them (`global`). `auto` chooses as for the trend. Default: "auto". For additive.
+func WithSeasonalitySharing(value Sharing) Config {
+	return Config{"model": {"seasonality_sharing": value}}
 }
 
-// WithSeasonSharingPenalty sets model.season_sharing_penalty. The cost of the mean squared departure of local seasons
-// from the shared ones. Default: 0.0. For additive.
-func WithSeasonSharingPenalty(value float64) Config {
-	return Config{"model": {"season_sharing_penalty": value}}
+// WithSeasonalitySharingPenalty sets model.seasonality_sharing_penalty. The cost of the mean squared departure of local
+// seasons from the shared ones. Default: 0.0. For additive.
+func WithSeasonalitySharingPenalty(value float64) Config {
+	return Config{"model": {"seasonality_sharing_penalty": value}}
 }
 
 // WithEvents sets model.events. Events, each with an effect on the steps around it. Default: []. For additive.
@@ -256,7 +255,7 @@ func WithHolidayAfter(value int) Config {
 
 // WithHolidayMode sets model.holiday_mode. Whether holidays' effects are amounts, or shares of the trend. Default:
 // "additive". For additive.
-func WithHolidayMode(value HolidayMode) Config {
+func WithHolidayMode(value Mode) Config {
 	return Config{"model": {"holiday_mode": value}}
 }
 
@@ -343,7 +342,7 @@ func WithDropout(value float64) Config {
 // WithTimeFeatures sets model.time_features. Places in the calendar that are read as future covariates. `auto` is none
 // for N-HiTS, the six from `second_of_minute` to `day_of_year` for Lag-Llama, and otherwise `[auto]`: those that suit
 // the frequency. Default: "auto". For nhits, deepar, tft, lag_llama.
-func WithTimeFeatures(values ...TimeFeatures) Config {
+func WithTimeFeatures(values ...TimeFeature) Config {
 	return Config{"model": {"time_features": list(values)}}
 }
 
@@ -644,6 +643,7 @@ func WithPrecision(value Precision) Config {
 
 // Seasonality is a value for [WithSeasonalities]. A season of any period. A field left at zero has its default.
 type Seasonality struct {
+	_ keyed
 	// Its name in the components. `yearly`, `weekly` and `daily` adjust those seasons.
 	Name string `json:"name,omitempty"`
 	// Its length in days, or in the times' own unit if they are plain numbers.
@@ -654,13 +654,14 @@ type Seasonality struct {
 	Condition string `json:"condition,omitempty"`
 	// By default `seasonality_mode`.
 	Mode Mode `json:"mode,omitempty"`
-	// By default `season_sharing`.
+	// By default `seasonality_sharing`.
 	Sharing Sharing `json:"sharing,omitempty"`
 }
 
 // Event is a value for [WithEvents]. Something that happens at known times, with an effect on each step around them. A
 // field left at zero has its default.
 type Event struct {
+	_ keyed
 	// Its name in the components.
 	Name string `json:"name,omitempty"`
 	// When it happens, in the past and the future. With none, the column of `data.future` that has its name says.
@@ -677,6 +678,7 @@ type Event struct {
 
 // Covariate is a value for [WithCovariates]. How one covariate is used. A field left at zero has its default.
 type Covariate struct {
+	_ keyed
 	// A column of `data.static`, `data.past` or `data.future`.
 	Name string `json:"name,omitempty"`
 	// How many values of a past covariate are read. By default `model.lags`.
@@ -689,7 +691,7 @@ type Covariate struct {
 	Normalization Normalization `json:"normalization,omitempty"`
 }
 
-// Duplicates is a value of the setting duplicates.
+// Duplicates is one of the words that a setting takes.
 type Duplicates string
 
 // The values of Duplicates.
@@ -699,7 +701,7 @@ const (
 	DuplicatesMean  Duplicates = "mean"
 )
 
-// Kind is a value of the setting kind.
+// Kind is one of the words that a setting takes.
 type Kind string
 
 // The values of Kind.
@@ -712,7 +714,7 @@ const (
 	KindLagLlama Kind = "lag_llama"
 )
 
-// Intervals is a value of the setting intervals.
+// Intervals is one of the words that a setting takes.
 type Intervals string
 
 // The values of Intervals.
@@ -721,7 +723,7 @@ const (
 	IntervalsConformal Intervals = "conformal"
 )
 
-// Normalization is a value of the setting normalization.
+// Normalization is one of the words that a setting takes.
 type Normalization string
 
 // The values of Normalization.
@@ -735,17 +737,17 @@ const (
 	NormalizationOff         Normalization = "off"
 )
 
-// NormalizationSharing is a value of the setting normalization_sharing.
-type NormalizationSharing string
+// Sharing is one of the words that a setting takes.
+type Sharing string
 
-// The values of NormalizationSharing.
+// The values of Sharing.
 const (
-	NormalizationSharingAuto   NormalizationSharing = "auto"
-	NormalizationSharingLocal  NormalizationSharing = "local"
-	NormalizationSharingGlobal NormalizationSharing = "global"
+	SharingAuto   Sharing = "auto"
+	SharingLocal  Sharing = "local"
+	SharingGlobal Sharing = "global"
 )
 
-// Growth is a value of the setting growth.
+// Growth is one of the words that a setting takes.
 type Growth string
 
 // The values of Growth.
@@ -756,17 +758,7 @@ const (
 	GrowthOff           Growth = "off"
 )
 
-// TrendSharing is a value of the setting trend_sharing.
-type TrendSharing string
-
-// The values of TrendSharing.
-const (
-	TrendSharingAuto   TrendSharing = "auto"
-	TrendSharingLocal  TrendSharing = "local"
-	TrendSharingGlobal TrendSharing = "global"
-)
-
-// TimeAxis is a value of the setting time_axis.
+// TimeAxis is one of the words that a setting takes.
 type TimeAxis string
 
 // The values of TimeAxis.
@@ -776,35 +768,16 @@ const (
 	TimeAxisSeries TimeAxis = "series"
 )
 
-// SeasonalityMode is a value of the setting seasonality_mode.
-type SeasonalityMode string
+// Mode is one of the words that a setting takes.
+type Mode string
 
-// The values of SeasonalityMode.
+// The values of Mode.
 const (
-	SeasonalityModeAdditive       SeasonalityMode = "additive"
-	SeasonalityModeMultiplicative SeasonalityMode = "multiplicative"
+	ModeAdditive       Mode = "additive"
+	ModeMultiplicative Mode = "multiplicative"
 )
 
-// SeasonSharing is a value of the setting season_sharing.
-type SeasonSharing string
-
-// The values of SeasonSharing.
-const (
-	SeasonSharingAuto   SeasonSharing = "auto"
-	SeasonSharingLocal  SeasonSharing = "local"
-	SeasonSharingGlobal SeasonSharing = "global"
-)
-
-// HolidayMode is a value of the setting holiday_mode.
-type HolidayMode string
-
-// The values of HolidayMode.
-const (
-	HolidayModeAdditive       HolidayMode = "additive"
-	HolidayModeMultiplicative HolidayMode = "multiplicative"
-)
-
-// FutureNetwork is a value of the setting future_network.
+// FutureNetwork is one of the words that a setting takes.
 type FutureNetwork string
 
 // The values of FutureNetwork.
@@ -814,7 +787,7 @@ const (
 	FutureNetworkCoefficients FutureNetwork = "coefficients"
 )
 
-// Scaling is a value of the setting scaling.
+// Scaling is one of the words that a setting takes.
 type Scaling string
 
 // The values of Scaling.
@@ -826,7 +799,7 @@ const (
 	ScalingInterquartile Scaling = "interquartile"
 )
 
-// Head is a value of the setting head.
+// Head is one of the words that a setting takes.
 type Head string
 
 // The values of Head.
@@ -838,23 +811,23 @@ const (
 	HeadNegativeBinomial Head = "negative_binomial"
 )
 
-// TimeFeatures is a value of the setting time_features.
-type TimeFeatures string
+// TimeFeature is one of the words that a setting takes.
+type TimeFeature string
 
-// The values of TimeFeatures.
+// The values of TimeFeature.
 const (
-	TimeFeaturesAuto           TimeFeatures = "auto"
-	TimeFeaturesSecondOfMinute TimeFeatures = "second_of_minute"
-	TimeFeaturesMinuteOfHour   TimeFeatures = "minute_of_hour"
-	TimeFeaturesHourOfDay      TimeFeatures = "hour_of_day"
-	TimeFeaturesDayOfWeek      TimeFeatures = "day_of_week"
-	TimeFeaturesDayOfMonth     TimeFeatures = "day_of_month"
-	TimeFeaturesDayOfYear      TimeFeatures = "day_of_year"
-	TimeFeaturesWeekOfYear     TimeFeatures = "week_of_year"
-	TimeFeaturesMonthOfYear    TimeFeatures = "month_of_year"
+	TimeFeatureAuto           TimeFeature = "auto"
+	TimeFeatureSecondOfMinute TimeFeature = "second_of_minute"
+	TimeFeatureMinuteOfHour   TimeFeature = "minute_of_hour"
+	TimeFeatureHourOfDay      TimeFeature = "hour_of_day"
+	TimeFeatureDayOfWeek      TimeFeature = "day_of_week"
+	TimeFeatureDayOfMonth     TimeFeature = "day_of_month"
+	TimeFeatureDayOfYear      TimeFeature = "day_of_year"
+	TimeFeatureWeekOfYear     TimeFeature = "week_of_year"
+	TimeFeatureMonthOfYear    TimeFeature = "month_of_year"
 )
 
-// Padding is a value of the setting padding.
+// Padding is one of the words that a setting takes.
 type Padding string
 
 // The values of Padding.
@@ -863,7 +836,7 @@ const (
 	PaddingZero  Padding = "zero"
 )
 
-// Solver is a value of the setting solver.
+// Solver is one of the words that a setting takes.
 type Solver string
 
 // The values of Solver.
@@ -873,7 +846,7 @@ const (
 	SolverDirect   Solver = "direct"
 )
 
-// Optimizer is a value of the setting optimizer.
+// Optimizer is one of the words that a setting takes.
 type Optimizer string
 
 // The values of Optimizer.
@@ -883,7 +856,7 @@ const (
 	OptimizerSGD   Optimizer = "sgd"
 )
 
-// Schedule is a value of the setting schedule.
+// Schedule is one of the words that a setting takes.
 type Schedule string
 
 // The values of Schedule.
@@ -895,7 +868,7 @@ const (
 	ScheduleConstant    Schedule = "constant"
 )
 
-// Loss is a value of the setting loss.
+// Loss is one of the words that a setting takes.
 type Loss string
 
 // The values of Loss.
@@ -906,30 +879,11 @@ const (
 	LossPinball Loss = "pinball"
 )
 
-// Precision is a value of the setting precision.
+// Precision is one of the words that a setting takes.
 type Precision string
 
 // The values of Precision.
 const (
 	PrecisionF32  Precision = "f32"
 	PrecisionBF16 Precision = "bf16"
-)
-
-// Mode is a value of the setting mode.
-type Mode string
-
-// The values of Mode.
-const (
-	ModeAdditive       Mode = "additive"
-	ModeMultiplicative Mode = "multiplicative"
-)
-
-// Sharing is a value of the setting sharing.
-type Sharing string
-
-// The values of Sharing.
-const (
-	SharingAuto   Sharing = "auto"
-	SharingLocal  Sharing = "local"
-	SharingGlobal Sharing = "global"
 )

@@ -11,8 +11,8 @@ type Preparer struct {
 	handle *handle[*C.ferrocast_preparer]
 }
 
-// A Preparation says how far a [Preparer] has come.
-type Preparation struct {
+// A PreparerProgress says how far a [Preparer] has come.
+type PreparerProgress struct {
 	Stage       string // "reading", "sorting" or "writing"
 	Done, Total uint64 // Total is 0 where it is not known
 }
@@ -66,13 +66,13 @@ func (p *Preparer) Finish(ctx context.Context) (*Dataset, error) {
 }
 
 // Progress waits for no other call, so another goroutine can watch the work.
-func (p *Preparer) Progress() (Preparation, error) {
+func (p *Preparer) Progress() (PreparerProgress, error) {
 	preparer := p.open()
 	if err := preparer.hold(); err != nil {
-		return Preparation{}, err
+		return PreparerProgress{}, err
 	}
 	defer preparer.release()
-	return receiveJSON[Preparation](new(arguments), func(out **C.char) failure {
+	return receiveJSON[PreparerProgress](new(arguments), func(out **C.char) failure {
 		return C.ferrocast_preparer_progress(preparer.pointer, out)
 	})
 }

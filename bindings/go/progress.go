@@ -36,6 +36,7 @@ type Progress struct {
 
 // A Limit bounds one call to Advance. A zero field is no limit.
 type Limit struct {
+	_     keyed
 	Steps uint64
 	Time  time.Duration // rounded up to a millisecond
 }

@@ -10,6 +10,7 @@ import (
 
 // Samples are fields of equal length. Sample i is row i of each.
 type Samples struct {
+	_      keyed
 	Arrays []Array
 	Files  []SampleFile
 	// CacheMB is the most megabytes to hold of rows that were decoded from files. Zero is 512, and less is none.
@@ -18,6 +19,7 @@ type Samples struct {
 
 // A SampleFile is a .npy file, a dataset of an HDF5 file, or every dataset of a group.
 type SampleFile struct {
+	_    keyed
 	Path string `json:"path"`
 	// Dataset is the dataset or group in an HDF5 file. By default it is the root.
 	Dataset string `json:"dataset,omitempty"`

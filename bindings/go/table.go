@@ -82,13 +82,13 @@ func (t *Table) Shape() (rows, columns int, err error) {
 	return int(height), int(width), err
 }
 
-// Fields lists the columns in order. It fails if one is of an Arrow type that has no [Type].
+// Fields lists the columns in order. It fails if one is of an Arrow type that has no [ColumnType].
 func (t *Table) Fields() ([]Field, error) {
 	_, count, err := t.Shape()
 	fields := make([]Field, count)
 	for i := 0; i < count && err == nil; i++ {
 		err = t.view(i, func(column *C.ferrocast_column) {
-			fields[i] = Field{C.GoString(column.name), Type(column._type), C.GoString(column.zone)}
+			fields[i] = Field{C.GoString(column.name), ColumnType(column._type), C.GoString(column.zone)}
 		})
 	}
 	if err != nil {
@@ -99,8 +99,8 @@ func (t *Table) Fields() ([]Field, error) {
 
 // Floats copies a column of floats or integers. NaN is missing.
 func (t *Table) Floats(name string) ([]float64, error) {
-	return copyColumn(t, name, []Type{TypeFloat, TypeInt}, func(column *C.ferrocast_column) ([]float64, error) {
-		if Type(column._type) == TypeFloat {
+	return copyColumn(t, name, []ColumnType{TypeFloat, TypeInt}, func(column *C.ferrocast_column) ([]float64, error) {
+		if ColumnType(column._type) == TypeFloat {
 			return list(valuesOf[float64](column)), nil
 		}
 		floats := make([]float64, column.rows)
@@ -115,14 +115,14 @@ func (t *Table) Floats(name string) ([]float64, error) {
 
 // Ints copies a column of integers. [MissingInt] is missing.
 func (t *Table) Ints(name string) ([]int64, error) {
-	return copyColumn(t, name, []Type{TypeInt}, func(column *C.ferrocast_column) ([]int64, error) {
+	return copyColumn(t, name, []ColumnType{TypeInt}, func(column *C.ferrocast_column) ([]int64, error) {
 		return list(valuesOf[int64](column)), nil
 	})
 }
 
 // Strings copies a column of text. The empty string is missing.
 func (t *Table) Strings(name string) ([]string, error) {
-	return copyColumn(t, name, []Type{TypeString}, func(column *C.ferrocast_column) ([]string, error) {
+	return copyColumn(t, name, []ColumnType{TypeString}, func(column *C.ferrocast_column) ([]string, error) {
 		texts := make([]string, column.rows)
 		for row, text := range valuesOf[*C.char](column) {
 			texts[row] = C.GoString(text)
@@ -133,7 +133,7 @@ func (t *Table) Strings(name string) ([]string, error) {
 
 // Times copies a column of times, in the column's zone or else in [time.UTC]. The zero time is missing.
 func (t *Table) Times(name string) ([]time.Time, error) {
-	return copyColumn(t, name, []Type{TypeTime}, timesOf)
+	return copyColumn(t, name, []ColumnType{TypeTime}, timesOf)
 }
 
 // Describe says how the table was understood: format, dialect and column types.
@@ -182,7 +182,9 @@ func (t *Table) view(index int, look func(*C.ferrocast_column)) error {
 	})
 }
 
-func copyColumn[T any](t *Table, name string, types []Type, read func(*C.ferrocast_column) ([]T, error)) ([]T, error) {
+func copyColumn[T any](
+	t *Table, name string, types []ColumnType, read func(*C.ferrocast_column) ([]T, error),
+) ([]T, error) {
 	_, count, err := t.Shape()
 	if err != nil {
 		return nil, err
@@ -196,7 +198,7 @@ func copyColumn[T any](t *Table, name string, types []Type, read func(*C.ferroca
 			if found = names[len(names)-1] == name; !found {
 				return
 			}
-			if kind := Type(column._type); slices.Contains(types, kind) {
+			if kind := ColumnType(column._type); slices.Contains(types, kind) {
 				values, err = read(column)
 			} else {
 				err = newError(ErrArgument, "column `%s` holds %v, not %v", name, kind, types[0])

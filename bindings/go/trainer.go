@@ -183,6 +183,7 @@ func (t *Trainer) open() *handle[*C.ferrocast_trainer] {
 
 // A Summary describes a fit. A figure that is not known yet is NaN.
 type Summary struct {
+	Solver         string  `json:"solver"`
 	Parameters     int     `json:"parameters"`
 	Series         int     `json:"series"`
 	Windows        int     `json:"windows"`

@@ -130,8 +130,8 @@ func TestAFutureTableMovesTheForecast(t *testing.T) {
 
 func TestABacktestScoresItsOwnForecasts(t *testing.T) {
 	dataset := must(fc.NewDataset(sales()))
-	refused(t, failed(fc.NewBacktest(dataset, fc.Origins{Holdout: -1})), fc.ErrArgument, "negative")
-	backtest := must(fc.NewBacktest(dataset, fc.Origins{Holdout: 9, Stride: 3, Refit: fc.RefitWarm}, quick))
+	refused(t, failed(fc.NewBacktest(dataset, fc.BacktestOptions{Holdout: -1})), fc.ErrArgument, "negative")
+	backtest := must(fc.NewBacktest(dataset, fc.BacktestOptions{Holdout: 9, Stride: 3, Refit: fc.RefitWarm}, quick))
 	cancelled, cancel := context.WithCancel(background)
 	cancel()
 	refused(t, backtest.Run(cancelled, nil), context.Canceled, "")
@@ -142,7 +142,7 @@ func TestABacktestScoresItsOwnForecasts(t *testing.T) {
 	for row, value := range must(forecasts.Floats("forecast")) {
 		total += math.Abs(value - actual[row])
 	}
-	scores := must(backtest.Scores())
+	scores := must(backtest.Summary())
 	if len(actual) != 18 || !(math.Abs(scores.MAE-total/18) < 1e-9) || scores.Fits != 3 || scores.Series != 2 ||
 		!(scores.MSE*scores.RMSE*scores.SMAPE*scores.MASE*scores.Baseline.MAE*scores.Naive.MAE > 0) ||
 		!(scores.Pinball*scores.Coverage*scores.FitSeconds > 0) {

@@ -24,7 +24,7 @@ if not path.exists():
         file.create_dataset("y", data=waves[:, 96:], dtype="float32", compression="gzip")
 
 loader = fc.SampleLoader(path, ["x", "y"], batch_size=256, output="torch")
-steps, horizon = (field["shape"][0] for field in loader.description["fields"])
+steps, horizon = (field["shape"][0] for field in loader.describe()["fields"])
 
 torch.manual_seed(0)
 model = torch.nn.Sequential(torch.nn.Linear(steps, 128), torch.nn.ReLU(), torch.nn.Linear(128, horizon))

@@ -39,7 +39,7 @@ static const Texts CHANGES = {"{" RUN, R"({"model": {"horizon": #}, )" RUN, R"({
 static const Texts WINDOWS = {
     R"({"lags": #, "horizon": #})",
     R"({"lags": #, "min_lags": #, "min_horizon": #, "random_lags": true, "stride": #, "scaling": "robust"})",
-    R"({"lags": #, "holdout": #, "part": "holdout", "lag_features": [#, #], "time_features": "auto"})",
+    R"({"lags": #, "holdout": #, "split": "holdout", "lag_features": [#, #], "time_features": "auto"})",
 };
 static const Texts LOADERS = {
     R"({"threads": 0, "batch_size": #})",

@@ -30,7 +30,7 @@ fn run(input: &[u8]) -> Result<()> {
     match choice % 8 {
         0 => {
             let refit = [Refit::None, Refit::Warm, Refit::Full][choice as usize / 8 % 3];
-            let mut backtest = Backtest::new(&dataset, &config, BacktestOptions { holdout: 3, stride: 1, refit })?;
+            let mut backtest = Backtest::new(&dataset, &config, BacktestOptions::new(3).with_refit(refit))?;
             backtest.advance(20, 0)?;
             backtest.summary()?;
             jobs::show([backtest.forecasts(), backtest.by_series(), backtest.by_step()]);

@@ -82,7 +82,7 @@ unsafe fn read_options(options: *const ferrocast_backtest_options) -> crate::Res
         FERROCAST_REFIT_FULL => Refit::Full,
         _ => return Err(Error::argument(format!("`refit` is {refit}, which is none of FERROCAST_REFIT_"))),
     };
-    Ok(BacktestOptions { holdout, stride, refit })
+    Ok(BacktestOptions::new(holdout).with_stride(stride).with_refit(refit))
 }
 
 /// Makes the backtest watch `token`, or no token if it is NULL. The token's handle may be freed afterwards.

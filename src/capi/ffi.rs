@@ -166,6 +166,9 @@ pub(super) fn untyped<T>(items: &[T]) -> *const c_void {
 
 /// The size that a struct says it has, which is more than ours if the host has a newer header.
 /// `pointer` must be NULL, or point to a struct that starts with its size.
+///
+/// No struct has grown yet. One that does must accept its older sizes here, and start its new fields past their
+/// padding, which hosts need not zero.
 pub(super) unsafe fn stated_size<T>(pointer: *const T, name: &str) -> Result<usize> {
     // SAFETY: the caller's promise.
     let size = *required(unsafe { pointer.cast::<usize>().as_ref() }, name)?;

@@ -36,6 +36,7 @@ mod backtest;
 mod profile;
 
 mod array;
+mod arrow;
 mod source;
 
 mod samples;

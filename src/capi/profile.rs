@@ -32,7 +32,7 @@ pub extern "C" fn ferrocast_profile_compare(
     give_text(out, || {
         let comparison = compare(&before, &after)?;
         *required(slowdown, "slowdown")? = comparison.slowdown();
-        Ok(json(comparison.to_json()))
+        Ok(json(comparison.summary()))
     })
 }
 

@@ -3,9 +3,9 @@
 use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
 
-use arrow_array::RecordBatchIterator;
-use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 
+use super::arrow;
 use super::column::{Plain, ferrocast_column};
 use super::config::parse;
 use super::error::ferrocast_error;
@@ -75,11 +75,8 @@ pub extern "C" fn ferrocast_table_from_arrow(
     stream: Option<&mut FFI_ArrowArrayStream>,
     out: Option<&mut *mut ferrocast_table>,
 ) -> *mut ferrocast_error {
-    let stream = stream.map(|stream| std::mem::replace(stream, FFI_ArrowArrayStream::empty()));
-    give(out, || {
-        let reader = RecordBatchStreamReader::try_new(required(stream, "stream")?);
-        Table::from_arrow(reader.map_err(|cause| Error::argument(format!("cannot read `stream`: {cause}")))?)
-    })
+    let stream = stream.map(arrow::take);
+    give(out, || arrow::import(stream))
 }
 
 /// Counts the rows and the columns.
@@ -129,13 +126,7 @@ pub extern "C" fn ferrocast_table_to_arrow(
     table: Option<&ferrocast_table>,
     stream: Option<&mut std::mem::MaybeUninit<FFI_ArrowArrayStream>>,
 ) -> *mut ferrocast_error {
-    guard(|| {
-        let stream = required(stream, "stream")?.write(FFI_ArrowArrayStream::empty());
-        let batch = required(table, "table")?.table.to_arrow()?;
-        let schema = batch.schema();
-        *stream = FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new([Ok(batch)], schema)));
-        Ok(())
-    })
+    guard(|| arrow::export(table.map(|handle| &handle.table), stream))
 }
 
 /// Writes CSV, Parquet or Arrow, by the extension of `path`. A failure leaves an older file whole.

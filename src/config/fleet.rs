@@ -18,10 +18,10 @@ impl Config {
         let between_series = [
             ("model.normalization_sharing: global", model.normalization_sharing == Sharing::Global),
             ("model.trend_sharing: global", model.trend_sharing == Sharing::Global),
-            ("model.season_sharing: global", model.season_sharing == Sharing::Global),
+            ("model.seasonality_sharing: global", model.seasonality_sharing == Sharing::Global),
             ("a season's `sharing: global`", model.seasonalities.iter().any(|it| it.sharing == Some(Sharing::Global))),
             ("model.trend_sharing_penalty", model.trend_sharing_penalty > 0.0),
-            ("model.season_sharing_penalty", model.season_sharing_penalty > 0.0),
+            ("model.seasonality_sharing_penalty", model.seasonality_sharing_penalty > 0.0),
             ("model.time_axis: panel", model.time_axis == TimeAxis::Panel),
             ("model.series_embedding", model.series_embedding),
         ];
@@ -48,7 +48,7 @@ impl Config {
     /// Whether it is a fleet's, with no lags to follow a series' level and no setting of the trend.
     pub(crate) fn leaves_trend_to_fleet(&self) -> bool {
         let model = &self.model;
-        (model.growth, model.changepoints, model.changepoints_range) == (Growth::Auto, Auto::Auto, Auto::Auto)
+        (model.growth, model.changepoints, model.changepoint_range) == (Growth::Auto, Auto::Auto, Auto::Auto)
             && (model.ar_lags(), model.trend_penalty) == (0, 0.0)
             && model.changepoint_times.is_empty()
             && self.train.per_series

@@ -36,7 +36,7 @@ pub(crate) struct WindowOptions {
     /// The steps at the end of each series that are set aside for validation.
     pub(crate) holdout: usize,
     /// `train` gives the windows that end before the holdout, `holdout` those whose origin lies in it.
-    pub(crate) part: Part,
+    pub(crate) split: Split,
     /// How each window's target is scaled by its own look-back.
     pub(crate) scaling: WindowScaling,
     /// For each of these numbers, every step also gets the target of so many steps earlier.
@@ -55,7 +55,7 @@ impl Default for WindowOptions {
             random_lags: false,
             stride: 1,
             holdout: 0,
-            part: Part::Train,
+            split: Split::Train,
             scaling: WindowScaling::None,
             lag_features: List::default(),
             time_features: List::default(),
@@ -73,7 +73,7 @@ impl WindowOptions {
         self.lag_features.iter().try_for_each(|&lag| within("lag_features", lag, 1..=MAX_STEPS))?;
         let fault = match self {
             Self { random_lags: true, min_lags: None, .. } => "random_lags needs min_lags",
-            Self { part: Part::Holdout, holdout: 0, .. } => "part is `holdout`, but holdout is 0",
+            Self { split: Split::Holdout, holdout: 0, .. } => "split is `holdout`, but holdout is 0",
             Self { lags: 0, scaling, .. } if *scaling != WindowScaling::None => {
                 "scaling needs a look-back, but lags is 0"
             }
@@ -85,7 +85,7 @@ impl WindowOptions {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Part {
+pub(crate) enum Split {
     Train,
     Holdout,
 }

@@ -97,6 +97,7 @@ impl Config {
     }
 
     /// The JSON Schema of the options of a source of windows, under `window`, and of a loader, under `loader`.
+    #[doc(hidden)]
     pub fn loading_schema() -> String {
         format!("{:#}", schema_of::<Loading>())
     }
@@ -210,7 +211,7 @@ mod tests {
             (r#"{"model": {"quantiles": [0.1, 1]}}"#, "model.quantiles: 1"),
             (r#"{"model": {"ar_layers": [8]}}"#, "model.lags"),
             (r#"{"train": {"epochs": "many"}}"#, "or `auto`"),
-            (r#"{"model": {"growth": "off", "changepoints_range": 0.5}}"#, "model.growth is off"),
+            (r#"{"model": {"growth": "off", "changepoint_range": 0.5}}"#, "model.growth is off"),
             (r#"{"model": {"events": [{"name": "sale", "befor": 1}]}}"#, "model.events: unknown key `befor`"),
             (r#"{"model": {"events": [{"name": "a"}, {"name": "a"}]}}"#, "model.events lists `a` twice"),
             (r#"{"model": {"seasonalities": {"name": "lunar"}}}"#, "`lunar`: it needs a period and harmonics"),

@@ -37,7 +37,7 @@ pub(crate) struct ModelConfig {
     /// How many times the trend may change its slope. `auto` is 10, and fewer on short histories. A trend that jumps gets at most one for each period of the longest season.
     pub(crate) changepoints: Auto<usize>,
     /// The share of the history, from its start, over which changepoints are spread. `auto` is 0.8, and 1 where `growth: auto` makes the trend discontinuous.
-    pub(crate) changepoints_range: Auto<f64>,
+    pub(crate) changepoint_range: Auto<f64>,
     /// The times at which the trend may change, in place of evenly spread ones.
     pub(crate) changepoint_times: List<Time>,
     /// The cost of the summed size of the trend's changes. It sets needless ones to zero.
@@ -61,11 +61,11 @@ pub(crate) struct ModelConfig {
     /// Whether seasons are amounts, or shares of the trend.
     pub(crate) seasonality_mode: Mode,
     /// The cost of the mean size of each season's weights.
-    pub(crate) season_penalty: f64,
+    pub(crate) seasonality_penalty: f64,
     /// With many series, whether each has seasons of its own (`local`) or all share them (`global`). `auto` chooses as for the trend.
-    pub(crate) season_sharing: Sharing,
+    pub(crate) seasonality_sharing: Sharing,
     /// The cost of the mean squared departure of local seasons from the shared ones.
-    pub(crate) season_sharing_penalty: f64,
+    pub(crate) seasonality_sharing_penalty: f64,
     /// Events, each with an effect on the steps around it.
     pub(crate) events: List<Event>,
     /// The countries or regions whose public holidays are events, such as `US` or `DE-BY`.
@@ -148,7 +148,7 @@ impl Default for ModelConfig {
             normalization_sharing: Sharing::Auto,
             growth: Growth::Auto,
             changepoints: Auto::Auto,
-            changepoints_range: Auto::Auto,
+            changepoint_range: Auto::Auto,
             changepoint_times: List::default(),
             trend_penalty: 0.0,
             trend_penalty_threshold: 0.0,
@@ -160,9 +160,9 @@ impl Default for ModelConfig {
             daily_seasonality: Auto::Auto,
             seasonalities: List::default(),
             seasonality_mode: Mode::Additive,
-            season_penalty: 0.0,
-            season_sharing: Sharing::Auto,
-            season_sharing_penalty: 0.0,
+            seasonality_penalty: 0.0,
+            seasonality_sharing: Sharing::Auto,
+            seasonality_sharing_penalty: 0.0,
             events: List::default(),
             holidays: List::default(),
             holiday_before: 0,
@@ -335,7 +335,7 @@ impl ModelConfig {
     fn check_terms(&self) -> Result<()> {
         within("model.changepoints", self.changepoints.given().unwrap_or(0), 0..=MAX_CHANGEPOINTS)?;
         within("the length of model.changepoint_times", self.changepoint_times.len(), 0..=MAX_CHANGEPOINTS)?;
-        within("model.changepoints_range", self.changepoints_range.given().unwrap_or(1.0), 0.01..=1.0)?;
+        within("model.changepoint_range", self.changepoint_range.given().unwrap_or(1.0), 0.01..=1.0)?;
         for (key, setting) in self.usual_seasons() {
             if let Auto::Given(Harmonics::Count(count)) = setting {
                 within(key, count, 0..=MAX_HARMONICS)?;
@@ -353,8 +353,8 @@ impl ModelConfig {
             ("model.trend_penalty", self.trend_penalty),
             ("model.trend_penalty_threshold", self.trend_penalty_threshold),
             ("model.trend_sharing_penalty", self.trend_sharing_penalty),
-            ("model.season_penalty", self.season_penalty),
-            ("model.season_sharing_penalty", self.season_sharing_penalty),
+            ("model.seasonality_penalty", self.seasonality_penalty),
+            ("model.seasonality_sharing_penalty", self.seasonality_sharing_penalty),
             ("model.holiday_penalty", self.holiday_penalty),
             ("model.ar_penalty", self.ar_penalty),
         ] {
@@ -371,7 +371,7 @@ impl ModelConfig {
     fn check_every_key_counts(&self) -> Result<()> {
         let spread = [
             ("changepoints", self.changepoints.given().is_some_and(|count| count > 0)),
-            ("changepoints_range", self.changepoints_range != Auto::Auto),
+            ("changepoint_range", self.changepoint_range != Auto::Auto),
         ];
         let times = ("changepoint_times", !self.changepoint_times.is_empty());
         let trend_tie = ("trend_sharing_penalty", self.trend_sharing_penalty > 0.0);
@@ -384,9 +384,9 @@ impl ModelConfig {
         ];
         let ar = [("ar_layers", !self.ar_layers.is_empty()), ("ar_penalty", self.ar_penalty > 0.0)];
         let threshold = [("trend_penalty_threshold", self.trend_penalty_threshold > 0.0)];
-        let season_tie = [("season_sharing_penalty", self.season_sharing_penalty > 0.0)];
+        let season_tie = [("seasonality_sharing_penalty", self.seasonality_sharing_penalty > 0.0)];
         let network = [("future_network", self.future_network != FutureNetwork::Separate)];
-        let seasons_shared = self.season_sharing == Sharing::Global
+        let seasons_shared = self.seasonality_sharing == Sharing::Global
             && self.seasonalities.iter().all(|season| season.sharing.is_none_or(|own| own == Sharing::Global));
         let rules = [
             (self.growth == Growth::Off, "model.growth is off", &spread[..]),
@@ -394,7 +394,7 @@ impl ModelConfig {
             (times.1, "model.changepoint_times is given", &spread),
             (self.trend_penalty == 0.0, "model.trend_penalty is 0", &threshold),
             (self.trend_sharing == Sharing::Global, "model.trend_sharing is global", &[trend_tie]),
-            (seasons_shared, "model.season_sharing is global", &season_tie),
+            (seasons_shared, "model.seasonality_sharing is global", &season_tie),
             (self.holidays.is_empty(), "model.holidays is empty", &holiday),
             (self.ar_lags() == 0, "model.lags is 0", &ar),
             (self.future_layers.is_empty(), "model.future_layers is empty", &network),

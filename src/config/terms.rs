@@ -26,7 +26,7 @@ pub(crate) struct Seasonality {
     pub(crate) condition: Option<String>,
     /// By default `seasonality_mode`.
     pub(crate) mode: Option<Mode>,
-    /// By default `season_sharing`.
+    /// By default `seasonality_sharing`.
     pub(crate) sharing: Option<Sharing>,
 }
 

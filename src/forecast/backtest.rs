@@ -22,6 +22,7 @@ use crate::train::{Budget, Phase, Profile, Progress, continued};
 
 /// What a backtest does before each origin after the first. One that starts from a model does it before the first too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Refit {
     /// Keeps the first model.
     #[default]
@@ -48,12 +49,26 @@ impl FromStr for Refit {
 /// Which origins a backtest forecasts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BacktestOptions {
-    /// The steps at the end of each series that the first fit does not see.
-    pub holdout: usize,
-    /// The steps from one origin to the next.
-    pub stride: usize,
-    /// What happens between origins.
-    pub refit: Refit,
+    holdout: usize,
+    stride: usize,
+    refit: Refit,
+}
+
+impl BacktestOptions {
+    /// Keeps the last `holdout` steps of each series from the first fit, which then serves every origin in them.
+    pub fn new(holdout: usize) -> Self {
+        Self { holdout, stride: 1, refit: Refit::None }
+    }
+
+    /// Sets the steps from one origin to the next.
+    pub fn with_stride(self, stride: usize) -> Self {
+        Self { stride, ..self }
+    }
+
+    /// Sets what happens between origins.
+    pub fn with_refit(self, refit: Refit) -> Self {
+        Self { refit, ..self }
+    }
 }
 
 /// A backtest in progress. The host advances it as it does a [`Trainer`].

@@ -87,6 +87,7 @@ impl Model {
     }
 
     /// Whether the file at `path` starts as model files and checkpoints do.
+    #[doc(hidden)]
     pub fn is_model_file(path: &Path) -> bool {
         let mut start = [0; 64];
         // Reading a pipe would take its bytes from whoever reads it next.

@@ -27,6 +27,7 @@ impl Table {
 
     /// Like [`Self::write`], followed by the rows of further tables with the same columns. It takes one at a time,
     /// and the first error among them ends the write.
+    #[doc(hidden)]
     pub fn write_with(&self, rest: impl Iterator<Item = Result<Self>>, path: &Path) -> Result<()> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let plain = name.strip_suffix(".gz");
@@ -62,6 +63,7 @@ impl Table {
     }
 
     /// Like [`Self::write_csv`], followed by further rows as in [`Self::write_with`].
+    #[doc(hidden)]
     pub fn write_csv_with(&self, rest: impl Iterator<Item = Result<Self>>, out: &mut dyn Write) -> Result<()> {
         self.followed_by(rest, |rest| {
             csv::write(self, rest, ',', out)
@@ -90,6 +92,7 @@ impl Table {
     }
 
     /// An array with an object for each row. Times are in ISO 8601, and missing values are null.
+    #[doc(hidden)]
     pub fn to_json(&self) -> Value {
         let mut columns: Vec<_> =
             self.columns().iter().map(|column| (column.name(), Cells::new(column, &mut None))).collect();

@@ -62,7 +62,7 @@ impl Comparison {
 
     /// The comparison for programs. `actions` and `ops` have the largest difference first. `work`, `settings` and
     /// `machine` list the keys that changed.
-    pub fn to_json(&self) -> Value {
+    pub fn summary(&self) -> Value {
         json!({
             "before_seconds": self.before_seconds,
             "after_seconds": self.after_seconds,
@@ -198,7 +198,7 @@ mod tests {
     #[test]
     fn changed_keys_are_named() {
         let comparison = profile(&[("read", 1, 1.0)], 7, "A").compare(&profile(&[("read", 1, 1.0)], 14, "B"));
-        let json = comparison.to_json();
+        let json = comparison.summary();
         assert_eq!(json["work"], json!([]));
         assert_eq!(json["settings"], json!([{ "key": "model.lags", "before": 7, "after": 14 }]));
         assert_eq!(json["machine"], json!([{ "key": "cpu", "before": "A", "after": "B" }]));

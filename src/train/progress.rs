@@ -7,6 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// The stage that a fit has reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Phase {
     /// Looking for a learning rate.
     RangeTest = 0,

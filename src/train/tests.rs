@@ -34,7 +34,7 @@ fn every_parameter_of_the_additive_model_gets_a_gradient() {
     let config = json!({
         "data": {"future": ["price", "cost", "promo", "open"], "past": ["heat", "sky"], "static": "region"},
         "model": {
-            "trend_sharing": "local", "season_sharing": "local", "growth": "discontinuous", "changepoints": 2,
+            "trend_sharing": "local", "seasonality_sharing": "local", "growth": "discontinuous", "changepoints": 2,
             "lags": 9, "horizon": 3, "ar_layers": [5, 4], "quantiles": [0.2], "weekly_seasonality": true,
             "seasonalities": {"name": "shift", "period": 0.4, "harmonics": 2, "condition": "open", "mode": "multiplicative"},
             "events": {"name": "sale", "dates": "1970-01-05", "after": 1},

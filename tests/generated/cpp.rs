@@ -1,10 +1,10 @@
 //! The setters of C++'s `ferrocast::Config`.
 
 use crate::schema::{self, Item, Key, Record, Section};
-use crate::{pascal_case, wrap};
+use crate::wrap;
 
 pub(crate) fn emit(sections: &[Section]) -> String {
-    let enums = schema::choices(sections).into_iter().map(|(name, words)| enumeration(&pascal_case(name), words));
+    let enums = schema::choices(sections).into_iter().map(|(name, words)| enumeration(&name, words));
     let types: String = enums.chain(schema::records(sections).map(|(_, record)| class(record))).collect();
     let mut setters = String::new();
     for section in sections {
@@ -98,7 +98,7 @@ fn parameters(key: &Key) -> Vec<String> {
         Item::BooleanOrInteger => vec!["bool".into(), "int".into()],
         Item::Number => vec!["double".into()],
         Item::Text => vec!["std::string".into()],
-        Item::Choice(_) => vec![pascal_case(&key.name)],
+        Item::Choice(_) => vec![key.type_name()],
         Item::Record(record) => vec![record.title.clone()],
     };
     let parameter = |item: String| match key.item {

@@ -12,7 +12,7 @@ pub(crate) fn emit(sections: &[Section]) -> String {
         text.extend(section.keys.iter().map(|key| option(&section.name, key)));
     }
     text.extend(schema::records(sections).map(|(list, record)| structure(list, record)));
-    text.extend(schema::choices(sections).into_iter().map(|(name, words)| constants(name, words)));
+    text.extend(schema::choices(sections).into_iter().map(|(name, words)| constants(&name, words)));
     text
 }
 
@@ -23,7 +23,7 @@ fn item(key: &Key) -> String {
         Item::BooleanOrInteger => "T".into(),
         Item::Number => "float64".into(),
         Item::Text => "string".into(),
-        Item::Choice(_) => pascal_case(&key.name),
+        Item::Choice(_) => key.type_name(),
         Item::Record(record) => record.title.clone(),
     }
 }
@@ -59,17 +59,16 @@ fn structure(list: &Key, Record { title, description, name, fields }: &Record) -
     let option = pascal_case(&list.name);
     let manual = format!("{title} is a value for [With{option}]. {description} A field left at zero has its default.");
     let fields: String = [&**name].into_iter().chain(fields).map(field).collect();
-    format!("\n{}type {title} struct {{\n{fields}}}\n", wrap(&manual, "// ", 120))
+    format!("\n{}type {title} struct {{\n\t_ keyed\n{fields}}}\n", wrap(&manual, "// ", 120))
 }
 
 /// The type and constants of a key that takes one of several words.
-pub(crate) fn constants(name: &str, words: &[String]) -> String {
-    let title = pascal_case(name);
+pub(crate) fn constants(title: &str, words: &[String]) -> String {
     let width = words.iter().map(|word| pascal_case(word).len()).max().unwrap_or(0);
     let constant = |word: &String| format!("\t{title}{:width$} {title} = \"{word}\"\n", pascal_case(word));
     let constants: String = words.iter().map(constant).collect();
     format!(
-        "\n// {title} is a value of the setting {name}.\ntype {title} string\n\
+        "\n// {title} is one of the words that a setting takes.\ntype {title} string\n\
          \n// The values of {title}.\nconst (\n{constants})\n"
     )
 }

@@ -10,8 +10,8 @@ fn type_name(section: &Section) -> String {
 /// The words of a choice that needs a type of its own. One that a `job` has too shares the job's.
 fn own_choice<'a>(job: &[Section], key: &'a Key) -> Option<&'a [String]> {
     let Item::Choice(words) = &key.item else { return None };
-    let shared = schema::choices(job).into_iter().find(|(name, _)| *name == key.name);
-    assert!(shared.is_none_or(|(_, known)| known == words), "two choices are called `{}`", key.name);
+    let shared = schema::choices(job).into_iter().find(|(name, _)| *name == key.type_name());
+    assert!(shared.as_ref().is_none_or(|(_, known)| *known == words), "two choices are called `{}`", key.name);
     shared.is_none().then_some(words)
 }
 
@@ -24,7 +24,7 @@ pub(crate) fn cpp(job: &[Section], sections: &[Section]) -> String {
         let (class, mut setters) = (type_name(section), String::new());
         for key @ Key { name, .. } in &section.keys {
             if let Some(words) = own_choice(job, key) {
-                text += &cpp::enumeration(&pascal_case(name), words);
+                text += &cpp::enumeration(&key.type_name(), words);
             }
             setters += &cpp::overloads(&class, key, &format!("with(\"{name}\", value)"));
         }
@@ -49,7 +49,7 @@ pub(crate) fn go(job: &[Section], sections: &[Section]) -> String {
             text += &format!("func (o {class}) {title}({parameter}) {class} {{\n");
             text += &format!("\treturn with(o, \"{name}\", {value})\n}}\n");
             if let Some(words) = own_choice(job, key) {
-                text += &go::constants(name, words);
+                text += &go::constants(&key.type_name(), words);
             }
         }
     }

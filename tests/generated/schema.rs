@@ -29,6 +29,12 @@ pub(crate) struct Key {
 }
 
 impl Key {
+    /// The name of a choice's type in C++ and Go. Keys that choose the same thing for different terms share one.
+    pub(crate) fn type_name(&self) -> String {
+        let shared = ["mode", "sharing"].into_iter().find(|word| self.name.rsplit('_').next() == Some(word));
+        pascal_case(if self.list { self.name.trim_end_matches('s') } else { shared.unwrap_or(&self.name) })
+    }
+
     /// The description, the default and any limit to some kinds of model, as sentences.
     pub(crate) fn manual(&self) -> String {
         let kinds = if self.kinds.is_empty() { String::new() } else { format!(" For {}.", self.kinds.join(", ")) };
@@ -67,15 +73,15 @@ pub(crate) fn records(sections: &[Section]) -> impl Iterator<Item = (&Key, &Reco
     })
 }
 
-/// The words of every choice, by the name of its key. Keys and fields of one name share a type in the bindings.
-pub(crate) fn choices(sections: &[Section]) -> Vec<(&str, &[String])> {
+/// The words of every choice, by the name of its type.
+pub(crate) fn choices(sections: &[Section]) -> Vec<(String, &[String])> {
     let fields = records(sections).flat_map(|(_, record)| &record.fields);
-    let mut choices: Vec<(&str, &[String])> = Vec::new();
+    let mut choices: Vec<(String, &[String])> = Vec::new();
     for key in sections.iter().flat_map(|section| &section.keys).chain(fields) {
         let Item::Choice(words) = &key.item else { continue };
-        match choices.iter().find(|(name, _)| *name == key.name) {
+        match choices.iter().find(|(name, _)| *name == key.type_name()) {
             Some((name, known)) => assert_eq!(known, words, "two choices are called `{name}`"),
-            None => choices.push((&key.name, words)),
+            None => choices.push((key.type_name(), words)),
         }
     }
     choices
@@ -83,7 +89,7 @@ pub(crate) fn choices(sections: &[Section]) -> Vec<(&str, &[String])> {
 
 /// Every kind of model.
 pub(crate) fn kinds(sections: &[Section]) -> &[String] {
-    choices(sections).into_iter().find(|(name, _)| *name == "kind").expect("a job has a kind of model").1
+    choices(sections).into_iter().find(|(name, _)| name == "Kind").expect("a job has a kind of model").1
 }
 
 pub(crate) fn sections(schema: &Value) -> Vec<Section> {

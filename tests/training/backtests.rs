@@ -8,9 +8,12 @@ use super::*;
 
 fn backtest(table: &Table, settings: &Value, holdout: usize, stride: usize, refit: Refit) -> Backtest {
     let config = config(settings.clone());
-    let mut backtest =
-        Backtest::new(&Dataset::new(table, &config).unwrap(), &config, BacktestOptions { holdout, stride, refit })
-            .unwrap();
+    let mut backtest = Backtest::new(
+        &Dataset::new(table, &config).unwrap(),
+        &config,
+        BacktestOptions::new(holdout).with_stride(stride).with_refit(refit),
+    )
+    .unwrap();
     assert_refused(backtest.summary(), ErrorKind::Argument, "not done");
     while !backtest.advance(500, 0).unwrap().is_done() {}
     backtest

@@ -33,7 +33,8 @@ fn models() -> impl Iterator<Item = (Model, &'static str)> {
     let base = config(json!({
         "data": {"future": ["price", "cost", "open"], "past": ["heat", "sky"], "static": "region"},
         "model": {
-            "lags": 5, "horizon": 3, "quantiles": [0.9, 0.1, 0.5, 0.8], "trend_sharing": "local", "season_sharing": "local",
+            "lags": 5, "horizon": 3, "quantiles": [0.9, 0.1, 0.5, 0.8],
+            "trend_sharing": "local", "seasonality_sharing": "local",
             "seasonalities": [{"name": "half", "period": 3.5, "harmonics": 1}, {"name": "shift", "period": 4, "harmonics": 1, "condition": "open"}],
             "events": {"name": "fair", "dates": ["2019-05-01", "2019-07-24"], "before": 1, "mode": "multiplicative"},
             "covariates": [{"name": "heat", "lags": 8}],

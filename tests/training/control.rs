@@ -113,7 +113,7 @@ fn a_slow_host_shows_as_callbacks_and_compare_names_it_first() {
         Profile::from_json(&fit.profile().to_json()).unwrap()
     };
     let (quick, slow) = (profile(0), profile(200));
-    assert_eq!(quick.compare(&slow).to_json()["actions"][0]["name"], "callbacks");
+    assert_eq!(quick.compare(&slow).summary()["actions"][0]["name"], "callbacks");
     let json: Value = serde_json::from_str(&slow.to_json()).unwrap();
     let shares = json["actions"].as_array().unwrap().iter().map(|action| action["share"].as_f64().unwrap());
     assert_near(&[shares.sum()], &[1.0], 1e-6);

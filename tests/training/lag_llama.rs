@@ -146,7 +146,7 @@ fn what_cannot_be_a_corpus_or_use_one_is_refused() {
     let flat = of(dataset(&daily(&[5.0; 30])), None).unwrap();
     assert_refused(Trainer::new(&flat, &tiny(json!({}))), ErrorKind::Data, "table 2 of the corpus");
     assert_refused(Trainer::new(&corpus, &Config::default()), ErrorKind::Argument, "only lag_llama");
-    let options = BacktestOptions { holdout: 3, stride: 1, refit: Refit::None };
+    let options = BacktestOptions::new(3);
     assert_refused(Backtest::new(&corpus, &tiny(json!({})), options), ErrorKind::Argument, "one table");
     let long = tiny(json!({"model": {"lags": 4000, "augmentation": 0.5}}));
     assert_refused(Trainer::new(&corpus, &long), ErrorKind::Config, "model.augmentation");
@@ -156,7 +156,7 @@ fn what_cannot_be_a_corpus_or_use_one_is_refused() {
 fn a_backtest_of_a_model_trains_only_if_it_refits() {
     let (model, series) = (trained(&two_tables(None), &tiny(json!({}))), sales(40));
     let [plain, warm, full] = [Refit::None, Refit::Warm, Refit::Full].map(|refit| {
-        let options = BacktestOptions { holdout: 6, stride: 3, refit };
+        let options = BacktestOptions::new(6).with_stride(3).with_refit(refit);
         let mut backtest = Backtest::from_model(&dataset(&numbered(&series)), model.config(), options, &model).unwrap();
         assert!(backtest.advance(0, 0).unwrap().is_done());
         (backtest.summary().unwrap()["steps"].clone(), floats(&backtest.forecasts().unwrap(), "forecast"))
@@ -274,7 +274,7 @@ fn a_corpus_keeps_its_named_target_and_each_weight_columns_unit() {
 fn idle_augmentation_and_short_histories_are_named() {
     let (model, warnings) = common::fit(&daily(&sales(50)), &tiny(json!({"model": {"frequency_mask": 0.9}}))).unwrap();
     assert_eq!(warnings[0].code, "no_augmentation");
-    let options = BacktestOptions { holdout: 3, stride: 1, refit: Refit::None };
+    let options = BacktestOptions::new(3);
     let backtest = Backtest::from_model(&dataset(&daily(&sales(6))), model.config(), options, &model).unwrap();
     assert_eq!(backtest.warnings()[0].code, "short_series");
 }

@@ -89,7 +89,7 @@ fn each_series_has_its_own_trend_and_season_unless_they_are_shared() {
     assert_near(&values(&local, "forecast")[..14], &down[200..], 0.1);
     assert_near(&values(&local, "forecast")[14..], &up[200..], 4.0);
 
-    let shared = json!({"model": {"horizon": 14, "trend_sharing": "global", "season_sharing": "global"}});
+    let shared = json!({"model": {"horizon": 14, "trend_sharing": "global", "seasonality_sharing": "global"}});
     let parameters = |settings: Value| trainer(&table, &settings).summary()["parameters"].clone();
     assert_eq!((parameters(shared), parameters(json!({}))), (json!(13 + 6), json!(3 * (13 + 6))));
 }

@@ -267,7 +267,10 @@ fn a_sharing_penalty_draws_local_seasons_together() {
     // With squared errors, each keeps 1 / (1 + 2 × penalty / weights) of its departure.
     for (penalty, departure) in [(0.0, 2.0), (1.0, 1.0), (1000.0, 0.0)] {
         let settings = json!({
-            "model": {"growth": "off", "weekly_seasonality": 1, "season_sharing_penalty": penalty, "normalization_sharing": "global"},
+            "model": {
+                "growth": "off", "weekly_seasonality": 1, "seasonality_sharing_penalty": penalty,
+                "normalization_sharing": "global",
+            },
             "train": {"loss": "mse", "learning_rate": 0.02, "weight_decay": 0, "recent_weight": 1},
         });
         let mondays: Vec<f64> = floats(&fit(&table, &config(settings)).unwrap().0.seasons().unwrap(), "effect");

@@ -13,8 +13,8 @@ enum class Refit : std::int32_t {
     full = FERROCAST_REFIT_FULL, ///< Fit from the start.
 };
 
-/// Where a backtest forecasts from.
-struct Origins {
+/// Which origins a backtest forecasts from.
+struct BacktestOptions {
     std::size_t holdout = 0; ///< The steps held out at the end of each series.
     std::size_t stride = 1;  ///< The steps from one origin to the next.
     Refit refit = Refit::none;
@@ -26,14 +26,14 @@ class Backtest : public detail::Work<ferrocast_backtest, ferrocast_backtest_free
 public:
     using Work::Work;
 
-    Backtest(const Dataset &dataset, const Origins &origins, const Config &config = {})
-        : Work(start(ferrocast_backtest_new, dataset, origins, config)) {}
+    Backtest(const Dataset &dataset, const BacktestOptions &options, const Config &config = {})
+        : Work(start(ferrocast_backtest_new, dataset, options, config)) {}
 
     /// Starts from a model's weights and settings, with `changes` on top. With Refit::none nothing is trained.
     /// Otherwise the model is continued before each origin, the first included.
-    static Backtest from_model(const Dataset &dataset, const Origins &origins, const Model &model,
+    static Backtest from_model(const Dataset &dataset, const BacktestOptions &options, const Model &model,
                                const Config &changes = {}) {
-        return Backtest(start(ferrocast_backtest_from_model, dataset, origins, changes, model.native_handle()));
+        return Backtest(start(ferrocast_backtest_from_model, dataset, options, changes, model.native_handle()));
     }
 
     /// Works to the end.
@@ -59,12 +59,12 @@ public:
 
 private:
     template <class Function, class... Rest>
-    static ferrocast_backtest *start(Function function, const Dataset &dataset, const Origins &origins,
+    static ferrocast_backtest *start(Function function, const Dataset &dataset, const BacktestOptions &options,
                                      const Config &config, Rest... rest) {
-        const ferrocast_backtest_options options{sizeof options, origins.holdout, origins.stride,
-                                                 static_cast<std::int32_t>(origins.refit)};
+        const ferrocast_backtest_options plain{sizeof plain, options.holdout, options.stride,
+                                               static_cast<std::int32_t>(options.refit)};
         return detail::receive<ferrocast_backtest>(function, dataset.native_handle(),
-                                                   detail::c_text(config.json().dump()), &options, rest...);
+                                                   detail::c_text(config.json().dump()), &plain, rest...);
     }
 };
 

@@ -56,13 +56,13 @@ constexpr const char *to_string(Normalization value) {
     return "";
 }
 
-enum class NormalizationSharing { auto_, local, global };
+enum class Sharing { auto_, local, global };
 
-constexpr const char *to_string(NormalizationSharing value) {
+constexpr const char *to_string(Sharing value) {
     switch (value) {
-    case NormalizationSharing::auto_: return "auto";
-    case NormalizationSharing::local: return "local";
-    case NormalizationSharing::global: return "global";
+    case Sharing::auto_: return "auto";
+    case Sharing::local: return "local";
+    case Sharing::global: return "global";
     }
     return "";
 }
@@ -79,17 +79,6 @@ constexpr const char *to_string(Growth value) {
     return "";
 }
 
-enum class TrendSharing { auto_, local, global };
-
-constexpr const char *to_string(TrendSharing value) {
-    switch (value) {
-    case TrendSharing::auto_: return "auto";
-    case TrendSharing::local: return "local";
-    case TrendSharing::global: return "global";
-    }
-    return "";
-}
-
 enum class TimeAxis { auto_, panel, series };
 
 constexpr const char *to_string(TimeAxis value) {
@@ -101,33 +90,12 @@ constexpr const char *to_string(TimeAxis value) {
     return "";
 }
 
-enum class SeasonalityMode { additive, multiplicative };
+enum class Mode { additive, multiplicative };
 
-constexpr const char *to_string(SeasonalityMode value) {
+constexpr const char *to_string(Mode value) {
     switch (value) {
-    case SeasonalityMode::additive: return "additive";
-    case SeasonalityMode::multiplicative: return "multiplicative";
-    }
-    return "";
-}
-
-enum class SeasonSharing { auto_, local, global };
-
-constexpr const char *to_string(SeasonSharing value) {
-    switch (value) {
-    case SeasonSharing::auto_: return "auto";
-    case SeasonSharing::local: return "local";
-    case SeasonSharing::global: return "global";
-    }
-    return "";
-}
-
-enum class HolidayMode { additive, multiplicative };
-
-constexpr const char *to_string(HolidayMode value) {
-    switch (value) {
-    case HolidayMode::additive: return "additive";
-    case HolidayMode::multiplicative: return "multiplicative";
+    case Mode::additive: return "additive";
+    case Mode::multiplicative: return "multiplicative";
     }
     return "";
 }
@@ -169,19 +137,19 @@ constexpr const char *to_string(Head value) {
     return "";
 }
 
-enum class TimeFeatures { auto_, second_of_minute, minute_of_hour, hour_of_day, day_of_week, day_of_month, day_of_year, week_of_year, month_of_year };
+enum class TimeFeature { auto_, second_of_minute, minute_of_hour, hour_of_day, day_of_week, day_of_month, day_of_year, week_of_year, month_of_year };
 
-constexpr const char *to_string(TimeFeatures value) {
+constexpr const char *to_string(TimeFeature value) {
     switch (value) {
-    case TimeFeatures::auto_: return "auto";
-    case TimeFeatures::second_of_minute: return "second_of_minute";
-    case TimeFeatures::minute_of_hour: return "minute_of_hour";
-    case TimeFeatures::hour_of_day: return "hour_of_day";
-    case TimeFeatures::day_of_week: return "day_of_week";
-    case TimeFeatures::day_of_month: return "day_of_month";
-    case TimeFeatures::day_of_year: return "day_of_year";
-    case TimeFeatures::week_of_year: return "week_of_year";
-    case TimeFeatures::month_of_year: return "month_of_year";
+    case TimeFeature::auto_: return "auto";
+    case TimeFeature::second_of_minute: return "second_of_minute";
+    case TimeFeature::minute_of_hour: return "minute_of_hour";
+    case TimeFeature::hour_of_day: return "hour_of_day";
+    case TimeFeature::day_of_week: return "day_of_week";
+    case TimeFeature::day_of_month: return "day_of_month";
+    case TimeFeature::day_of_year: return "day_of_year";
+    case TimeFeature::week_of_year: return "week_of_year";
+    case TimeFeature::month_of_year: return "month_of_year";
     }
     return "";
 }
@@ -253,27 +221,6 @@ constexpr const char *to_string(Precision value) {
     return "";
 }
 
-enum class Mode { additive, multiplicative };
-
-constexpr const char *to_string(Mode value) {
-    switch (value) {
-    case Mode::additive: return "additive";
-    case Mode::multiplicative: return "multiplicative";
-    }
-    return "";
-}
-
-enum class Sharing { auto_, local, global };
-
-constexpr const char *to_string(Sharing value) {
-    switch (value) {
-    case Sharing::auto_: return "auto";
-    case Sharing::local: return "local";
-    case Sharing::global: return "global";
-    }
-    return "";
-}
-
 /// A season of any period.
 class Seasonality : public detail::FlatSettings<Seasonality> {
 public:
@@ -296,7 +243,7 @@ public:
     Seasonality &mode(Mode value) { return with("mode", value); }
     Seasonality &mode(std::nullopt_t value) { return with("mode", value); }
 
-    /// By default `season_sharing`. Default: null.
+    /// By default `seasonality_sharing`. Default: null.
     Seasonality &sharing(Sharing value) { return with("sharing", value); }
     Seasonality &sharing(std::nullopt_t value) { return with("sharing", value); }
 };
@@ -436,7 +383,7 @@ public:
 
     /// Whether each series has scales of its own (`local`) or all share them (`global`). `auto` is `local` for the
     /// target and `global` for covariates. Default: "auto". For additive, dlinear, nhits, deepar, tft.
-    Config &normalization_sharing(NormalizationSharing value) { return with("model", "normalization_sharing", value); }
+    Config &normalization_sharing(Sharing value) { return with("model", "normalization_sharing", value); }
 
     /// The shape of the trend. With `discontinuous` it may jump at changepoints, and with `off` it is a constant level.
     /// `auto` is `linear`, but `discontinuous` for a fleet's series of up to 365 steps, given no lags and no other
@@ -450,8 +397,8 @@ public:
 
     /// The share of the history, from its start, over which changepoints are spread. `auto` is 0.8, and 1 where
     /// `growth: auto` makes the trend discontinuous. Default: "auto". For additive.
-    Config &changepoints_range(double value) { return with("model", "changepoints_range", value); }
-    Config &changepoints_range(Automatic value) { return with("model", "changepoints_range", value); }
+    Config &changepoint_range(double value) { return with("model", "changepoint_range", value); }
+    Config &changepoint_range(Automatic value) { return with("model", "changepoint_range", value); }
 
     /// The times at which the trend may change, in place of evenly spread ones. Default: []. For additive.
     Config &changepoint_times(const List<std::string> &value) { return with("model", "changepoint_times", value); }
@@ -464,7 +411,7 @@ public:
 
     /// With many series, whether each has a trend of its own (`local`) or all share one (`global`). `auto` is `local`
     /// without lags or with a sharing penalty, and otherwise `global`. Default: "auto". For additive.
-    Config &trend_sharing(TrendSharing value) { return with("model", "trend_sharing", value); }
+    Config &trend_sharing(Sharing value) { return with("model", "trend_sharing", value); }
 
     /// The cost of the mean squared departure of local trends from the shared one. Default: 0.0. For additive.
     Config &trend_sharing_penalty(double value) { return with("model", "trend_sharing_penalty", value); }
@@ -495,17 +442,17 @@ public:
     Config &seasonalities(const List<Seasonality> &value) { return with("model", "seasonalities", value); }
 
     /// Whether seasons are amounts, or shares of the trend. Default: "additive". For additive.
-    Config &seasonality_mode(SeasonalityMode value) { return with("model", "seasonality_mode", value); }
+    Config &seasonality_mode(Mode value) { return with("model", "seasonality_mode", value); }
 
     /// The cost of the mean size of each season's weights. Default: 0.0. For additive.
-    Config &season_penalty(double value) { return with("model", "season_penalty", value); }
+    Config &seasonality_penalty(double value) { return with("model", "seasonality_penalty", value); }
 
     /// With many series, whether each has seasons of its own (`local`) or all share them (`global`). `auto` chooses as
     /// for the trend. Default: "auto". For additive.
-    Config &season_sharing(SeasonSharing value) { return with("model", "season_sharing", value); }
+    Config &seasonality_sharing(Sharing value) { return with("model", "seasonality_sharing", value); }
 
     /// The cost of the mean squared departure of local seasons from the shared ones. Default: 0.0. For additive.
-    Config &season_sharing_penalty(double value) { return with("model", "season_sharing_penalty", value); }
+    Config &seasonality_sharing_penalty(double value) { return with("model", "seasonality_sharing_penalty", value); }
 
     /// Events, each with an effect on the steps around it. Default: []. For additive.
     Config &events(const List<Event> &value) { return with("model", "events", value); }
@@ -522,7 +469,7 @@ public:
     Config &holiday_after(std::int64_t value) { return with("model", "holiday_after", value); }
 
     /// Whether holidays' effects are amounts, or shares of the trend. Default: "additive". For additive.
-    Config &holiday_mode(HolidayMode value) { return with("model", "holiday_mode", value); }
+    Config &holiday_mode(Mode value) { return with("model", "holiday_mode", value); }
 
     /// The cost of the summed size of the holidays' effects. Default: 0.0. For additive.
     Config &holiday_penalty(double value) { return with("model", "holiday_penalty", value); }
@@ -584,7 +531,7 @@ public:
     /// Places in the calendar that are read as future covariates. `auto` is none for N-HiTS, the six from
     /// `second_of_minute` to `day_of_year` for Lag-Llama, and otherwise `[auto]`: those that suit the frequency.
     /// Default: "auto". For nhits, deepar, tft, lag_llama.
-    Config &time_features(const List<TimeFeatures> &value) { return with("model", "time_features", value); }
+    Config &time_features(const List<TimeFeature> &value) { return with("model", "time_features", value); }
     Config &time_features(Automatic value) { return with("model", "time_features", value); }
 
     /// The width of each category's embedding, and in the TFT of each number's. `auto` grows with the number of

@@ -9,7 +9,7 @@ namespace ferrocast {
 
 /// This process's place among those that train one model together. See Dataset::in_group.
 struct Group {
-    std::size_t rank, world_size;
+    std::size_t rank = 0, world_size = 1;
     /// Replaces each value with its sum over all ranks, on the thread that called the library. An exception that it
     /// throws ends the fit and reaches the caller.
     std::function<void(float *values, std::size_t count)> all_reduce;

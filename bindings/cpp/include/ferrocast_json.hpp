@@ -19,7 +19,8 @@ class Json {
 public:
     explicit Json(std::string_view text) : text_(trim(text)) {}
 
-    const std::string &dump() const noexcept { return text_; }
+    const std::string &dump() const & noexcept { return text_; }
+    std::string dump() && noexcept { return std::move(text_); }
     bool is_null() const noexcept { return text_ == "null"; }
 
     bool boolean() const {

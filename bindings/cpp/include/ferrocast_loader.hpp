@@ -26,12 +26,16 @@ public:
     void use_on(void *stream) const { detail::call(ferrocast_batch_use_on, native_handle(), stream); }
 
     /// A view that lives as long as the batch. On a GPU its address is the GPU's.
-    Array operator[](std::size_t index) const {
+    Array operator[](std::size_t index) const & {
         const ferrocast_array array = view(index);
         return {array.name, DType{array.dtype}, {array.shape, array.shape + array.rank}, array.data};
     }
 
-    Array operator[](std::string_view name) const { return (*this)[find(name)]; }
+    Array operator[](std::string_view name) const & { return (*this)[find(name)]; }
+
+    /// A view of a temporary batch would dangle. Give the batch a name first.
+    Array operator[](std::size_t) const && = delete;
+    Array operator[](std::string_view) const && = delete;
 
     /// A tensor that shares the field's memory, and keeps it until its deleter is called.
     DLManagedTensorVersioned *to_dlpack(std::string_view name) const {

@@ -6,12 +6,12 @@
 
 namespace ferrocast {
 
-enum class Part { train, holdout };
+enum class Split { train, holdout };
 
-constexpr const char *to_string(Part value) {
+constexpr const char *to_string(Split value) {
     switch (value) {
-    case Part::train: return "train";
-    case Part::holdout: return "holdout";
+    case Split::train: return "train";
+    case Split::holdout: return "holdout";
     }
     return "";
 }
@@ -47,7 +47,7 @@ public:
 
     /// `train` gives the windows that end before the holdout, `holdout` those whose origin lies in it. Default:
     /// "train".
-    WindowOptions &part(Part value) { return with("part", value); }
+    WindowOptions &split(Split value) { return with("split", value); }
 
     /// How each window's target is scaled by its own look-back. Default: "none".
     WindowOptions &scaling(Scaling value) { return with("scaling", value); }
@@ -56,7 +56,7 @@ public:
     WindowOptions &lag_features(const List<std::int64_t> &value) { return with("lag_features", value); }
 
     /// The calendar features of every step. `auto` stands for those that suit the frequency. Default: [].
-    WindowOptions &time_features(const List<TimeFeatures> &value) { return with("time_features", value); }
+    WindowOptions &time_features(const List<TimeFeature> &value) { return with("time_features", value); }
 };
 
 enum class Sampler { shuffled, in_order, by_series, weighted, last };

@@ -59,7 +59,8 @@ public:
     explicit Profile(Json json) : json_(std::move(json)) {}
 
     /// Saved as a file, it is what the command line compares and what Perfetto opens as a trace.
-    const Json &json() const noexcept { return json_; }
+    const Json &json() const & noexcept { return json_; }
+    Json json() && noexcept { return std::move(json_); }
 
     /// Tables for people.
     std::string text() const { return detail::receive_text(ferrocast_profile_text, detail::c_text(json_.dump())); }

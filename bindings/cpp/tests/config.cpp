@@ -49,8 +49,8 @@ TEST(Config, TheHostsLocaleChangesNothing) {
         std::string do_grouping() const override { return "\3"; }
     };
     const std::locale before = std::locale::global(std::locale(std::locale::classic(), new German));
-    EXPECT_EQ(fc::Config().lags(1000).changepoints_range(0.5).json().dump(),
-              R"({"model":{"changepoints_range":0.5,"lags":1000}})");
+    EXPECT_EQ(fc::Config().lags(1000).changepoint_range(0.5).json().dump(),
+              R"({"model":{"changepoint_range":0.5,"lags":1000}})");
     EXPECT_EQ(fc::Json("1.125").number(), 1.125);
     std::locale::global(before);
 }

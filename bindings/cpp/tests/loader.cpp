@@ -4,6 +4,10 @@
 
 using Origins = std::vector<std::int64_t>;
 
+template <class Batch, class = void> constexpr bool has_views = false;
+template <class Batch> constexpr bool has_views<Batch, std::void_t<decltype(std::declval<Batch>()["origin"])>> = true;
+static_assert(has_views<const fc::Batch &> && !has_views<fc::Batch>, "a view of a temporary batch would dangle");
+
 /// Each value is its own row number, and there are 16 windows.
 static fc::Source ramp() {
     std::vector<std::int64_t> rows(20);

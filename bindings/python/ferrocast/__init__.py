@@ -28,7 +28,7 @@ from ._errors import (
 )
 from ._forecaster import Forecaster
 from ._group import Group
-from ._holidays import holidays
+from ._holidays import holiday_regions, holidays
 from ._kinds import TFT, Additive, DeepAR, DLinear, LagLlama, NHiTS, load
 from ._library import __version__ as __version__
 from ._library import devices
@@ -82,6 +82,7 @@ __all__ = [
     "Seasonality",
     "Trainer",
     "devices",
+    "holiday_regions",
     "holidays",
     "load",
     "prepare",

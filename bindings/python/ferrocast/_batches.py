@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, cast
 from weakref import WeakSet
@@ -43,13 +44,7 @@ def c_arrays(arrays: Mapping[str, NDArray[Any]]) -> tuple[Any, object]:
 
 
 class BatchLoader(Generic[T]):
-    """Batches that threads gather ahead. Each iteration is an epoch.
-
-    Attributes
-    ----------
-    description
-        `items`, `batches` in an epoch, `fields`, `options`, and what the source adds.
-    """
+    """Batches that threads gather ahead. Each iteration is an epoch."""
 
     def __init__(
         self,
@@ -69,22 +64,26 @@ class BatchLoader(Generic[T]):
         count = 0 if weights is None else len(given)
         arguments = source.pointer, encode_flat(options), given, count
         self._handle = Handle("loader", lib.ferrocast_loader_new, *arguments, keep=keep)
-        self.description = get_object(lib.ferrocast_loader_describe, self._handle.pointer)
-        self._names: list[str] = [field["name"] for field in self.description["fields"]]
-        on_gpu = self.description["options"]["device"] != "cpu"
+        self._description = get_object(lib.ferrocast_loader_describe, self._handle.pointer)
+        self._names: list[str] = [field["name"] for field in self._description["fields"]]
+        on_gpu = self._description["options"]["device"] != "cpu"
         self._converters = [converter(output, on_gpu)] * len(self._names)
 
     def __len__(self) -> int:
         """Count the batches in an epoch, which all ranks have as many of."""
-        return int(self.description["batches"])
+        return int(self._description["batches"])
 
     def __iter__(self) -> Iterator[T]:
         """Begin the next epoch, or the rest of the one whose position was restored."""
         return _Epoch(self, lib.ferrocast_loader_begin)
 
+    def describe(self) -> dict[str, Any]:
+        """Give the `items`, the `batches` in an epoch, the `fields`, the `options`, and what the source adds."""
+        return deepcopy(self._description)
+
     def take(self, batches: Iterable[ArrayLike]) -> Iterator[T]:
         """Run an epoch over batches of your own choice, each a list of item numbers, as from a batch sampler."""
-        return self._choose(((items, None) for items in batches), self.description["options"]["prefetch"])
+        return self._choose(((items, None) for items in batches), self._description["options"]["prefetch"])
 
     def set_epoch(self, epoch: int) -> None:
         """Set the number of the next epoch. Without this, epochs count up from 0."""

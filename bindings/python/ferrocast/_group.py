@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ._library import Handle, c_count, ffi, interrupted, lib
 
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Group(NamedTuple):
+@dataclass(frozen=True)
+class Group:
     """A process's place among those that train one model together.
 
     Attributes

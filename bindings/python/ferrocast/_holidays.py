@@ -5,14 +5,15 @@ from __future__ import annotations
 from numbers import Integral
 from typing import Any
 
+from ._dataset import STYLE
 from ._errors import ArgumentError
-from ._frames import Frame, Style
+from ._frames import Frame
 from ._library import c_count, lib
 from ._table import Table
 
 
-def holidays(region: str | None = None, years: int | tuple[int, int] | range | None = None) -> Frame:
-    """List the public holidays of a region, or without one the regions that are covered.
+def holidays(region: str, years: int | tuple[int, int] | range | None = None) -> Frame:
+    """List the public holidays of a region.
 
     Parameters
     ----------
@@ -23,18 +24,17 @@ def holidays(region: str | None = None, years: int | tuple[int, int] | range | N
 
     Returns
     -------
-    `date` and `holiday`; or `region`, `country`, `first_year` and `last_year`. It is a pandas frame if pandas is
-    installed, and otherwise a dict of arrays.
+    `date` and `holiday`, as a pandas frame if pandas is installed, and otherwise as a dict of arrays.
     """
-    style = Style("", {}, {})
-    if region is None:
-        if years is not None:
-            raise ArgumentError("`years` needs a region")
-        return style.frame(Table(lib.ferrocast_holiday_regions))
     if "\0" in region:
         raise ArgumentError(f"the region {region!r} holds a NUL character")
     first, last = _span(years)
-    return style.frame(Table(lib.ferrocast_holidays, region.encode(), c_count("years", first), c_count("years", last)))
+    return STYLE.frame(Table(lib.ferrocast_holidays, region.encode(), c_count("years", first), c_count("years", last)))
+
+
+def holiday_regions() -> Frame:
+    """List every region whose holidays are known: `region`, `country`, `first_year` and `last_year`."""
+    return STYLE.frame(Table(lib.ferrocast_holiday_regions))
 
 
 def _span(years: Any) -> tuple[int, int]:

@@ -38,7 +38,11 @@ interrupted = threading.local()
 
 def call(function: Function, *arguments: Any) -> None:
     """Call a function that can fail, and raise its error."""
-    error = function(*arguments)
+    try:
+        error = function(*arguments)
+    finally:
+        # A traceback holds this frame, and must not keep a closed handle and its threads alive through it.
+        del arguments
     if error:
         code, message = lib.ferrocast_error_code(error), ffi.string(lib.ferrocast_error_message(error)).decode()
         lib.ferrocast_error_free(error)
@@ -75,7 +79,10 @@ class Handle:
 
     def __init__(self, noun: str, function: Function, *arguments: Any, keep: object = None) -> None:
         out = ffi.new(f"ferrocast_{noun} **")
-        call(function, *arguments, out)
+        try:
+            call(function, *arguments, out)
+        finally:
+            del arguments  # as in `call`
         self._noun = noun
         free = getattr(lib, f"ferrocast_{noun}_free")
         self._pointer = ffi.gc(out[0], free if keep is None else lambda pointer, keep=keep: free(pointer))

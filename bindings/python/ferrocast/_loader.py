@@ -74,9 +74,9 @@ class Loader(BatchLoader[dict[str, Any]]):
         if output == "jax":
             # JAX would narrow the times to 32 bits, which cannot hold them.
             self._converters[self._names.index("origin_time")] = converter("numpy")
-        self.columns: dict[str, list[Any]] = self.description["columns"]
-        self.vocabularies: dict[str, list[str | None]] = self.description["vocabularies"]
-        warn(FerrocastWarning(item["message"], item["code"]) for item in self.description["warnings"])
+        self.columns: dict[str, list[Any]] = self._description["columns"]
+        self.vocabularies: dict[str, list[str | None]] = self._description["vocabularies"]
+        warn(FerrocastWarning(item["message"], item["code"]) for item in self._description["warnings"])
 
     @property
     def series(self) -> Frame:

@@ -65,7 +65,7 @@ class WindowOptions(TypedDict, total=False):
     #: The steps at the end of each series that are set aside for validation. Default: 0.
     holdout: int
     #: `train` gives the windows that end before the holdout, `holdout` those whose origin lies in it. Default: "train".
-    part: Literal["train", "holdout"]
+    split: Literal["train", "holdout"]
     #: How each window's target is scaled by its own look-back. Default: "none".
     scaling: Literal["none", "standard", "robust", "mean", "interquartile"]
     #: For each of these numbers, every step also gets the target of so many steps earlier. Default: [].

@@ -39,7 +39,7 @@ SECTIONS = {
     "normalization_sharing": "model",
     "growth": "model",
     "changepoints": "model",
-    "changepoints_range": "model",
+    "changepoint_range": "model",
     "changepoint_times": "model",
     "trend_penalty": "model",
     "trend_penalty_threshold": "model",
@@ -51,9 +51,9 @@ SECTIONS = {
     "daily_seasonality": "model",
     "seasonalities": "model",
     "seasonality_mode": "model",
-    "season_penalty": "model",
-    "season_sharing": "model",
-    "season_sharing_penalty": "model",
+    "seasonality_penalty": "model",
+    "seasonality_sharing": "model",
+    "seasonality_sharing_penalty": "model",
     "events": "model",
     "holidays": "model",
     "holiday_before": "model",
@@ -146,7 +146,7 @@ class Seasonality(_Named, total=False):
     mode
         By default `seasonality_mode`.
     sharing
-        By default `season_sharing`.
+        By default `seasonality_sharing`.
     """
 
     period: float | None
@@ -428,7 +428,7 @@ class AdditiveOptions(Options):
     changepoints
         How many times the trend may change its slope. `auto` is 10, and fewer on short histories. A
         trend that jumps gets at most one for each period of the longest season.
-    changepoints_range
+    changepoint_range
         The share of the history, from its start, over which changepoints are spread. `auto` is 0.8,
         and 1 where `growth: auto` makes the trend discontinuous.
     changepoint_times
@@ -457,12 +457,12 @@ class AdditiveOptions(Options):
         Seasons of other periods, and seasons that hold only under a condition.
     seasonality_mode
         Whether seasons are amounts, or shares of the trend.
-    season_penalty
+    seasonality_penalty
         The cost of the mean size of each season's weights.
-    season_sharing
+    seasonality_sharing
         With many series, whether each has seasons of its own (`local`) or all share them
         (`global`). `auto` chooses as for the trend.
-    season_sharing_penalty
+    seasonality_sharing_penalty
         The cost of the mean squared departure of local seasons from the shared ones.
     events
         Events, each with an effect on the steps around it.
@@ -496,7 +496,7 @@ class AdditiveOptions(Options):
     normalization_sharing: Literal["auto", "local", "global"] = "auto"
     growth: Literal["auto", "linear", "discontinuous", "off"] = "auto"
     changepoints: int | Literal["auto"] = "auto"
-    changepoints_range: float | Literal["auto"] = "auto"
+    changepoint_range: float | Literal["auto"] = "auto"
     changepoint_times: Time | Collection[Time] = ()
     trend_penalty: float = 0.0
     trend_penalty_threshold: float = 0.0
@@ -508,9 +508,9 @@ class AdditiveOptions(Options):
     daily_seasonality: bool | int | Literal["auto"] = "auto"
     seasonalities: Seasonality | Sequence[Seasonality] = ()
     seasonality_mode: Literal["additive", "multiplicative"] = "additive"
-    season_penalty: float = 0.0
-    season_sharing: Literal["auto", "local", "global"] = "auto"
-    season_sharing_penalty: float = 0.0
+    seasonality_penalty: float = 0.0
+    seasonality_sharing: Literal["auto", "local", "global"] = "auto"
+    seasonality_sharing_penalty: float = 0.0
     events: Event | Sequence[Event] = ()
     holidays: str | Sequence[str] = ()
     holiday_before: int = 0

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, fields
+from typing import Any, Literal
 
 from ._bar import Bar
 from ._library import Function, call, ffi, lib
@@ -18,7 +19,8 @@ _PHASES: dict[int, Literal["range_test", "training", "done"]] = {
 }
 
 
-class Progress(NamedTuple):
+@dataclass(frozen=True)
+class Progress:
     """Where a fit stands. Steps leave out the range test's, and a figure that is not known yet is NaN."""
 
     phase: Literal["range_test", "training", "done"]
@@ -39,12 +41,14 @@ class Progress(NamedTuple):
 
 Callback = Callable[[Progress], object]
 
+_FIGURES = [field.name for field in fields(Progress)[1:]]
+
 
 def get_progress(function: Function, *arguments: Any) -> Progress:
     """Call a function whose last argument receives the progress."""
     out = ffi.new("ferrocast_progress *", {"size": ffi.sizeof("ferrocast_progress")})
     call(function, *arguments, out)
-    return Progress(_PHASES[out.phase], *(getattr(out, name) for name in Progress._fields[1:]))
+    return Progress(_PHASES[out.phase], *(getattr(out, name) for name in _FIGURES))
 
 
 def listed(callbacks: Callback | Iterable[Callback]) -> list[Callback]:

@@ -52,13 +52,13 @@ class Report:
         """A row for each series: its keys, its rows, its missing values, and how the fit treated it."""
         return self._style.frame(self._status)
 
-    def plot_loss(self, ax: Axes | None = None) -> Figure:
+    def plot_loss(self, *, ax: Axes | None = None) -> Figure:
         """Draw the training and validation loss of each epoch."""
         from . import _plots
 
         return _plots.loss(self._history, self.summary["best_epoch"], ax)
 
-    def plot_range_test(self, ax: Axes | None = None) -> Figure:
+    def plot_range_test(self, *, ax: Axes | None = None) -> Figure:
         """Draw the loss against the learning rate, and the rate that was chosen."""
         from . import _plots
 

@@ -90,7 +90,7 @@ class SampleLoader(BatchLoader[dict[str, Any]]):
         super().__init__(source, options, output=output, weights=weights, keep=keep)
         if output == "jax" and not sys.modules["jax"].config.jax_enable_x64:
             # JAX would cut these to 32 bits, which garbles times and keys.
-            for index, described in enumerate(self.description["fields"]):
+            for index, described in enumerate(self._description["fields"]):
                 if described["dtype"] in ("int64", "uint64"):
                     self._converters[index] = converter("numpy")
         # The library puts arrays before files.

@@ -134,7 +134,7 @@ class Trainer(Generic[F]):
         """The history, range test, status, warnings and profile so far."""
         return Report(self._handle.pointer, self._style)
 
-    def advance(self, steps: int | None = None, seconds: float | None = None) -> Progress:
+    def advance(self, steps: int | None = None, *, seconds: float | None = None) -> Progress:
         """Train for at most so many gradient steps and about so many seconds. With neither, train to the end."""
         progress = self.progress
         goal = None if steps is None else progress.step + c_count("steps", steps)

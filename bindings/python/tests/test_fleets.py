@@ -21,6 +21,7 @@ def test_each_series_has_a_model_and_a_bad_one_fails_alone(sales):
     assert list(status.status) == ["ok", "ok", "short"]
     assert list(status.reason.isna()) == [True, True, False]
     assert model.describe()["fleet"] == {"ok": 2, "short": 1}
+    assert fc.load(model.to_bytes()).describe()["training"]["device"] == "cpu"
 
     forecast = model.predict(future=ahead(["north", "south", "west"])).forecast.to_numpy().reshape(3, 3)
     expected = [truth(store, np.arange(DAYS, DAYS + 3), 2.0) for store in ("north", "south")]

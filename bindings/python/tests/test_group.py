@@ -78,7 +78,7 @@ def test_a_failed_all_reduce_raises_its_own_exception_and_is_not_called_again(sh
             group.all_reduce(values)
 
         trainer = None
-        trainer = trainers[group.rank] = quick().start(shards[group.rank], group=group._replace(all_reduce=all_reduce))
+        trainer = trainers[group.rank] = quick().start(shards[group.rank], group=fc.Group(group.rank, 2, all_reduce))
         trainer.fit()
 
     trainers = {}

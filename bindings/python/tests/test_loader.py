@@ -171,6 +171,30 @@ time.sleep(0.05)
     assert python(PRELUDE + program) == "(8, 300000)\n"
 
 
+def test_closing_ends_the_threads_while_an_exception_is_held():
+    program = """
+import time
+def threads():
+    return len(os.listdir("/proc/self/task"))
+def unreadable(loader):
+    try:
+        list(loader.take([[0], [10**9]]))
+    except fc.FerrocastError as error:
+        return error
+loader = new()
+before = threads()
+next(iter(loader))
+held = unreadable(loader)
+print(held is not None, threads() > before)
+loader.close()
+deadline = time.monotonic() + 10
+while threads() > before and time.monotonic() < deadline:
+    time.sleep(0.01)
+print(threads() <= before)
+"""
+    assert python(PRELUDE + program).split() == ["True"] * 3
+
+
 def test_a_restored_position_outlives_idle_iterators_and_takes():
     data = {"ds": np.arange(20), "y": np.arange(20.0)}
     first, second = (fc.Loader(data, lags=2, horizon=1, batch_size=4) for _ in range(2))

@@ -64,7 +64,7 @@ def test_holidays_are_listed():
     assert len(fc.holidays("Germany", (2024, 2025))) == len(fc.holidays("DE", range(2024, 2026))) == 18
     with pytest.raises(fc.ArgumentError, match="a range"):
         fc.holidays("DE", [2020, 2024])
-    regions = fc.holidays().set_index("region")
+    regions = fc.holiday_regions().set_index("region")
     assert regions.loc["US-NY"].tolist() == ["UnitedStates", 1950, 2070]
     assert fc.holidays("US-NY").date.dt.year.agg(["min", "max"]).tolist() == [1950, 2070]
     with pytest.raises(fc.ConfigError, match="did you mean `DE`"):

@@ -28,6 +28,7 @@ impl Dataset {
     }
 
     /// Whether `path` is the folder of a dataset, whole or not.
+    #[doc(hidden)]
     pub fn is_prepared(path: &Path) -> bool {
         path.join(MANIFEST).is_file()
     }

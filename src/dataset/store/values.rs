@@ -140,6 +140,7 @@ pub(super) fn damaged(folder: &Path, how: impl std::fmt::Display) -> Error {
 impl Dataset {
     /// Checks the values of a dataset on disk against their checksums, each series once. Whatever reads values does so
     /// itself, so this serves only to learn of damage early. In memory there is nothing to check.
+    #[doc(hidden)]
     pub fn verify(&self) -> Result<()> {
         if self.is_corpus() {
             return self.parts().iter().try_for_each(|part| part.dataset.verify());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::config::{Part, WindowOptions};
+use crate::config::{Split, WindowOptions};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 
@@ -26,16 +26,16 @@ pub(super) struct Origins {
 
 impl Origins {
     pub(super) fn new(dataset: &Dataset, options: &WindowOptions) -> Result<Self> {
-        let WindowOptions { stride, holdout, part, .. } = *options;
+        let WindowOptions { stride, holdout, split, .. } = *options;
         let min_lags = options.min_lags.unwrap_or(options.lags);
         let min_horizon = options.min_horizon.unwrap_or(options.horizon);
-        if part == Part::Holdout && holdout < min_horizon {
+        if split == Split::Holdout && holdout < min_horizon {
             return Err(Error::config(format!("holdout is {holdout}, too short for a horizon of {min_horizon}")));
         }
         let (mut starts, mut ends, mut windows, mut longest) = (vec![0], Vec::new(), 0, 0);
         for len in (0..dataset.series_count()).map(|series| dataset.series(series).target().len()) {
             let cut = len.saturating_sub(holdout);
-            let (first, end) = if part == Part::Train { (min_lags, cut) } else { (min_lags.max(cut), len) };
+            let (first, end) = if split == Split::Train { (min_lags, cut) } else { (min_lags.max(cut), len) };
             windows += end.checked_sub(first + min_horizon).filter(|_| end > 0).map_or(0, |room| room / stride + 1);
             longest = longest.max(end);
             starts.push(windows);
@@ -45,7 +45,7 @@ impl Origins {
             return Err(Error::data(format!(
                 "there is no window: the longest series has {longest} steps{}, but a window needs {min_lags} before \
                  its origin and {min_horizon} from it on; lower lags or min_lags",
-                if part == Part::Train && holdout > 0 { " before the holdout" } else { "" }
+                if split == Split::Train && holdout > 0 { " before the holdout" } else { "" }
             )));
         }
         Ok(Self { starts, ends, min_horizon, stride })

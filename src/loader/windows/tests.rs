@@ -63,7 +63,7 @@ fn every_cell_is_what_its_definition_says() {
         let (scaling, cut) = (["none", "standard", "robust", "mean"][random.below(4)], random.below(2) == 0);
         let options = json!({
             "lags": lags, "horizon": horizon, "stride": stride, "min_lags": min_lags, "min_horizon": min_horizon,
-            "holdout": holdout, "part": if held { "holdout" } else { "train" }, "scaling": scaling, "random_lags": cut,
+            "holdout": holdout, "split": if held { "holdout" } else { "train" }, "scaling": scaling, "random_lags": cut,
             "lag_features": [1, 5], "time_features": "day_of_week",
         });
         let mut expected = Vec::new();
@@ -162,7 +162,7 @@ fn what_cannot_be_cut_is_explained() {
         (json!({"lags": 9}), "the longest series has 9 steps"),
         (json!({"lags": 2, "min_lags": 3}), "min_lags is 3"),
         (json!({"scaling": "mean"}), "lags is 0"),
-        (json!({"holdout": 1, "horizon": 2, "part": "holdout"}), "holdout is 1"),
+        (json!({"holdout": 1, "horizon": 2, "split": "holdout"}), "holdout is 1"),
         (json!({"time_features": "weekday"}), "`day_of_week`"),
     ] {
         let error = windows(&panel, &options).err().unwrap();

@@ -38,7 +38,7 @@ impl Additive {
                 )
             };
             let count = config.changepoints.given().unwrap_or_else(usual);
-            let range = config.changepoints_range.given().unwrap_or(if jumps { 1.0 } else { USUAL_RANGE });
+            let range = config.changepoint_range.given().unwrap_or(if jumps { 1.0 } else { USUAL_RANGE });
             changepoints.extend((1..=count).map(|index| range * index as f64 / (count + 1) as f64));
         }
         changepoints.sort_by(f64::total_cmp);
@@ -103,7 +103,11 @@ fn choose_seasons(config: &ModelConfig, calendar: &Calendar, encoding: &Encoding
         period,
         harmonics,
         mode: entry.mode.unwrap_or(config.seasonality_mode),
-        local: is_local(entry.sharing.unwrap_or(config.season_sharing), config.season_sharing_penalty, config),
+        local: is_local(
+            entry.sharing.unwrap_or(config.seasonality_sharing),
+            config.seasonality_sharing_penalty,
+            config,
+        ),
         condition: entry.condition.clone(),
     };
     let mut seasons = Vec::new();

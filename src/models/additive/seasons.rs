@@ -43,8 +43,8 @@ impl Builder<'_> {
         for settings in &self.additive.seasons {
             let count = 2 * settings.harmonics;
             let weights = self.weights(&format!("season.{}", settings.name), count, settings.local);
-            self.shrink(&weights, 0..count, Shrinkage::LASSO, self.config.season_penalty / count as f64);
-            self.tie(&weights, 0..count, self.config.season_sharing_penalty);
+            self.shrink(&weights, 0..count, Shrinkage::LASSO, self.config.seasonality_penalty / count as f64);
+            self.tie(&weights, 0..count, self.config.seasonality_sharing_penalty);
 
             let season = Season::new(settings.period, settings.harmonics, &self.blueprint.schema.calendar);
             match groups.iter_mut().find(|group| !self.itemised && group.admits(settings, season)) {

@@ -15,6 +15,7 @@ use crate::table::{Column, MISSING, NO_LABEL, Table, Text, TimeUnit, Times, Valu
 
 impl Table {
     /// The table as one record batch. A column that came from Arrow keeps its type, and missing values are nulls.
+    #[doc(hidden)]
     pub fn to_arrow(&self) -> Result<RecordBatch> {
         batch(self.columns(), self.rows())
     }

@@ -18,6 +18,7 @@ use crate::table::{Column, Contents, Format, MISSING, NO_LABEL, Table, TimeUnit,
 
 impl Table {
     /// Copies Arrow record batches. A column of a type that ferrocast has no use for is an error only if it is used.
+    #[doc(hidden)]
     pub fn from_arrow(batches: impl RecordBatchReader) -> Result<Self> {
         let started = Instant::now();
         let failed = |cause| Error::data(format!("cannot read the Arrow stream: {cause}"));

@@ -41,10 +41,12 @@ fn no_small_move_lowers_the_objective() {
     let (table, mut random) = (panel(60), Random::new(0, 0));
     for changes in [
         json!({}),
-        json!({"train": {"loss": "mse"}, "model": {"season_sharing_penalty": 2, "trend_sharing": "global"}}),
+        json!({"train": {"loss": "mse"}, "model": {"seasonality_sharing_penalty": 2, "trend_sharing": "global"}}),
         json!({"train": {"loss": "mae"}, "model": {"growth": "discontinuous", "changepoints": 2}}),
         json!({"train": {"huber_delta": 0.01}, "model": {"quantiles": [0.05, 0.8]}}),
-        json!({"model": {"trend_penalty": 0.002, "season_penalty": 0.1, "covariates": {"name": "price", "penalty": 0.01}}}),
+        json!({"model": {
+            "trend_penalty": 0.002, "seasonality_penalty": 0.1, "covariates": {"name": "price", "penalty": 0.01},
+        }}),
         json!({"train": {"loss": "pinball"}, "model": {"trend_penalty": 0.01, "trend_penalty_threshold": 0.1, "quantiles": [0.9]}}),
         json!({"data": {"past": "heat"}, "model": {"horizon": 2, "covariates": {"name": "heat", "lags": 3, "penalty": 0.01}}}),
     ] {

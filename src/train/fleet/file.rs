@@ -26,6 +26,7 @@ type Record<'a> = Result<(usize, Cow<'a, Particulars>, Option<f64>), Cow<'a, Fau
 struct Appendix<'a, F, T> {
     forms: Vec<F>,
     series: Vec<(Cow<'a, str>, Record<'a>)>,
+    device: Cow<'a, str>,
     /// What a checkpoint adds.
     state: T,
 }
@@ -63,13 +64,18 @@ impl Fleet {
         let mut values = memory::reserved(len, "the fleet's file")?;
         self.members().for_each(|(_, member)| values.extend_from_slice(&member.values));
         let weights = Matrix { name: WEIGHTS, shape: [1, len], values: &values };
-        archive::write_with(format, common, &[weights], Some(&Appendix { forms, series, state }))
+        archive::write_with(
+            format,
+            common,
+            &[weights],
+            Some(&Appendix { forms, series, device: Cow::Borrowed(&self.device), state }),
+        )
     }
 
     pub(super) fn read<T: DeserializeOwned>(format: Format, bytes: &[u8]) -> Result<(Blueprint, Self, T)> {
         let (common, archive): (Blueprint, _) = Archive::open(format, bytes)?;
         common.check().map_err(|cause| archive::damaged(format, cause))?;
-        let Appendix::<Form, T> { forms, series, state } = archive.appendix()?;
+        let Appendix::<Form, T> { forms, series, device, state } = archive.appendix()?;
         let unsound = || archive::damaged(format, "its models do not match their forms");
         let sized = |form: Form| {
             let cells = |sum: usize, &(_, rows, cols): &(_, usize, usize)| sum.checked_add(rows.checked_mul(cols)?);
@@ -100,7 +106,7 @@ impl Fleet {
             Ok(Ok(Arc::new(member)))
         };
         let outcomes = series.into_iter().map(|(id, record)| outcome(&id, record).map(|it| (id.into_owned(), it)));
-        let fleet = Self::new(outcomes.collect::<Result<_>>()?);
+        let fleet = Self::new(outcomes.collect::<Result<_>>()?, device.into_owned());
         Ok((common, fleet, state))
     }
 }

@@ -158,7 +158,8 @@ impl FleetFit {
     /// The fleet as it stands, and its settings and columns.
     pub(crate) fn fitted(&self) -> (Arc<Blueprint>, Fleet) {
         let own = self.job.dataset.all_series().map(|series| series.id()).zip(self.outcomes.iter().cloned());
-        (self.job.common.clone(), Fleet::new(own.chain(self.others.iter().cloned()).collect()))
+        let outcomes = own.chain(self.others.iter().cloned()).collect();
+        (self.job.common.clone(), Fleet::new(outcomes, self.job.config.run.device.clone()))
     }
 
     pub(crate) fn spend(&mut self, budget: &mut Budget) -> Result<Progress> {

@@ -33,11 +33,13 @@ pub(crate) struct Fleet {
     /// Each with its series' id.
     pub(crate) outcomes: Vec<(String, Outcome)>,
     places: HashMap<String, usize>,
+    /// Where the latest fit ran.
+    device: String,
 }
 
 impl Fleet {
-    fn new(outcomes: Vec<(String, Outcome)>) -> Self {
-        Self { places: outcomes.iter().map(|(id, _)| id.clone()).zip(0..).collect(), outcomes }
+    fn new(outcomes: Vec<(String, Outcome)>, device: String) -> Self {
+        Self { places: outcomes.iter().map(|(id, _)| id.clone()).zip(0..).collect(), outcomes, device }
     }
 
     /// The place among the outcomes of each series of `dataset` that the fleet knows.
@@ -67,7 +69,7 @@ impl Fleet {
             _ => Solver::Auto,
         };
         let parameters = members().map(Member::parameter_count).sum();
-        Summary { solver, series, steps: series as u64, ..Summary::untrained(parameters) }
+        Summary { solver, series, steps: series as u64, device: self.device.clone(), ..Summary::untrained(parameters) }
     }
 }
 

@@ -85,7 +85,6 @@ impl FleetFit {
     pub(crate) fn summary(&self) -> Value {
         let fleet = self.fitted().1;
         let mut summary = json!(fleet.summary());
-        summary["device"] = json!(self.job.config.run.device);
         summary["device_reason"] = json!(DEVICE_REASON);
         summary["fit_seconds"] = json!(self.job.dataset.timings().precompute.as_secs_f64() + self.seconds());
         summary["fleet"] = fleet.counts();

@@ -54,7 +54,7 @@ fn fleet_config(settings: &Value) -> Config {
 /// A fleet's settled settings, for one model.
 fn plain_config(fleet: &Model) -> Config {
     let jumps = fleet.describe()["architecture"]["additive"]["jumps"] == true;
-    let trend = if jumps { json!({"growth": "discontinuous", "changepoints_range": 1}) } else { json!({}) };
+    let trend = if jumps { json!({"growth": "discontinuous", "changepoint_range": 1}) } else { json!({}) };
     let changes = json!({"model": trend, "train": {"per_series": false}, "run": {"threads": 1}});
     fleet.config().with_json(&changes.to_string()).unwrap()
 }
@@ -125,7 +125,7 @@ fn backtests_hindcasts_and_scores_are_those_of_the_plain_fits() {
     let lagged = json!({"model": {"lags": 7, "quantiles": [0.9]}, "train": {"steps": 20, "learning_rate": 0.01}});
     for (settings, refit) in [(json!({}), Refit::None), (json!({}), Refit::Full), (lagged, Refit::Warm)] {
         let run = |stores: &[Store], config: &Config| {
-            let (table, options) = (table(stores), BacktestOptions { holdout: 10, stride: 3, refit });
+            let (table, options) = (table(stores), BacktestOptions::new(10).with_stride(3).with_refit(refit));
             let mut backtest = Backtest::new(&Dataset::new(&table, config).unwrap(), config, options).unwrap();
             while !backtest.advance(2, 0).unwrap().is_done() {}
             let model = fit(&table, config).unwrap().0;
@@ -216,7 +216,7 @@ fn the_file_grows_by_little_more_than_each_models_weights() {
 fn a_long_series_has_the_plain_trend_beside_a_short_one() {
     let stores = [("long", 0, sales(366)), ("short", 0, sales(365))];
     let fleet = predict(&fit(&table(&stores), &fleet_config(&json!({}))).unwrap().0, &stores);
-    for (store, trend) in stores.chunks(1).zip([json!({}), json!({"growth": "discontinuous", "changepoints_range": 1})])
+    for (store, trend) in stores.chunks(1).zip([json!({}), json!({"growth": "discontinuous", "changepoint_range": 1})])
     {
         let plain = fleet_config(&json!({"model": trend, "train": {"per_series": false}}));
         let expected = predict(&fit(&table(store), &plain).unwrap().0, store);

@@ -32,7 +32,7 @@ def of_arguments(given: Mapping[str, Any]) -> Settings:
         "lags": given["n_lags"],
         "normalization": normalization(given["normalize"]),
         "seasonality_mode": given["seasonality_mode"],
-        "season_penalty": 1e-3 * (strength("seasonality_reg", given["seasonality_reg"]) or 0),
+        "seasonality_penalty": 1e-3 * (strength("seasonality_reg", given["seasonality_reg"]) or 0),
         "recent_weight": given["newer_samples_weight"],
         "recent_start": given["newer_samples_start"],
         "validation": 0,
@@ -87,7 +87,7 @@ def _trend(given: Mapping[str, Any]) -> Settings:
         return options
     if given["changepoints"] is None:
         count = given["n_changepoints"]
-        options |= {"changepoints": count, "changepoints_range": given["changepoints_range"]}
+        options |= {"changepoints": count, "changepoint_range": given["changepoints_range"]}
     elif count := len(given["changepoints"]):
         options["changepoint_times"] = [time.isoformat() for time in sorted(pd.to_datetime(given["changepoints"]))]
     else:
@@ -115,7 +115,7 @@ def _sharing(model: Specification) -> Settings:
     options: Settings = {
         "series": ["ID"] if many else [],
         "seasonalities": seasons,
-        "season_sharing": "global",
+        "seasonality_sharing": "global",
         "trend_sharing": given["trend_global_local"] if many else "global",
         "normalization_sharing": "global" if is_global else "local",
         "time_axis": "panel" if shares_time or not many else "series",
@@ -123,7 +123,7 @@ def _sharing(model: Specification) -> Settings:
     if _counts(given, options["trend_sharing"] == "local", "there is one trend", "trend_local_reg"):
         options["trend_sharing_penalty"] = strength("trend_local_reg", given["trend_local_reg"]) or 0
     if _counts(given, any(s["sharing"] == "local" for s in seasons), "no season is local", "seasonality_local_reg"):
-        options["season_sharing_penalty"] = strength("seasonality_local_reg", given["seasonality_local_reg"]) or 0
+        options["seasonality_sharing_penalty"] = strength("seasonality_local_reg", given["seasonality_local_reg"]) or 0
     return options
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import ray
 
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from ray.data import Dataset
 
 
-class Forecast(NamedTuple):
+@dataclass(frozen=True)
+class Forecast:
     """The `table` and `status` of `ferrocast.Forecast`, as Ray datasets whose series are in no particular order."""
 
     table: Dataset

@@ -7,6 +7,7 @@ import tempfile
 import warnings
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -153,7 +154,7 @@ def _work(
 
     is_done = False
     while not is_done:
-        is_done = trainer.advance(steps, seconds or (None if steps else _CHECKPOINT_SECONDS)).done
+        is_done = trainer.advance(steps, seconds=seconds or (None if steps else _CHECKPOINT_SECONDS)).done
         _report(trainer, group.rank)
     if group.rank != 0:
         return None
@@ -168,7 +169,7 @@ def _report(trainer: Trainer[Any], rank: int) -> None:
     """Give Ray the progress, and from rank 0 a checkpoint. It waits for all workers."""
     from ray.train import Checkpoint, report
 
-    metrics = trainer.progress._asdict()
+    metrics = asdict(trainer.progress)
     if rank != 0:
         report(metrics)
         return

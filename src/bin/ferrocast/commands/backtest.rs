@@ -28,7 +28,7 @@ pub(crate) fn backtest(arguments: &arguments::Backtest, console: &mut Console) -
     claims.training(&config, &profiling.profile)?;
 
     let (dataset, config) = files::read_dataset(data, &config, start.as_ref())?;
-    let options = BacktestOptions { holdout, stride, refit };
+    let options = BacktestOptions::new(holdout).with_stride(stride).with_refit(refit);
     let mut backtest = match &start {
         Some(model) => Backtest::from_model(&dataset, &config, options, model)?,
         None => Backtest::new(&dataset, &config, options)?,

@@ -11,7 +11,7 @@ use crate::files::read_profile;
 pub(crate) fn compare(arguments: &Compare, console: &Console) -> Result<ExitCode> {
     let comparison = read_profile(&arguments.before)?.compare(&read_profile(&arguments.after)?);
     if arguments.json {
-        console.print_json(comparison.to_json())?;
+        console.print_json(comparison.summary())?;
     } else {
         console.print(&comparison)?;
     }
