@@ -17,7 +17,7 @@ TARGETS ?= aarch64-apple-darwin x86_64-pc-windows-msvc
 .DELETE_ON_ERROR:
 
 all:
-test: test-rust test-c test-cpp test-go test-python test-parity test-docs
+test: test-rust test-c test-cpp test-go test-python test-parity test-frozen test-docs
 lint: lint-rust lint-c lint-cpp lint-go lint-python lint-parity lint-docs
 
 stage:
@@ -67,4 +67,5 @@ clean:
 	$(CARGO) clean
 
 include packaging/rules.mk tests/c/rules.mk $(wildcard bindings/*/rules.mk) benches/rules.mk
+include tests/frozen/rules.mk
 include tests/parity/rules.mk tests/docs/rules.mk tests/cuda/rules.mk tests/mpi/rules.mk tests/ray/rules.mk fuzz/rules.mk

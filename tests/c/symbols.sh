@@ -24,12 +24,9 @@ fi
 
 readelf --dynamic "$1/libferrocast.so" | grep -q 'SONAME.*\[libferrocast\.so\.1\]' || fail "the SONAME has changed"
 
-# A source archive has no history to compare with.
-if [ -e .git ]; then
-    for name in $(git log --patch --format= -- "$list" | sed -n 's/^+\(ferrocast_\)/\1/p'); do
-        grep -qx "$name" "$list" || fail "$name was published, so it must stay in $list"
-    done
-fi
+for name in $(grep -ho 'ferrocast_[a-z_]*(' tests/frozen/v*/ferrocast.h | tr -d '('); do
+    grep -qx "$name" "$list" || fail "$name was released, so it must stay in $list"
+done
 
 while read -r name; do
     grep -q "$name(" tests/c/nulls.c || fail "$name is missing from tests/c/nulls.c"

@@ -9,6 +9,11 @@ mod damage;
 mod deep;
 mod direct;
 mod fleets;
+// It is never edited, whatever later formatters and lints say.
+#[allow(clippy::all, deprecated)]
+#[rustfmt::skip]
+#[path = "../frozen/v1/program.rs"]
+mod frozen_program;
 mod groups;
 mod lag_llama;
 mod pages;
