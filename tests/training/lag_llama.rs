@@ -167,7 +167,7 @@ fn a_backtest_of_a_model_trains_only_if_it_refits() {
     assert!(warm.0 == 24 && warm.1[..3] == full.1[..3] && warm.1[3..] != full.1[3..] && warm.1 != plain.1);
 
     let with = |changes: &str| {
-        let options = BacktestOptions { holdout: 6, stride: 3, refit: Refit::None };
+        let options = BacktestOptions::new(6).with_stride(3);
         Backtest::from_model(&dataset(&numbered(&series)), &model.config().with_json(changes)?, options, &model)
     };
     assert_refused(
