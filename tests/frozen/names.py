@@ -94,7 +94,9 @@ def imported(name: str, value: Any) -> Names:
         if value.__name__ not in RESULTS and inspect.isfunction(value.__init__):
             yield from imported(name, value.__init__)
         for member in public:
-            yield from imported(f"{name}.{member}", getattr(value, member, None))
+            method = getattr(value, member, None)
+            if value is ferrocast.Forecaster or method is not getattr(ferrocast.Forecaster, member, None):
+                yield from imported(f"{name}.{member}", method)
 
 
 def parsed(name: str, node: ast.stmt) -> Names:
