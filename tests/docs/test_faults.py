@@ -24,7 +24,7 @@ def page_of(folder: Path, *blocks: tuple[str, str]) -> Path:
         ("sh", "ferrocast inspect absent.csv | cat", "ended with status 2"),
         ("python", "1 / 0", "raised ZeroDivisionError"),
         ("python", "raise SystemExit(0)", "raised SystemExit"),
-        ("rust", "assert!(ferrocast::Config::from_json(1));", "ended with status 101"),
+        ("rust", 'assert!(ferrocast::Config::from_json("{").is_ok());', "ended with status 101"),
         ("yaml", "model: {horizn: 3}", "unknown key `model.horizn`"),
         ("c", "int main(void) {}", "nothing runs a block of `c`"),
         ("", "ls", "nothing runs a block of ``"),
