@@ -3,10 +3,12 @@
 
 use std::fmt::Write;
 
-pub(super) const SECOND: i64 = 1_000_000_000;
+use jiff::civil::Date;
+
+pub(crate) const SECOND: i64 = 1_000_000_000;
 pub(super) const HOUR: i64 = 3600 * SECOND;
 pub(super) const DAY: i64 = 24 * HOUR;
-pub(super) const DAY_SECONDS: i64 = 86_400;
+pub(crate) const DAY_SECONDS: i64 = 86_400;
 
 /// 0001-01-01 to 9999-12-31, which is what ISO 8601 can spell.
 pub(super) const SPELLABLE_DAYS: std::ops::RangeInclusive<i64> = -719_162..=2_932_896;
@@ -36,6 +38,11 @@ pub(super) fn first_day(month: i64) -> i64 {
     era * DAYS_IN_400_YEARS + i64::from(days) - DAYS_SINCE_MARCH_OF_YEAR_0
 }
 
+#[inline]
+pub(crate) fn days_since_1970(date: Date) -> i64 {
+    date.duration_since(Date::constant(1970, 1, 1)).as_secs() / DAY_SECONDS
+}
+
 /// Monday is 0.
 pub(super) fn weekday(day: i64) -> i64 {
     (day + 3).rem_euclid(7)
@@ -55,11 +62,37 @@ pub(super) fn spell(local_nanos: i128, offset: Option<i32>, terse: bool) -> Stri
     if time % SECOND != 0 {
         text.push_str(format!(".{:09}", time % SECOND).trim_end_matches('0'));
     }
-    if let Some(offset) = offset {
-        let (sign, minutes) = (if offset < 0 { '-' } else { '+' }, offset.abs() / 60);
-        let _ = write!(text, "{sign}{:02}:{:02}", minutes / 60, minutes % 60);
-    }
+    text.extend(offset.map(offset_name));
     text
+}
+
+/// Seconds east of UTC in `Z`, `+01`, `+0100` or `+01:00`.
+#[inline]
+pub(crate) fn parse_offset(text: &[u8]) -> Option<i32> {
+    let (sign, digits) = match *text {
+        [b'Z' | b'z'] => return Some(0),
+        [sign, h] | [sign, h, b':', b'0', b'0'] => (sign, [b'0', h, b'0', b'0']),
+        [sign, h, i] => (sign, [h, i, b'0', b'0']),
+        [sign, h, i, m, n] | [sign, h, i, b':', m, n] => (sign, [h, i, m, n]),
+        _ => return None,
+    };
+    let [h, i, m, n] = digits.map(|digit| i32::from(digit.wrapping_sub(b'0')));
+    let seconds = (h * 10 + i) * 3600 + (m * 10 + n) * 60;
+    let valid = h < 3 && i < 10 && m < 6 && n < 10 && seconds < 86_400;
+    match sign {
+        b'+' if valid => Some(seconds),
+        b'-' if valid => Some(-seconds),
+        _ => None,
+    }
+}
+
+/// `+01:00`, and the seconds too for the local mean times of long ago.
+pub(crate) fn offset_name(seconds: i32) -> String {
+    let (sign, size) = (if seconds < 0 { '-' } else { '+' }, seconds.abs());
+    match size % 60 {
+        0 => format!("{sign}{:02}:{:02}", size / 3600, size / 60 % 60),
+        rest => format!("{sign}{:02}:{:02}:{rest:02}", size / 3600, size / 60 % 60),
+    }
 }
 
 #[cfg(test)]

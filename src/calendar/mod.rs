@@ -21,9 +21,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use civil::{DAY, SECOND};
+use civil::DAY;
+pub(crate) use civil::{DAY_SECONDS, SECOND, days_since_1970, offset_name, parse_offset};
 pub(crate) use clock::Clock;
-pub(crate) use frequency::Frequency;
+pub(crate) use frequency::{Frequency, MONTHS, WEEKDAYS};
 pub(crate) use infer::{Contradiction, Observed};
 pub(crate) use lattice::Lattice;
 pub(crate) use locate::Locator;

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use jiff::civil::{Date, Time};
 use jiff::fmt::temporal::Pieces;
 
-use super::civil::{DAY, SECOND, first_day, month_and_day, weekday};
+use super::civil::{DAY, days_since_1970, first_day, month_and_day, weekday};
 use super::unit::{Anchor, Dates, Unit};
 use super::zone::Offsets;
 use super::{Calendar, in_nanos, in_seconds};
@@ -22,12 +22,8 @@ pub(crate) enum Moment {
 
 impl From<Date> for Moment {
     fn from(date: Date) -> Self {
-        Self::Day(day_number(date))
+        Self::Day(days_since_1970(date))
     }
-}
-
-fn day_number(date: Date) -> i64 {
-    first_day((i64::from(date.year()) - 1970) * 12 + i64::from(date.month()) - 1) + i64::from(date.day()) - 1
 }
 
 fn day_of(nanos: i128) -> i64 {
@@ -60,7 +56,7 @@ impl Calendar {
             Error::config(format!("cannot read `{text}`; write a date as 2024-12-31, and a time as 2024-12-31T18:00"))
         })?;
         let since_midnight = pieces.time().map_or(0, |time| time.duration_since(Time::midnight()).as_nanos());
-        let written = i128::from(day_number(pieces.date())) * i128::from(DAY) + since_midnight;
+        let written = i128::from(days_since_1970(pieces.date())) * i128::from(DAY) + since_midnight;
         let (Some(offset), Some(zone)) = (pieces.to_numeric_offset(), self.zone()) else {
             return Ok((written, pieces.time().map(|_| self.position_of_wall(written))));
         };
@@ -149,7 +145,7 @@ impl Calendar {
 
     /// The positions in a day, or 1 where times are plain numbers. Periods are given in this unit.
     pub(crate) fn day_length(&self) -> f64 {
-        if self.is_integers() { 1.0 } else { (86_400 * SECOND) as f64 }
+        if self.is_integers() { 1.0 } else { DAY as f64 }
     }
 }
 
@@ -158,8 +154,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-
-    const HOUR: i64 = 3600 * SECOND;
+    use crate::calendar::civil::HOUR;
 
     fn calendar(unit: serde_json::Value, stride: i64, phase: i64, zone: Option<&str>) -> Calendar {
         serde_json::from_value(json!({"unit": unit, "stride": stride, "phase": phase, "time_of_day": 0, "zone": zone}))

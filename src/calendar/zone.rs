@@ -2,10 +2,11 @@
 
 use jiff::Timestamp;
 use jiff::fmt::temporal::{DateTimeParser, DateTimePrinter};
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone};
 use serde::{Deserialize, Serialize};
 
-use super::civil::DAY_SECONDS;
+use super::civil::{DAY_SECONDS, parse_offset};
+use crate::error::{Error, Result};
 
 /// A time zone that is saved by name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,6 +14,17 @@ use super::civil::DAY_SECONDS;
 pub(crate) struct Zone(pub(crate) TimeZone);
 
 impl Zone {
+    /// The zone with an IANA name, or with a fixed offset such as `+05:30`.
+    pub(crate) fn named(name: &str) -> Result<Self> {
+        let fixed = || {
+            let seconds = parse_offset(name.strip_prefix("UTC").unwrap_or(name).as_bytes())?;
+            Offset::from_seconds(seconds).ok().map(TimeZone::fixed)
+        };
+        fixed().or_else(|| TimeZone::get(name).ok()).map(Self).ok_or_else(|| {
+            Error::data(format!("unknown time zone `{name}`; use an IANA name such as Europe/Berlin, or an offset"))
+        })
+    }
+
     /// The IANA name, or an offset such as `+01:00`.
     pub(crate) fn name(&self) -> String {
         DateTimePrinter::new().time_zone_to_string(&self.0).unwrap_or_default()
@@ -123,7 +135,7 @@ impl Offsets {
 
 #[cfg(test)]
 mod tests {
-    use jiff::tz::{AmbiguousOffset, Offset};
+    use jiff::tz::AmbiguousOffset;
 
     use super::*;
 

@@ -10,7 +10,7 @@ use super::parts::Parts;
 use crate::calendar::{Calendar, Clock, Lattice, Locator, Zone};
 use crate::config::DataConfig;
 use crate::error::{Error, Result};
-use crate::table::{Column, MISSING, Table, Values, time_zone};
+use crate::table::{Column, MISSING, Table, Values};
 use crate::threads::Threads;
 
 /// A longer list of steps would be slower to look up than to work out, and a large share of the heap.
@@ -148,7 +148,7 @@ pub(super) fn read(time: &Column) -> Result<(ScalarBuffer<i64>, Clock)> {
     match time.values() {
         Values::Integers(ticks) => Ok((ticks.clone(), Clock { tick_nanos: None, zone: None })),
         Values::Times(times) => {
-            let zone = times.zone.as_deref().map(time_zone).transpose()?.map(Zone);
+            let zone = times.zone.as_deref().map(Zone::named).transpose()?;
             Ok((times.ticks.clone(), Clock { tick_nanos: Some(times.unit.nanos()), zone }))
         }
         _ => Err(Error::data(format!("column `{}` does not hold times", time.name()))),

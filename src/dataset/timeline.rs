@@ -7,15 +7,15 @@ use super::rows::Rows;
 use crate::calendar::{Calendar, Contradiction, Frequency, Locator, Observed, Zone};
 use crate::error::{Error, Result, Warning};
 use crate::memory;
-use crate::table::{Column, time_zone};
+use crate::table::Column;
 
 /// The calendar of the rows. Wall-clock times that step in absolute time in a declared zone become instants; `values`
 /// are the columns that order a repeated hour when nothing else does.
 pub(super) fn settle(rows: &mut Rows, values: &[&Column], warnings: &mut Vec<Warning>) -> Result<Calendar> {
     let config = rows.config;
     let frequency = config.frequency.clone().given().as_deref().map(Frequency::parse).transpose()?;
-    let declared = config.timezone.as_deref().map(time_zone).transpose();
-    let declared = declared.map_err(|error| Error::config(format!("data.timezone: {error}")))?.map(Zone);
+    let declared = config.timezone.as_deref().map(Zone::named).transpose();
+    let declared = declared.map_err(|error| Error::config(format!("data.timezone: {error}")))?;
     if declared.is_some() && rows.clock.tick_nanos.is_none() {
         let name = rows.time.name();
         return Err(Error::config(format!("data.timezone is set, but column `{name}` holds plain integers; unset it")));

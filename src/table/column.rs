@@ -7,7 +7,8 @@ use arrow_schema::DataType;
 use serde_json::{Value, json};
 
 use super::labels::{Interner, NO_LABEL, Text};
-use super::times::{TimeUnit, Times, time_zone};
+use super::times::{TimeUnit, Times};
+use crate::calendar::Zone;
 use crate::error::{Error, Result};
 use crate::memory;
 
@@ -81,7 +82,7 @@ impl Column {
             if unit == TimeUnit::Days {
                 return Err(Error::data(format!("column `{name}` holds dates, which have no zone; set data.timezone")));
             }
-            time_zone(zone).map_err(|error| error.at(format_args!("column `{name}`")))?;
+            Zone::named(zone).map_err(|error| error.at(format_args!("column `{name}`")))?;
         }
         Ok(Self::new(name, Values::Times(Times { ticks: ticks.into(), unit, zone: zone.map(Arc::from) })))
     }

@@ -3,10 +3,8 @@
 use std::iter;
 use std::ops::RangeInclusive;
 
-use jiff::civil::date;
-
 use super::{Column, Table, TimeUnit};
-use crate::calendar::holidays;
+use crate::calendar::{days_since_1970, holidays};
 use crate::error::{Error, Result};
 
 /// The public holidays of a region such as `US` or `DE-BY`: columns `date` and `holiday`, in order of date. Without
@@ -17,7 +15,7 @@ pub fn holidays(region: &str, years: Option<RangeInclusive<i16>>) -> Result<Tabl
         return Err(Error::argument(format!("the first year, {}, is after the last, {}", years.start(), years.end())));
     }
     let found = holidays::between(region, years)?;
-    let days = found.iter().map(|(day, _)| day.duration_since(date(1970, 1, 1)).as_hours() / 24).collect();
+    let days = found.iter().map(|(day, _)| days_since_1970(*day)).collect();
     let names = Column::text("holiday", found.iter().map(|(_, name)| name.as_str()));
     Table::new(vec![Column::times("date", days, TimeUnit::Days, None)?, names])
 }

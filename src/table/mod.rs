@@ -37,7 +37,7 @@ pub(crate) use spelling::DateOrder;
 pub(crate) use spool::Spool;
 pub(crate) use style::Style;
 pub use times::TimeUnit;
-pub(crate) use times::{Times, time_zone};
+pub(crate) use times::Times;
 
 use crate::error::{Error, Result, Warning, listing, nearest};
 

@@ -4,14 +4,10 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use arrow_buffer::ScalarBuffer;
-use jiff::tz::{Offset, TimeZone};
 use jiff::{Timestamp, civil};
 
 use super::MISSING;
-use crate::error::{Error, Result};
-
-pub(super) const SECOND: i64 = 1_000_000_000;
-pub(super) const DAY_SECONDS: i64 = 86_400;
+use crate::calendar::{DAY_SECONDS, SECOND, Zone, offset_name};
 
 /// The length of one tick of a column of times. Coarser units compare as less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,44 +43,14 @@ pub(crate) struct Times {
     /// [`MISSING`] where there is no time.
     pub(crate) ticks: ScalarBuffer<i64>,
     pub(crate) unit: TimeUnit,
-    /// An IANA name or an offset such as `+01:00`; see [`time_zone`].
+    /// An IANA name or an offset such as `+01:00`; see [`Zone::named`].
     pub(crate) zone: Option<Arc<str>>,
-}
-
-/// The zone with an IANA name, or with a fixed offset such as `+05:30`.
-pub(crate) fn time_zone(name: &str) -> Result<TimeZone> {
-    let fixed = || {
-        let seconds = parse_offset(name.strip_prefix("UTC").unwrap_or(name).as_bytes())?;
-        Offset::from_seconds(seconds).ok().map(TimeZone::fixed)
-    };
-    fixed().or_else(|| TimeZone::get(name).ok()).ok_or_else(|| {
-        Error::data(format!("unknown time zone `{name}`; use an IANA name such as Europe/Berlin, or an offset"))
-    })
-}
-
-/// Seconds east of UTC in `Z`, `+01`, `+0100` or `+01:00`.
-pub(super) fn parse_offset(text: &[u8]) -> Option<i32> {
-    let (sign, digits) = match *text {
-        [b'Z' | b'z'] => return Some(0),
-        [sign, h] | [sign, h, b':', b'0', b'0'] => (sign, [b'0', h, b'0', b'0']),
-        [sign, h, i] => (sign, [h, i, b'0', b'0']),
-        [sign, h, i, m, n] | [sign, h, i, b':', m, n] => (sign, [h, i, m, n]),
-        _ => return None,
-    };
-    let [h, i, m, n] = digits.map(|digit| i32::from(digit.wrapping_sub(b'0')));
-    let seconds = (h * 10 + i) * 3600 + (m * 10 + n) * 60;
-    let valid = h < 3 && i < 10 && m < 6 && n < 10 && seconds < 86_400;
-    match sign {
-        b'+' if valid => Some(seconds),
-        b'-' if valid => Some(-seconds),
-        _ => None,
-    }
 }
 
 /// Spells the ticks of one column in ISO 8601.
 pub(super) struct Iso {
     unit: TimeUnit,
-    zone: Option<TimeZone>,
+    zone: Option<Zone>,
     pub(super) date_only: bool,
 }
 
@@ -98,7 +64,7 @@ impl Iso {
         Self {
             unit: times.unit,
             // A column's zone was checked when the column was made.
-            zone: times.zone.as_deref().and_then(|name| time_zone(name).ok()),
+            zone: times.zone.as_deref().and_then(|name| Zone::named(name).ok()),
             date_only: midnights && (day == 1 || dates.unwrap_or_else(|| present().min() != present().max())),
         }
     }
@@ -110,8 +76,10 @@ impl Iso {
     /// A tick outside the years -9999 to 9999 is spelled as its number.
     pub(super) fn push(&self, tick: i64, out: &mut String) {
         let nanos = i128::from(tick) * i128::from(self.unit.nanos());
-        let offset =
-            self.zone.as_ref().map(|zone| zone.to_offset(Timestamp::from_nanosecond(nanos).unwrap_or(Timestamp::MAX)));
+        let offset = self
+            .zone
+            .as_ref()
+            .map(|zone| zone.0.to_offset(Timestamp::from_nanosecond(nanos).unwrap_or(Timestamp::MAX)));
         let local = nanos + offset.map_or(0, |offset| i128::from(offset.seconds()) * i128::from(SECOND));
         let epoch = civil::DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
         let local = jiff::SignedDuration::try_from_nanos_i128(local).and_then(|since| epoch.checked_add(since).ok());
@@ -122,14 +90,5 @@ impl Iso {
             (Some(local), None) if self.date_only => write!(out, "{}", local.date()),
             (Some(local), None) => write!(out, "{local}"),
         };
-    }
-}
-
-/// `+01:00`, and the seconds too for the local mean times of long ago.
-pub(super) fn offset_name(seconds: i32) -> String {
-    let (sign, size) = (if seconds < 0 { '-' } else { '+' }, seconds.abs());
-    match size % 60 {
-        0 => format!("{sign}{:02}:{:02}", size / 3600, size / 60 % 60),
-        rest => format!("{sign}{:02}:{:02}:{rest:02}", size / 3600, size / 60 % 60),
     }
 }

@@ -10,11 +10,12 @@ use arrow_buffer::ArrowNativeType;
 use arrow_schema::{ArrowError, DataType, Field, Schema};
 
 use super::period;
+use crate::calendar::Zone;
 use crate::error::{Error, Result};
 use crate::table::labels::{Interner, TextBuilder};
 use crate::table::limits::{check_shape, grow};
 use crate::table::read::Sink;
-use crate::table::{Column, Contents, Format, MISSING, NO_LABEL, Table, TimeUnit, Times, Values, time_zone};
+use crate::table::{Column, Contents, Format, MISSING, NO_LABEL, Table, TimeUnit, Times, Values};
 
 impl Table {
     /// Copies Arrow record batches. A column of a type that ferrocast has no use for is an error only if it is used.
@@ -131,7 +132,7 @@ impl Storage {
         };
         let times = |ticks: Vec<i64>, unit, zone: Option<&Arc<str>>| {
             let zone = zone.filter(|zone| !zone.is_empty());
-            match zone.map(|zone| time_zone(zone)) {
+            match zone.map(|zone| Zone::named(zone)) {
                 Some(Err(error)) => Values::Unusable { rows, reason: error.message().into() },
                 _ => Values::Times(Times { ticks: ticks.into(), unit, zone: zone.cloned() }),
             }

@@ -3,11 +3,8 @@
 use arrow_schema::{DataType, Field};
 use jiff::civil::Date;
 
-use crate::table::spelling::days_since_1970;
+use crate::calendar::{MONTHS, WEEKDAYS, days_since_1970};
 use crate::table::{MISSING, TimeUnit, Times};
-
-const MONTHS: [&str; 12] = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
-const WEEKDAYS: [&str; 7] = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"];
 
 pub(super) fn is_period(field: &Field) -> bool {
     field.extension_type_name() == Some("pandas.period") && *field.data_type() == DataType::Int64
@@ -25,7 +22,7 @@ pub(super) fn starts(field: &Field, mut ordinals: Vec<i64>) -> Option<Times> {
     let (unit, length, shift) = match name {
         "Y" | "A" => (TimeUnit::Days, 12, place(&MONTHS)? - 11),
         "Q" => (TimeUnit::Days, 3, place(&MONTHS)? - 11),
-        "W" => (TimeUnit::Days, 7, place(&WEEKDAYS)? - 10),
+        "W" => (TimeUnit::Days, 7, (place(&WEEKDAYS)? + 1) % 7 - 10),
         "M" | "D" => (TimeUnit::Days, 1, 0),
         "B" => (TimeUnit::Days, 1, 3),
         "h" | "H" => (TimeUnit::Seconds, 3600, 0),

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use arrow_schema::DataType;
 
 use crate::arrays::hdf5::{Dataset, Element};
+use crate::calendar::{DAY_SECONDS, SECOND};
 use crate::config::DataConfig;
 use crate::error::{Result, Warning};
 use crate::memory;
 use crate::table::roles::map;
 use crate::table::spelling::read_times;
-use crate::table::times::{DAY_SECONDS, SECOND};
 use crate::table::{Column, MISSING, TimeUnit, Times, Values};
 
 /// 15 October 1582, in days from 1970. The standard calendar is the Julian one before it.

@@ -1,6 +1,6 @@
 //! The time of day, with its offset from UTC.
 
-use crate::table::times::parse_offset;
+use crate::calendar::parse_offset;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Clock {

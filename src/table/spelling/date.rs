@@ -5,7 +5,7 @@ use jiff::fmt::strtime;
 use jiff::tz::Offset;
 
 use super::clock::{self, Clock, value};
-use crate::table::times::DAY_SECONDS;
+use crate::calendar::DAY_SECONDS;
 
 pub(super) const DAY_FIRST: usize = 0;
 pub(super) const MONTH_FIRST: usize = 1;
@@ -58,10 +58,6 @@ impl Day {
     pub(super) fn exists(&self) -> bool {
         self.readings.iter().flatten().any(|reading| reading.date(2099).is_some())
     }
-}
-
-pub(in crate::table) fn days_since_1970(date: Date) -> i64 {
-    date.duration_since(Date::constant(1970, 1, 1)).as_secs() / DAY_SECONDS
 }
 
 /// Reads a date, and its time if it has one.

@@ -9,7 +9,6 @@ mod numbers;
 mod order;
 mod stamps;
 
-pub(super) use date::days_since_1970;
 pub(super) use numbers::{
     Habit, Mark, is_code, is_number, is_padded, number_traits, read_boolean, read_digits, read_integer, read_numbers,
 };

@@ -7,8 +7,9 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
-use super::date::{self, DAY_FIRST, Day, MONTH_FIRST, YEAR_FIRST, days_since_1970};
+use super::date::{self, DAY_FIRST, Day, MONTH_FIRST, YEAR_FIRST};
 use super::{Doubt, Misread, SERIAL_HINT, Stamp, Stamps, is_missing};
+use crate::calendar::{Lattice, days_since_1970};
 use crate::config::{Auto, DataConfig};
 use crate::table::Times;
 
@@ -271,12 +272,8 @@ impl Grid {
             dates.iter().map(|date| if monthly { month(date) } else { days_since_1970(*date) }).collect();
         points.sort_unstable();
         points.dedup();
-        let gaps = || points.windows(2).map(|pair| pair[1] - pair[0]);
-        let step = if sub_daily { 1 } else { gaps().fold(0, gcd).max(1) };
-        Self { filled: points.len() as f64 / (gaps().sum::<i64>() / step + 1) as f64, months: monthly.then_some(step) }
+        let [first, last] = [points.first(), points.last()].map(|point| point.copied().unwrap_or(0));
+        let step = if sub_daily { 1 } else { Lattice::spanning(first, points.iter().copied()).spacing().max(1) as i64 };
+        Self { filled: points.len() as f64 / ((last - first) / step + 1) as f64, months: monthly.then_some(step) }
     }
-}
-
-fn gcd(a: i64, b: i64) -> i64 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }

@@ -6,12 +6,12 @@ use jiff::civil::Date;
 
 use super::Doubt;
 use super::clock::{self, Clock, value};
-use super::date::days_since_1970;
+use crate::calendar::{DAY_SECONDS, SECOND, Zone, days_since_1970, offset_name};
 use crate::config::DataConfig;
 use crate::error::Result;
 use crate::table::limits::grow;
-use crate::table::times::{DAY_SECONDS, Iso, SECOND, offset_name};
-use crate::table::{MISSING, TimeUnit, Times, time_zone};
+use crate::table::times::Iso;
+use crate::table::{MISSING, TimeUnit, Times};
 
 /// One time as it was written: on the wall clock.
 #[derive(Clone, Copy, Debug)]
@@ -145,7 +145,7 @@ impl Stamps {
 
     /// For a column without an [odd row](Self::odd_row).
     pub(in crate::table) fn finish(mut self, config: &DataConfig) -> (Times, Option<Doubt>) {
-        let stated = config.timezone.as_deref().filter(|name| time_zone(name).is_ok());
+        let stated = config.timezone.as_deref().filter(|name| Zone::named(name).is_ok());
         let day = TimeUnit::Days.nanos() / self.unit.nanos();
         let mut doubt = None;
         let zone: Option<Arc<str>> = match (&self.offsets[..], stated) {

@@ -155,12 +155,12 @@ impl Sample {
         zones.next().is_some_and(|first| zones.any(|zone| zone != first))
     }
 
-    /// Its values as one column. Beside text, floats are spelled with the mark that they came with.
     /// Whether some chunk was read as floats without a decimal comma.
     pub(super) fn has_points(&self) -> bool {
         self.parts.iter().any(|(part, mark)| part.as_floats().is_some() && *mark != Some(Mark::Comma))
     }
 
+    /// Its values as one column. Beside text, floats are spelled with the mark that they came with.
     pub(super) fn column(&self, name: &str) -> Result<Column> {
         let is_text = |part: &Column| matches!(part.values, Values::Text(_)) && part.first_value().is_some();
         let has_text = self.parts.iter().any(|(part, _)| is_text(part));
