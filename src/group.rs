@@ -6,15 +6,15 @@
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory;
+use crate::threads::{lock, try_lock};
 
 const MAX_RANKS: usize = 1 << 16;
 
@@ -72,13 +72,13 @@ impl Group {
     /// Nothing may fail between the message before this and the sum, since a header cannot stand in for it.
     pub(crate) fn sum(&self, values: &mut [f32]) -> Result<()> {
         let busy = || Error::new(ErrorKind::Busy, "another call is using this group");
-        let outcome = self.0.all_reduce.try_lock().ok_or_else(busy)?.as_mut().map_err(|error| error.clone())?(values);
+        let outcome = try_lock(&self.0.all_reduce).ok_or_else(busy)?.as_mut().map_err(|error| error.clone())?(values);
         outcome.map_err(|cause| self.give_up(format_args!("the all-reduce failed: {cause}")))
     }
 
     fn give_up(&self, cause: impl fmt::Display) -> Error {
         let error = Error::new(ErrorKind::Group, format!("rank {}: {cause}", self.rank()));
-        *self.0.all_reduce.lock() = Err(error.clone());
+        *lock(&self.0.all_reduce) = Err(error.clone());
         error
     }
 

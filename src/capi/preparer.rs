@@ -1,9 +1,8 @@
 //! The preparer handle.
 
 use std::ffi::c_char;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::cancel::ferrocast_cancel_token;
@@ -13,6 +12,7 @@ use super::error::ferrocast_error;
 use super::exclusive::Exclusive;
 use super::ffi::{CText, free, give, give_text, guard, required, shared};
 use super::table::ferrocast_table;
+use crate::threads::lock;
 use crate::{Error, Preparer, Result};
 
 /// Sorts any number of rows, in any order, into a dataset on disk. Exclusive.
@@ -28,7 +28,7 @@ impl From<Preparer> for ferrocast_preparer {
         let stands = |stage: &str, done: u64, total: u64| json!({"stage": stage, "done": done, "total": total});
         let progress = Arc::new(Mutex::new(stands("reading", 0, 0)));
         let latest = progress.clone();
-        inner.set_progress(move |stage, done, total| *latest.lock() = stands(stage, done, total));
+        inner.set_progress(move |stage, done, total| *lock(&latest) = stands(stage, done, total));
         Self { preparer: Exclusive::new("preparer", Some(inner)), progress }
     }
 }
@@ -121,7 +121,7 @@ pub extern "C" fn ferrocast_preparer_progress(
     preparer: Option<&ferrocast_preparer>,
     out: Option<&mut *mut c_char>,
 ) -> *mut ferrocast_error {
-    give_text(out, || Ok(required(preparer, "preparer")?.progress.lock().to_string()))
+    give_text(out, || Ok(lock(&required(preparer, "preparer")?.progress).to_string()))
 }
 
 /// Unless it has finished, the rows that it took are discarded.

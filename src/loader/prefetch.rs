@@ -1,6 +1,4 @@
 //! Threads that gather batches before they are wanted, and give them back in the order asked.
-//!
-//! The locks are the standard library's: parking_lot's share a table that a fork could leave locked.
 
 use std::collections::VecDeque;
 use std::mem;
@@ -15,6 +13,7 @@ use super::pool::Pool;
 use super::position::Position;
 use super::{Batch, BatchSource, Request};
 use crate::error::{Error, Result};
+use crate::threads::lock;
 
 /// A batch to gather.
 #[derive(Clone)]
@@ -129,7 +128,7 @@ struct Shared {
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.queue)
     }
 
     /// Waking a thread costs the host as much as a small batch does, so workers sleep until half the queue is gone.

@@ -9,14 +9,14 @@ mod tests;
 use std::io::Read;
 use std::iter;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use flate2::bufread::ZlibDecoder;
 use jiff::SignedDuration;
 use jiff::civil::{Date, date};
-use parking_lot::Mutex;
 
 use crate::error::{Error, Result, listing, nearest};
+use crate::threads::try_lock;
 
 const COUNTRIES: &str = include_str!("countries.tsv");
 static DATES: &[u8] = include_bytes!("dates.bin");
@@ -138,10 +138,10 @@ fn remembered(country: &Country, region: usize) -> Holidays {
     const KEPT: usize = 32;
     static LATEST: Mutex<Vec<((&str, usize), Holidays)>> = Mutex::new(Vec::new());
     let key = (country.name(), region);
-    let known = LATEST.try_lock().and_then(|latest| Some(latest.iter().find(|(known, _)| *known == key)?.1.clone()));
+    let known = try_lock(&LATEST).and_then(|latest| Some(latest.iter().find(|(known, _)| *known == key)?.1.clone()));
     known.unwrap_or_else(|| {
         let holidays = unpack(country, region);
-        if let Some(mut latest) = LATEST.try_lock().filter(|latest| latest.iter().all(|(known, _)| *known != key)) {
+        if let Some(mut latest) = try_lock(&LATEST).filter(|latest| latest.iter().all(|(known, _)| *known != key)) {
             latest.truncate(KEPT - 1);
             latest.insert(0, (key, holidays.clone()));
         }

@@ -1,8 +1,7 @@
 //! Forecasts each series with its own model, in parallel. Models with the same graph take turns in one plan.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use parking_lot::Mutex;
 use rayon::iter::{IntoParallelRefMutIterator, ParallelIterator};
 
 use super::fallback;
@@ -19,7 +18,7 @@ use crate::graph::Graph;
 use crate::loader::{Encoding, Identity, Recoding};
 use crate::memory;
 use crate::models::Blueprint;
-use crate::threads::Threads;
+use crate::threads::{Threads, lock};
 use crate::train::fleet::{Fault, Fleet, Member, Status, lone_run};
 
 const WHAT: &str = "the forecasts";
@@ -126,7 +125,7 @@ impl FleetEngine {
         let (is_small, run) = (tasks.len() == 1, (tasks.len() / (4 * seats.len())).clamp(1, RUN));
         let runs = Mutex::new(tasks.chunks_mut(run));
         let work = |seat: &mut Seat| {
-            let mut own = std::iter::from_fn(|| runs.lock().next()).flatten();
+            let mut own = std::iter::from_fn(|| lock(&runs).next()).flatten();
             own.try_for_each(|task| seat.complete(task, &model.0.blueprint, config, points, purpose))
         };
         match &mut seats[..] {

@@ -3,11 +3,10 @@
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use arrow_schema::{DataType, Field, Fields, Schema};
 use bytes::Bytes;
-use parking_lot::Mutex;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
@@ -25,7 +24,7 @@ use crate::table::labels::Interner;
 use crate::table::limits::check_shape;
 use crate::table::read::{Sink, read_error};
 use crate::table::{Column, Contents, Format, NO_LABEL, Values};
-use crate::threads::Threads;
+use crate::threads::{Threads, lock};
 
 /// Small enough for a batch to be in the cache still when it is copied.
 const BATCH_CELLS: usize = 16_384;
@@ -276,7 +275,7 @@ struct SharedFile {
 
 impl Read for SharedFile {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock();
+        let mut file = lock(&self.file);
         file.seek(SeekFrom::Start(self.position))?;
         file.read(out).inspect(|&count| self.position += count as u64)
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::mem::take;
+use std::sync::{Mutex, PoisonError};
 
-use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::blocks::{Block, Blocks, Parser, row_too_long};
@@ -19,7 +19,7 @@ use crate::table::limits::{MAX_ROW_BYTES, check_shape};
 use crate::table::read::Sink;
 use crate::table::spelling::{Habit, Mark};
 use crate::table::{Contents, Format};
-use crate::threads::Threads;
+use crate::threads::{Threads, lock};
 
 /// Small enough for a block and its fields to stay in a core's cache.
 pub(in crate::table) const BLOCK_BYTES: usize = 512 << 10;
@@ -214,22 +214,22 @@ fn read_rows(
     let work = |most_blocks: usize| {
         let (mut bytes, mut fields) = (Vec::new(), Vec::new());
         for _ in 0..most_blocks {
-            let mut turn = source.lock();
+            let mut turn = lock(&source);
             let Some((blocks, count)) = &mut *turn else { break };
             let (index, last) = (*count, blocks.next(parser.layout.separator, &mut bytes));
             *count += 1;
             turn.take_if(|_| !matches!(last, Ok(false)));
             drop(turn);
             let block = last.and_then(|last| parser.parse(&bytes, last, &mut fields));
-            if !joiner.lock().accept(index, block) {
-                *source.lock() = None;
+            if !lock(&joiner).accept(index, block) {
+                *lock(&source) = None;
             }
         }
     };
     // A small file ends here, without a thread.
     work(if threads.count() == 1 { usize::MAX } else { 1 });
-    if source.lock().is_some() {
+    if lock(&source).is_some() {
         threads.install(|| (0..threads.count()).into_par_iter().for_each(|_| work(usize::MAX)))?;
     }
-    joiner.into_inner().whole
+    joiner.into_inner().unwrap_or_else(PoisonError::into_inner).whole
 }
