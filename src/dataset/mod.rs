@@ -8,6 +8,7 @@ mod build;
 mod census;
 mod columns;
 mod corpus;
+mod description;
 mod distinct;
 mod future;
 mod grid;
