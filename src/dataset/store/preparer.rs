@@ -77,7 +77,7 @@ impl Preparer {
     }
 
     /// Adds a file that [`Table::read`] can read, or every file in a folder and below it. Names that start with `.` or
-    /// `_` are left out. A folder called `key=value` gives the files in it that column.
+    /// `_` are left out. A folder called `key=value`, at `path` or below it, gives the files in it that column.
     pub fn add_path(&mut self, path: &Path) -> Result<()> {
         self.add(|spool, report| spool.add_path(path, is_own, report))
     }

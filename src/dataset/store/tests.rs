@@ -431,6 +431,20 @@ fn folders_give_their_files_and_their_partitions() {
 }
 
 #[test]
+fn folders_above_the_given_path_are_no_columns() {
+    let (folder, out, rows) = (tempdir().unwrap(), tempdir().unwrap(), "day,y\n2024-01-01,1\n2024-01-02,2\n");
+    let inner = folder.path().join("exported=2024-06-01/unique_id=a");
+    fs::create_dir_all(&inner).unwrap();
+    fs::write(inner.join("part.csv"), rows).unwrap();
+    let keyed = "unique_id,day,y\na,2024-01-01,1\na,2024-01-02,2\n";
+    for (path, whole) in [(inner.join("part.csv"), rows), (inner.join(""), keyed), (inner, keyed)] {
+        let mut preparer = Preparer::new(out.path(), &config(&json!({}))).unwrap();
+        preparer.add_path(&path).unwrap();
+        assert_same(&preparer.finish().unwrap(), whole, &json!({}));
+    }
+}
+
+#[test]
 fn a_second_writer_is_busy_and_one_that_stops_changes_nothing() {
     let whole = format!("{HEADER}{}", days("a", 0..9));
     let (_, folder) = prepare(&[&whole], json!({})).unwrap();

@@ -40,11 +40,11 @@ fn walk(path: &Path, is_own: fn(&str) -> bool, depth: usize, found: &mut Vec<Pat
     names.iter().try_for_each(|name| walk(&path.join(name), is_own, depth + 1, found))
 }
 
-/// A column of one row for each folder such as `store=12` on the way to `file`. Only dates and what the settings ask
-/// for count, so that `run=3` does not vie for the target.
-pub(super) fn partitions(file: &Path, config: &DataConfig) -> Vec<Column> {
+/// A column of one row for each folder such as `store=12` on the way from `root`, itself included, to `file`. Only
+/// dates and what the settings ask for count, so that `run=3` does not vie for the target.
+pub(super) fn partitions(root: &Path, file: &Path, config: &DataConfig) -> Vec<Column> {
     let mut columns: Vec<Column> = Vec::new();
-    for folder in file.parent().into_iter().flat_map(Path::iter).rev() {
+    for folder in file.ancestors().skip(1).take_while(|folder| folder.starts_with(root)).filter_map(Path::file_name) {
         let Some((key, value)) = folder.to_str().and_then(|name| name.split_once('=')) else { continue };
         let (key, value) = (unescaped(key), unescaped(value));
         let is_wanted = config.column_names().any(|name| same_name(name, &key)) || is_date(&value);

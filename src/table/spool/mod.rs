@@ -86,7 +86,7 @@ impl Spool {
     /// Adds a file, or the files in a folder and below it that `is_own` does not claim by their name.
     pub(crate) fn add_path(&mut self, path: &Path, is_own: fn(&str) -> bool, report: Report) -> Result<()> {
         for file in folders::files(path, is_own)? {
-            let partitions = folders::partitions(&file, &self.config.data);
+            let partitions = folders::partitions(path, &file, &self.config.data);
             self.add(&file.display().to_string(), &partitions, report, |config, sink| {
                 read_file(&file, config, Some(sink))
             })?;
