@@ -44,7 +44,7 @@ impl Dataset {
         let precedent = Precedent { calendar: &schema.calendar, continued: &[], order: schema.style.date_order };
         let time = precedent.times(history, roles.time, config, &mut warnings)?;
         let settings = schema.style.settings_for(history, config);
-        let mut rows = Rows::new(history, &time, &roles.series, &settings, threads)?;
+        let mut rows = Rows::new(history, time, &roles.series, &settings, threads)?;
         timeline::adopt(&mut rows, &schema.calendar, &roles.values(), &mut warnings)?;
         let mut grid = Grid::new(&rows, &schema.calendar)?;
         let own = Schema { style: history.style().or(schema.style), ..schema.clone() };
@@ -101,7 +101,8 @@ impl Contents {
         config: &'a Config,
         mut warnings: Vec<Warning>,
     ) -> Result<(Rows<'a>, Grid, Self)> {
-        let mut rows = Rows::new(table, roles.time, &roles.series, &config.data, Threads::new(&config.run))?;
+        let time = table.times(roles.time, &config.data)?;
+        let mut rows = Rows::new(table, time, &roles.series, &config.data, Threads::new(&config.run))?;
         let calendar = timeline::settle(&mut rows, &roles.values(), &mut warnings)?;
         let mut grid = Grid::new(&rows, &calendar)?;
         if config.data.frequency == Auto::Auto && grid.gaps() >= grid.len / 3 {

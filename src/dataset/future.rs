@@ -62,7 +62,7 @@ impl Future {
         let (calendar, order) = (&schema.calendar, schema.style.date_order);
         let precedent = Precedent { calendar, continued: &past.spans, order };
         let time = precedent.times(table, table.require(&schema.time, "data.time")?, config, warnings)?;
-        let mut rows = Rows::new(table, &time, &present, config, threads)?;
+        let mut rows = Rows::new(table, time, &present, config, threads)?;
         timeline::adopt(&mut rows, calendar, &values, warnings)?;
 
         let mut groups: HashMap<Vec<Option<&str>>, usize> = HashMap::default();

@@ -1,4 +1,4 @@
-//! Dates such as 01/02/2024 in a table that is too short to tell its day from its month, read by what came before it.
+//! Times such as 01/02/2024 or 200101 in a table that is too short to tell what they are, read by what came before it.
 
 use super::grid::Span;
 use super::rows::Rows;
@@ -27,6 +27,11 @@ impl Precedent<'_> {
         config: &DataConfig,
         warnings: &mut Vec<Warning>,
     ) -> Result<Column> {
+        if self.calendar.is_integers()
+            && let Some(counts) = column.counts(config)?
+        {
+            return Ok(counts);
+        }
         let error = match table.times(column, config) {
             Ok(times) => return Ok(times),
             Err(error) => error,
@@ -36,7 +41,7 @@ impl Precedent<'_> {
             return Err(error);
         }
         let steps = |times: &Column| -> Option<Vec<i64>> {
-            let mut rows = Rows::new(table, times, &[], config, Threads::ONE).ok()?;
+            let mut rows = Rows::new(table, times.clone(), &[], config, Threads::ONE).ok()?;
             adopt(&mut rows, self.calendar, &[], &mut Vec::new()).ok()?;
             let locator = rows.locator(self.calendar).ok()?;
             // Only a future table may hold weekends that the calendar lacks.

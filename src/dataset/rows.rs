@@ -34,16 +34,15 @@ pub(super) struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    /// The table must have a row.
+    /// The table must have a row, and `time` must have been read as times or integers.
     pub(super) fn new(
         table: &'a Table,
-        time: &Column,
+        time: Column,
         series: &[&Column],
         config: &'a DataConfig,
         threads: Threads,
     ) -> Result<Self> {
         let count = table.rows();
-        let time = table.times(time, config)?;
         let (ticks, clock) = read(&time)?;
         let keys = Keys::new(series)?;
         let groups = keys.group(count, Parts::new(count, threads), table.scratch())?;

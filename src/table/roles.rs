@@ -43,24 +43,11 @@ impl Table {
     /// A column of this table as [`Values::Times`], or as [`Values::Integers`] if its times are plain whole numbers.
     /// Text and compact dates (20240131) are parsed. Rows without a time hold [`MISSING`].
     pub(crate) fn times(&self, column: &Column, config: &DataConfig) -> Result<Column> {
+        if column.as_times().is_some() {
+            return Ok(column.clone());
+        }
         let automatic = config.date_format == Auto::Auto;
-        let whole = match &column.values {
-            Values::Times(_) => return Ok(column.clone()),
-            Values::Integers(values) => Some(values.clone()),
-            Values::Floats(values) if values.iter().all(|&value| whole_number(value).is_some()) => {
-                Some(map(values, |value| whole_number(value).unwrap_or(MISSING))?)
-            }
-            Values::Text(text) => {
-                let read = |label: &&str| match label.trim() {
-                    label if is_missing(label) => Some(MISSING),
-                    label => label.parse().ok().or_else(|| whole_number(label.parse().ok()?)),
-                };
-                let values: Option<Vec<i64>> = text.labels_in_use().iter().map(read).collect();
-                values.map(|values| text.spread(&values, MISSING)).transpose()?
-            }
-            Values::Floats(_) | Values::Unusable { .. } => None,
-        };
-        let text = match whole {
+        let text = match column.whole_numbers()? {
             Some(values) if automatic && !are_compact_dates(&values, 6) && !are_serial_months(&values) => {
                 return Ok(column.with_values(Values::Integers(values)));
             }
@@ -96,6 +83,30 @@ impl Table {
 }
 
 impl Column {
+    /// This column as times that continue plain integers, if it can. A few of those may look like dates, as 200101 does.
+    pub(crate) fn counts(&self, config: &DataConfig) -> Result<Option<Self>> {
+        let values = if config.date_format == Auto::Auto { self.whole_numbers()? } else { None };
+        Ok(values.map(|values| self.with_values(Values::Integers(values))))
+    }
+
+    fn whole_numbers(&self) -> Result<Option<ScalarBuffer<i64>>> {
+        Ok(match &self.values {
+            Values::Integers(values) => Some(values.clone()),
+            Values::Floats(values) if values.iter().all(|&value| whole_number(value).is_some()) => {
+                Some(map(values, |value| whole_number(value).unwrap_or(MISSING))?)
+            }
+            Values::Text(text) => {
+                let read = |label: &&str| match label.trim() {
+                    label if is_missing(label) => Some(MISSING),
+                    label => label.parse().ok().or_else(|| whole_number(label.parse().ok()?)),
+                };
+                let values: Option<Vec<i64>> = text.labels_in_use().iter().map(read).collect();
+                values.map(|values| text.spread(&values, MISSING)).transpose()?
+            }
+            Values::Floats(_) | Values::Times(_) | Values::Unusable { .. } => None,
+        })
+    }
+
     /// Whether this is a candidate for the default target: numbers, or text that is mostly numbers. Flags, empty
     /// columns and the row numbers that data frames save are not.
     pub(crate) fn holds_numbers(&self) -> bool {

@@ -49,7 +49,8 @@ pub(super) fn assemble(
     };
     let labels: Vec<&Column> = roles.series.iter().copied().chain(covariates(true)).collect();
     let numbers: Vec<&Column> = roles.targets.iter().copied().chain(roles.weight).chain(covariates(false)).collect();
-    let table = assembly.finish(roles.time, &labels, &numbers)?;
+    let follows_integers = earlier.is_some_and(|old| old.schema.calendar.is_integers());
+    let table = assembly.finish(roles.time, follows_integers, &labels, &numbers)?;
     let warnings = [table.warnings(), &noticed].concat();
     Ok((table, roles.schema(Calendar::SECONDS, sample.style()), warnings))
 }
@@ -72,7 +73,7 @@ impl<'a> Arrival<'a> {
         old: &Contents,
     ) -> Result<Self> {
         let calendar = &old.schema.calendar;
-        let mut rows = Rows::new(table, roles.time, &roles.series, &config.data, Threads::new(&config.run))?;
+        let mut rows = Rows::new(table, roles.time.clone(), &roles.series, &config.data, Threads::new(&config.run))?;
         rows.earlier = old.spans.iter().map(|span| span.rows).sum::<usize>().max(1);
         timeline::adopt(&mut rows, calendar, &roles.values(), &mut warnings)?;
         let locator = rows.locator(calendar)?;

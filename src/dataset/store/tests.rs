@@ -14,6 +14,7 @@ use crate::dataset::Dataset;
 use crate::error::{ErrorKind, Result};
 use crate::random::Random;
 use crate::table::{Column, Table, TimeUnit};
+use crate::threads::Threads;
 use crate::{CancelToken, Trainer};
 
 fn config(data: &Value) -> Config {
@@ -428,6 +429,23 @@ fn folders_give_their_files_and_their_partitions() {
         let whole = "store,day,sales\na/b,2024-01-01,1\na/b,2024-01-02,2\n,2024-01-02,3\n";
         assert_same(&preparer.finish().unwrap(), whole, &data);
     }
+}
+
+#[test]
+fn integers_that_look_like_months_continue_plain_integers() {
+    let rows = |steps: std::ops::Range<i64>| steps.map(|step| format!("{step},{},1\n", step % 7)).collect::<String>();
+    let (data, later) = (json!({"future": "x"}), format!("ds,y,x\n{}", rows(200_101..200_104)));
+    let first = format!("ds,y,x\n{}", rows(200_090..200_101));
+    let (dataset, folder) = prepare(&[&first], data.clone()).unwrap();
+    assert_same(&append(&folder, &later).unwrap(), &format!("{first}{}", rows(200_101..200_104)), &data);
+
+    // So they do for a model, as its history and as its future table.
+    let [first, later] = [first, later].map(|text| read(&text, &data).unwrap());
+    let conform = |history: &Table, future: Option<&Table>| {
+        Dataset::conform(history, future, dataset.schema(), dataset.config(), Threads::ONE).unwrap()
+    };
+    assert_eq!(conform(&later, None).series(0).start(), 200_101);
+    conform(&first, Some(&later)).require_future(3).unwrap();
 }
 
 #[test]

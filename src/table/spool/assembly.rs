@@ -27,6 +27,8 @@ pub(crate) struct Assembly {
     pub(super) spooled: Spooled,
     /// That of earlier rows, which these follow.
     pub(super) earlier_order: Option<DateOrder>,
+    /// Whether the times of those rows are plain integers.
+    pub(super) follows_integers: bool,
     pub(super) warnings: Vec<Warning>,
 }
 
@@ -86,6 +88,7 @@ impl Spool {
             sample: table(columns, Spooled { samples, ..spooled.clone() }),
             spooled,
             earlier_order: self.style.date_order,
+            follows_integers: false,
             warnings,
         })
     }
@@ -131,7 +134,14 @@ impl Assembly {
     }
 
     /// The whole table, with only these of the sample's columns. Its values are mapped from scratch files.
-    pub(crate) fn finish(mut self, time: &Column, labels: &[&Column], numbers: &[&Column]) -> Result<Table> {
+    pub(crate) fn finish(
+        mut self,
+        time: &Column,
+        follows_integers: bool,
+        labels: &[&Column],
+        numbers: &[&Column],
+    ) -> Result<Table> {
+        self.follows_integers = follows_integers;
         let (mut columns, mut originals) = (vec![self.times(time)?], Vec::new());
         for (column, are_labels) in labels.iter().map(|c| (c, true)).chain(numbers.iter().map(|c| (c, false))) {
             if !columns.iter().any(|done| done.name == column.name) {

@@ -7,6 +7,11 @@ use crate::table::{Column, Table, Times, Values};
 
 impl Assembly {
     fn read_times(&self, table: &Table, column: &Column, witness: &Witness) -> Result<Column> {
+        if self.follows_integers
+            && let Some(counts) = column.counts(&self.config)?
+        {
+            return Ok(counts);
+        }
         let in_earlier_order = self.earlier_order.and_then(|order| column.reading(&self.config, Some(order)));
         let as_settled = || witness.settled.as_times().and_then(|_| column.reading(&self.config, None));
         in_earlier_order.or_else(as_settled).map_or_else(|| table.times(column, &self.config), Ok)
