@@ -2,6 +2,7 @@
 
 use super::merge::{Pair, pair};
 use super::planes::Content;
+use super::zones;
 use crate::calendar::{Calendar, Locator};
 use crate::config::{Config, DataConfig};
 use crate::dataset::columns::Cells;
@@ -75,6 +76,7 @@ impl<'a> Arrival<'a> {
         let calendar = &old.schema.calendar;
         let mut rows = Rows::new(table, roles.time.clone(), &roles.series, &config.data, Threads::new(&config.run))?;
         rows.earlier = old.spans.iter().map(|span| span.rows).sum::<usize>().max(1);
+        let zone = rows.clock.zone.clone();
         timeline::adopt(&mut rows, calendar, &roles.values(), &mut warnings)?;
         let locator = rows.locator(calendar)?;
         let mut extents = Extent::in_order(&rows, calendar, &locator)?;
@@ -87,6 +89,7 @@ impl<'a> Arrival<'a> {
             continues[*group] = true;
         }
         refuse_outliers(&rows, &locator, old, continues)?;
+        warnings.extend(zones::compare(&rows, zone.as_ref(), &locator, old)?);
         let mut grid = Grid::lay_out(&rows, calendar, &extents, |row| locator.step(rows.ticks[row]))?;
         let schema = Schema { style: old.schema.style.or(table.style()), ..old.schema.clone() };
         let contents = Contents::new(&rows, &mut grid, roles, schema, warnings)?;

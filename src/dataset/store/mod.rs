@@ -17,6 +17,7 @@ mod sources;
 mod tests;
 mod values;
 mod writer;
+mod zones;
 
 pub use preparer::Preparer;
 pub(super) use values::Stored;

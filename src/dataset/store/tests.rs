@@ -432,6 +432,28 @@ fn folders_give_their_files_and_their_partitions() {
 }
 
 #[test]
+fn an_append_on_another_clock_is_warned_of() {
+    let hours = |offset: &str| (0..3).map(|hour| format!("2024-03-30T0{hour}:00{offset},1\n")).collect::<String>();
+    let days = (27..30).map(|day| format!("2024-03-{day}T23:00Z,1\n")).collect::<String>();
+    for (first, zone, later, codes) in [
+        (hours(""), None, "2024-03-30T03:00", &[][..]),
+        (hours(""), None, "2024-03-30T03:00+01:00", &["unknown_zone"]),
+        (hours(""), Some("Europe/Berlin"), "2024-03-30T03:00", &[]),
+        (hours(""), Some("Europe/Berlin"), "2024-03-30T02:00Z", &[]),
+        (hours("+01:00"), None, "2024-03-30T03:00+01:00", &[]),
+        (hours("+01:00"), None, "2024-03-30T03:00", &["unknown_zone"]),
+        (hours("+01:00"), None, "2024-03-30T04:00+02:00", &["mixed_offsets"]),
+        (days.clone(), None, "2024-03-30T23:00Z", &[]),
+        (days, None, "2024-03-30T22:00Z", &["unknown_zone"]),
+    ] {
+        let (_, folder) = prepare(&[&format!("ds,y\n{first}")], json!({"timezone": zone})).unwrap();
+        let dataset = append(&folder, &format!("ds,y\n{later},2\n")).unwrap();
+        assert_eq!(dataset.series(0).target(), [1.0, 1.0, 1.0, 2.0], "{later}");
+        assert_eq!(dataset.warnings().iter().map(|warning| &*warning.code).collect::<Vec<_>>(), codes, "{later}");
+    }
+}
+
+#[test]
 fn integers_that_look_like_months_continue_plain_integers() {
     let rows = |steps: std::ops::Range<i64>| steps.map(|step| format!("{step},{},1\n", step % 7)).collect::<String>();
     let (data, later) = (json!({"future": "x"}), format!("ds,y,x\n{}", rows(200_101..200_104)));
