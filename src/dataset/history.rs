@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::future::Future;
+use super::output::TimeFormat;
 use super::schema::{Covariate, Role, Schema};
 use super::{Contents, CovariateValues, Dataset, Series};
 use crate::config::DataConfig;
@@ -15,6 +16,7 @@ use crate::threads::Threads;
 pub(crate) struct History {
     dataset: Dataset,
     schema: Schema,
+    time: TimeFormat,
     /// The dataset's covariate for each of the schema's. It may have more.
     sources: Vec<usize>,
     future: Option<Future>,
@@ -40,7 +42,17 @@ impl History {
         let mut warnings = dataset.warnings().to_vec();
         let read = |table| Future::new(table, &dataset.contents, (&schema, &sources), config, threads, &mut warnings);
         let future = future.map(read).transpose().map_err(|error| error.at("the future table"))?;
-        Ok(Self { dataset: dataset.clone(), schema, sources, future, warnings })
+        Ok(Self { dataset: dataset.clone(), schema, time: dataset.contents.time.clone(), sources, future, warnings })
+    }
+
+    /// Gives the times of every part one type, which holds `horizon` steps after the latest series' end.
+    pub(crate) fn reaching(mut self, horizon: usize) -> Result<Self> {
+        let end = self.dataset.contents.spans.iter().map(|span| span.end()).max().unwrap_or(0);
+        // A time that no type holds is the fault of the part that has it.
+        if let Ok(latest) = self.dataset.time_column(None, &[end.saturating_add(horizon as i64 - 1)]) {
+            self.time.column = latest.widened().take(&[])?;
+        }
+        Ok(self)
     }
 
     /// Its series, with the dataset's own covariates.
@@ -75,7 +87,7 @@ impl History {
         let part = Dataset::whole(Contents {
             config: whole.config.clone(),
             schema: self.schema.clone(),
-            time: whole.time.clone(),
+            time: self.time.clone(),
             keys: whole.keys.take(&rows),
             key_columns: whole.key_columns.iter().map(|column| column.take(&rows)).collect::<Result<_>>()?,
             spans: whole.spans[keys.clone()].to_vec(),

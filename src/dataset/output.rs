@@ -71,6 +71,7 @@ impl Dataset {
             Values::Times(times) => Values::Times(Times { ticks, ..times.clone() }),
             _ => Values::Integers(ticks),
         });
+        let column = column.of_dates(self.schema().calendar.fits_ticks(TimeUnit::Days.nanos()));
         Ok(match name {
             Some(name) => column.renamed(name),
             None => column,

@@ -452,3 +452,37 @@ fn a_subset_shows_the_same_series_under_new_numbers() {
     );
     assert_eq!(corpus.subset(3..5).parts().iter().map(|part| part.series.clone()).collect::<Vec<_>>(), [0..0, 0..2]);
 }
+
+#[test]
+fn the_times_of_every_part_have_one_spelling_and_one_type() {
+    use std::sync::Arc;
+
+    use arrow_array::{ArrayRef, Int8Array, RecordBatch, RecordBatchIterator, StringArray, TimestampSecondArray};
+
+    let parts = |times: ArrayRef| {
+        let keys: ArrayRef = Arc::new(StringArray::from(vec!["a", "a", "b", "b"]));
+        let values: ArrayRef = Arc::new(Int8Array::from(vec![1; 4]));
+        let batch = RecordBatch::try_from_iter([("unique_id", keys), ("ds", times), ("y", values)]).unwrap();
+        let dataset = Dataset::new(
+            &Table::from_arrow(RecordBatchIterator::new([Ok(batch.clone())], batch.schema())).unwrap(),
+            &Config::default(),
+        )
+        .unwrap();
+        let history = History::new(&dataset, None, dataset.schema(), dataset.config(), Threads::ONE).unwrap();
+        let history = history.reaching(1).unwrap();
+        [0, 1].map(|series| {
+            let part = history.part(series..series + 1).unwrap();
+            Table::new(vec![part.time_column(None, &[part.series(0).start() + 2]).unwrap()]).unwrap()
+        })
+    };
+    let spelled = |ticks: Vec<i64>| {
+        parts(Arc::new(TimestampSecondArray::from(ticks))).map(|part| part.to_json()[0]["ds"].clone())
+    };
+    assert_eq!(spelled(vec![0, 86_400, 86_400, 172_800]), ["1970-01-03", "1970-01-04"]);
+    assert_eq!(spelled(vec![-7200, -3600, -3600, 0]), ["1970-01-01T00:00:00", "1970-01-01T01:00:00"]);
+
+    for (last, kind) in [(126, "Int8"), (127, "Int64")] {
+        let parts = parts(Arc::new(Int8Array::from(vec![last - 2, last - 1, last - 1, last])));
+        assert_eq!(parts.map(|part| part.to_arrow().unwrap().column(0).data_type().to_string()), [kind; 2]);
+    }
+}

@@ -75,6 +75,7 @@ pub struct Parts {
 impl Parts {
     fn new(predictor: &Predictor, history: History, rolling: bool, rows: usize) -> Result<Self> {
         let (outlook, rows) = (predictor.outlook(rolling), if rows == 0 { PART_ROWS } else { rows });
+        let history = history.reaching(outlook.horizon)?;
         Ok(Self { predictor: predictor.twin()?, history, outlook, rows, notes: Vec::new(), has_failed: false })
     }
 

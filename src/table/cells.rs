@@ -53,7 +53,7 @@ impl<'a> Cells<'a> {
     pub(super) fn new(column: &'a Column, as_dates: &mut Option<bool>) -> Self {
         let iso = match &column.values {
             Values::Times(times) => {
-                let known = as_dates.or((column.origin == Some(DataType::Date64)).then_some(true));
+                let known = as_dates.or(column.are_dates).or((column.origin == Some(DataType::Date64)).then_some(true));
                 Some(Iso::new(times, known))
                     .inspect(|iso| *as_dates = times.ticks.first().map(|_| iso.date_only).or(known))
             }

@@ -22,6 +22,8 @@ pub struct Column {
     pub(super) values: Values,
     /// The Arrow type that the column came in, and so goes out in.
     pub(super) origin: Option<DataType>,
+    /// Whether its times are dates, where their calendar is known. Otherwise a writer guesses from the rows at hand.
+    pub(super) are_dates: Option<bool>,
 }
 
 /// The values of a column, widened to one of four types. Each dereferences to a plain slice.
@@ -88,7 +90,7 @@ impl Column {
     }
 
     pub(crate) fn new(name: &str, values: Values) -> Self {
-        Self { name: name.into(), values, origin: None }
+        Self { name: name.into(), values, origin: None, are_dates: None }
     }
 
     /// The column's name.
@@ -156,7 +158,12 @@ impl Column {
 
     /// Other values under the same name. They go out in this column's Arrow type, if that can hold them.
     pub(crate) fn with_values(&self, values: Values) -> Self {
-        Self { name: self.name.clone(), values, origin: self.origin.clone() }
+        Self { name: self.name.clone(), values, origin: self.origin.clone(), are_dates: self.are_dates }
+    }
+
+    /// The same column, whose times are known to be dates, or known not to be.
+    pub(crate) fn of_dates(self, are_dates: bool) -> Self {
+        Self { are_dates: Some(are_dates), ..self }
     }
 
     /// The given rows, in the given order, keeping the Arrow type. The rows must exist.

@@ -41,7 +41,9 @@ impl Column {
             Values::Text(text(parts, rows)?)
         };
         let origin = telling[0].origin.clone().filter(|_| telling.iter().all(|part| part.origin == telling[0].origin));
-        Ok(Self { name: parts[0].name.clone(), values, origin })
+        let are_dates =
+            telling[0].are_dates.filter(|_| telling.iter().all(|part| part.are_dates == telling[0].are_dates));
+        Ok(Self { name: parts[0].name.clone(), values, origin, are_dates })
     }
 
     /// The first row that is not missing, in any spelling.

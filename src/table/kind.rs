@@ -71,7 +71,7 @@ impl Kind {
             [codes, values] => Some(DataType::Dictionary(data_type(codes)?.into(), data_type(values)?.into())),
             _ => return None,
         };
-        Some(Column { name: name.into(), values, origin })
+        Some(Column { origin, ..Column::new(name, values) })
     }
 }
 

@@ -21,6 +21,13 @@ impl Table {
     }
 }
 
+impl Column {
+    /// The same column without the Arrow type that it came in, if that cannot hold its values.
+    pub(crate) fn widened(self) -> Self {
+        Self { origin: self.origin.clone().filter(|origin| narrowed(&self, origin).is_some()), ..self }
+    }
+}
+
 pub(super) fn batch(columns: &[Column], rows: usize) -> Result<RecordBatch> {
     let arrays = columns.iter().map(array).collect::<Result<Vec<_>>>()?;
     let field = |(column, array): (&Column, &ArrayRef)| Field::new(column.name(), array.data_type().clone(), true);

@@ -167,7 +167,7 @@ impl Storage {
             }
             (Self::Integers(values), _) => Values::Integers(values.into()),
         };
-        Ok(Column { name: field.name().as_str().into(), values, origin: Some(field.data_type().clone()) })
+        Ok(Column { origin: Some(field.data_type().clone()), ..Column::new(field.name(), values) })
     }
 }
 
