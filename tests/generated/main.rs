@@ -3,6 +3,7 @@
 
 mod cpp;
 mod go;
+mod layers;
 mod loading;
 mod python;
 mod reference;
