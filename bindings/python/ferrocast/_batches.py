@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from itertools import islice
@@ -118,19 +119,7 @@ class BatchLoader(Generic[T]):
 
     def _choose(self, requests: Iterable[tuple[ArrayLike, ArrayLike | None]], ahead: int) -> Iterator[T]:
         """Run an epoch over pairs of items and draws, reading `ahead` of them beyond the batch that is due."""
-        epoch, unread, pending = _Epoch(self, lib.ferrocast_loader_begin_chosen), iter(requests), 0
-        while True:
-            for items, draws in islice(unread, ahead + 1 - pending):
-                c_items = _c_vector("items", items, "int64_t", "int64")
-                c_draws = ffi.NULL if draws is None else _c_vector("draws", draws, "float", "float32")
-                if draws is not None and len(c_draws) != len(c_items):
-                    raise ArgumentError(f"there are {len(c_draws)} draws for {len(c_items)} items")
-                call(lib.ferrocast_epoch_submit, epoch.handle.pointer, c_items, len(c_items), c_draws)
-                pending += 1
-            if not pending:
-                return
-            pending -= 1
-            yield next(epoch)
+        return _ChosenEpoch(_Epoch(self, lib.ferrocast_loader_begin_chosen), iter(requests), ahead)
 
 
 class _Epoch(Generic[T]):
@@ -161,6 +150,48 @@ class _Epoch(Generic[T]):
                     raise StopIteration
         finally:
             lib.ferrocast_batch_free(out[0])
+
+
+class _ChosenEpoch(Generic[T]):
+    """An epoch of the host's own batches. One that is refused raises in its turn, and the rest still come."""
+
+    def __init__(self, epoch: _Epoch[T], requests: Iterator[tuple[ArrayLike, ArrayLike | None]], ahead: int) -> None:
+        self._epoch: _Epoch[T] | None = epoch
+        self._requests, self._ahead, self._submitted = requests, ahead, 0
+        # Each with the number of batches that were submitted before it.
+        self._refusals: deque[tuple[int, ArgumentError]] = deque()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> T:
+        epoch = self._epoch
+        if epoch is None:
+            raise StopIteration
+        pending = epoch.__length_hint__()
+        given = self._submitted - pending
+        for items, draws in islice(self._requests, self._ahead + 1 - pending - len(self._refusals)):
+            try:
+                _submit(epoch.handle, items, draws)
+                self._submitted += 1
+            except ArgumentError as error:
+                self._refusals.append((self._submitted, error))
+        if self._refusals and self._refusals[0][0] <= given:
+            raise self._refusals.popleft()[1]
+        if given == self._submitted:
+            # Its threads go back to the loader.
+            epoch.handle.release()
+            self._epoch = None
+            raise StopIteration
+        return next(epoch)
+
+
+def _submit(epoch: Handle, items: ArrayLike, draws: ArrayLike | None) -> None:
+    c_items = _c_vector("items", items, "int64_t", "int64")
+    c_draws = ffi.NULL if draws is None else _c_vector("draws", draws, "float", "float32")
+    if draws is not None and len(c_draws) != len(c_items):
+        raise ArgumentError(f"there are {len(c_draws)} draws for {len(c_items)} items")
+    call(lib.ferrocast_epoch_submit, epoch.pointer, c_items, len(c_items), c_draws)
 
 
 def _c_vector(name: str, values: ArrayLike, c_type: str, dtype: str) -> Any:

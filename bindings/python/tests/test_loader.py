@@ -85,6 +85,19 @@ def test_the_host_can_bring_its_own_weights_and_batches(sales):
         next(weighted.take([[0.5]]))
 
 
+@pytest.mark.parametrize("threads", [0, 2])
+def test_a_bad_batch_of_the_hosts_fails_in_its_turn_and_alone(sales, threads):
+    batches = fc.Loader(sales, lags=7, threads=threads).take([[0], [266], [0.5], [2], []])
+    assert origins([next(batches)]) == [[7]]
+    for words in ("no item 266", "whole numbers"):
+        with pytest.raises(fc.ArgumentError, match=words):
+            next(batches)
+    assert origins([next(batches)]) == [[9]]
+    with pytest.raises(fc.ArgumentError, match="at least one"):
+        next(batches)
+    assert list(batches) == list(batches) == []
+
+
 def test_mistakes_are_named(sales):
     with pytest.raises(fc.ConfigError, match="did you mean `batch_size`"):
         fc.Loader(sales, batchsize=3)
