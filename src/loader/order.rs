@@ -126,11 +126,7 @@ impl Draw {
             source.groups().ok_or_else(|| Error::config(reason()))
         };
         match (sampler, weights) {
-            (Sampling::Weighted, Some(weights)) => {
-                let mut copy = memory::reserved(weights.len(), "the weights")?;
-                copy.extend_from_slice(weights);
-                Self::weighted(source, copy)
-            }
+            (Sampling::Weighted, Some(weights)) => Self::weighted(source, memory::copied(weights, "the weights")?),
             (Sampling::Weighted, None) => match source.weights() {
                 Some(weights) => SparseSums::new(weights, source.items(), MAX_SUMS).map(Self::Own),
                 None => Err(Error::config("the sampler `weighted` needs weights, or data with a weight column")),

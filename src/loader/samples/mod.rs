@@ -66,9 +66,7 @@ impl Samples {
             fields.push(Field::new(&array.name, array.dtype, shape));
             lengths.push(rows);
             origins.push(if options.copy {
-                let mut bytes = memory::reserved(array.bytes().len(), "a copy of an array")?;
-                bytes.extend_from_slice(array.bytes());
-                Origin::Copied(Arc::new(bytes))
+                Origin::Copied(Arc::new(memory::copied(array.bytes(), "a copy of an array")?))
             } else {
                 Origin::Host(array)
             });
