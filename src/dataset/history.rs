@@ -21,6 +21,7 @@ pub(crate) struct History {
     sources: Vec<usize>,
     future: Option<Future>,
     warnings: Vec<Warning>,
+    threads: Threads,
 }
 
 impl History {
@@ -42,7 +43,15 @@ impl History {
         let mut warnings = dataset.warnings().to_vec();
         let read = |table| Future::new(table, &dataset.contents, (&schema, &sources), config, threads, &mut warnings);
         let future = future.map(read).transpose().map_err(|error| error.at("the future table"))?;
-        Ok(Self { dataset: dataset.clone(), schema, time: dataset.contents.time.clone(), sources, future, warnings })
+        Ok(Self {
+            dataset: dataset.clone(),
+            schema,
+            time: dataset.contents.time.clone(),
+            sources,
+            future,
+            warnings,
+            threads,
+        })
     }
 
     /// Gives the times of every part one type, which holds `horizon` steps after the latest series' end.
@@ -76,7 +85,7 @@ impl History {
     pub(crate) fn part(&self, series: Range<usize>) -> Result<Dataset> {
         let (whole, targets) = (&*self.dataset.contents, self.schema.targets.len());
         let view = self.dataset.subset(series);
-        let series = view.verify().map(|()| view.shown)?;
+        let series = view.verify_on(self.threads).map(|()| view.shown)?;
         let keys = series.start / targets..series.end.div_ceil(targets);
         let rows: Vec<usize> = keys.clone().collect();
         let future_offsets = self.future.as_ref().map(|future| {

@@ -17,6 +17,7 @@ use crate::dataset::Dataset;
 use crate::device::{Choice, Device};
 use crate::error::{Error, ErrorKind, Result, Warning, listing};
 use crate::table::Table;
+use crate::threads::Threads;
 use crate::train::fleet::Status;
 use crate::train::{Budget, Phase, Profile, Progress, continued};
 
@@ -175,7 +176,7 @@ impl Backtest {
         if stride == 0 {
             return Err(Error::argument("the stride must be at least 1"));
         }
-        dataset.verify()?;
+        dataset.verify_on(Threads::new(&config.run))?;
         let trained = without_last(dataset, holdout);
         let subject = Subject::new([dataset, &trained], config, options.refit, given);
         let (subject, mut warnings) = subject.map_err(|error| match error.kind() {

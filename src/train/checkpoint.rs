@@ -17,6 +17,7 @@ use crate::dataset::Dataset;
 use crate::device::{Decision, State};
 use crate::error::{Error, Result};
 use crate::models::{self, Blueprint};
+use crate::threads::Threads;
 use crate::{files, memory};
 
 const FORMAT: Format = Format { name: "checkpoint", version: 1 };
@@ -93,7 +94,7 @@ impl Fit {
         let at_path = |error: Error| error.at(path.display());
         let (saved, archive): (Contents, _) = Archive::open(FORMAT, &bytes).map_err(at_path)?;
         let (mut blueprint, position) = (saved.blueprint.into_owned(), saved.position.into_owned());
-        dataset.verify()?;
+        dataset.verify_on(Threads::new(&config.run))?;
         let data =
             join(dataset, config, &format!("step {}", position.step))?.unwrap_or_else(|| Fingerprint::of(dataset));
         check_same_job(dataset, config, &mut blueprint, [&saved.data, &data]).map_err(at_path)?;

@@ -24,6 +24,7 @@ use crate::device::{Choice, Device, Work};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Graph;
 use crate::memory;
+use crate::threads::Threads;
 
 /// Windows on which a finished fit is checked for divergence.
 const SANITY_WINDOWS: usize = 256;
@@ -190,7 +191,7 @@ fn check_room(graph: &Graph, device_bytes: u64) -> Result<()> {
 pub(super) fn check_settings(dataset: &Dataset, config: &Config, start: Start) -> Result<()> {
     config.check()?;
     let general = if let Start::Warm { blueprint, .. } = start { Some(blueprint) } else { None };
-    dataset.verify()?;
+    dataset.verify_on(Threads::new(&config.run))?;
     dataset.check_settings(&config.data, general.filter(|it| it.is_general()).map(|it| &it.config.data))?;
     let train = &config.train;
     match train.checkpoint.as_deref().map(Path::new) {

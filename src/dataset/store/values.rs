@@ -92,7 +92,12 @@ impl Stored {
         self.digests[key * self.planes.len() + plane]
     }
 
-    pub(super) fn verify(&self, contents: &Contents, keys: impl Iterator<Item = usize>) -> Result<()> {
+    pub(super) fn verify(
+        &self,
+        contents: &Contents,
+        keys: impl Iterator<Item = usize>,
+        threads: Threads,
+    ) -> Result<()> {
         // A page past the end of a file would be a signal.
         let bytes = self.file.metadata().map_err(|cause| Error::io("read", &self.folder, &cause))?.len();
         if bytes / 8 < self.cells.len() as u64 {
@@ -104,9 +109,10 @@ impl Stored {
         }
         let domains: Vec<Domain> = self.planes.iter().map(|&plane| Domain::of(plane, contents)).collect();
         let fails = |key: &usize| !self.is_sound(contents, *key, &domains);
-        let failed = match due.iter().map(|&key| contents.spans[key].len * domains.len()).sum() {
-            ..PARALLEL_CELLS => due.into_iter().find(fails),
-            _ => Threads::new(&RunConfig::default()).install(|| due.into_par_iter().find_first(fails))?,
+        let cells: usize = due.iter().map(|&key| contents.spans[key].len * domains.len()).sum();
+        let failed = match cells < PARALLEL_CELLS || threads == Threads::ONE {
+            true => due.into_iter().find(fails),
+            false => threads.install(|| due.into_par_iter().find_first(fails))?,
         };
         match failed {
             None => Ok(()),
@@ -142,12 +148,17 @@ impl Dataset {
     /// itself, so this serves only to learn of damage early. In memory there is nothing to check.
     #[doc(hidden)]
     pub fn verify(&self) -> Result<()> {
+        self.verify_on(Threads::new(&RunConfig::default()))
+    }
+
+    /// The same, for work that has been told how many threads to use.
+    pub(crate) fn verify_on(&self, threads: Threads) -> Result<()> {
         if self.is_corpus() {
-            return self.parts().iter().try_for_each(|part| part.dataset.verify());
+            return self.parts().iter().try_for_each(|part| part.dataset.verify_on(threads));
         }
         let Some(stored) = &self.contents.stored else { return Ok(()) };
         let targets = self.contents.targets.len();
-        stored.verify(&self.contents, self.shown.start / targets..self.shown.end.div_ceil(targets))
+        stored.verify(&self.contents, self.shown.start / targets..self.shown.end.div_ceil(targets), threads)
     }
 
     /// The folder that it was opened from. A corpus has that of the first part that has one.

@@ -43,7 +43,7 @@ pub(super) fn write(
     if let Some((old, stored)) = old {
         // Altered values must not be given a new checksum.
         let moving = arrival.pairs.iter().zip(&kept).filter(|(_, kept)| **kept == 0).flat_map(|(pair, _)| pair.old());
-        stored.verify(old, moving)?;
+        stored.verify(old, moving, arrival.rows.threads)?;
     }
     for ((&pair, span), &kept) in arrival.pairs.iter().zip(&spans).zip(&kept) {
         let sources = Sources::new(old, arrival, pair, &planes, &codes);

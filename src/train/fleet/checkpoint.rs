@@ -10,6 +10,7 @@ use crate::config::Config;
 use crate::dataset::Dataset;
 use crate::error::{Result, Warning};
 use crate::files;
+use crate::threads::Threads;
 use crate::train::archive::{self, Format};
 use crate::train::checkpoint::check_same_job;
 use crate::train::fingerprint::Fingerprint;
@@ -34,7 +35,7 @@ impl FleetFit {
 
     pub(crate) fn resume(dataset: &Dataset, config: &Config, path: &Path) -> Result<Self> {
         let bytes = files::read(path)?;
-        dataset.verify()?;
+        dataset.verify_on(Threads::new(&config.run))?;
         let read = Fleet::read(FORMAT, &bytes).and_then(|(mut common, fleet, state): (_, _, State)| {
             check_same_job(dataset, config, &mut common, [&state.data, &Fingerprint::of(dataset)])?;
             if state.notices.len() != dataset.series_count() || fleet.outcomes.len() < dataset.series_count() {
