@@ -133,6 +133,7 @@ impl Simd for Avx2 {
         fn bits_as_number(a: __m256) -> __m256 = _mm256_cvtepi32_ps(_mm256_castps_si256(a));
         fn less(a: __m256, b: __m256) -> __m256 = _mm256_cmp_ps::<_CMP_LT_OQ>(a, b);
         fn equal(a: __m256, b: __m256) -> __m256 = _mm256_cmp_ps::<_CMP_EQ_OQ>(a, b);
+        fn mask_bits(mask: __m256) -> u32 = _mm256_movemask_ps(mask) as u32;
         fn select(mask: __m256, yes: __m256, no: __m256) -> __m256 = _mm256_blendv_ps(no, yes, mask);
     }
 

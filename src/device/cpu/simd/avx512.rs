@@ -89,6 +89,7 @@ impl Simd for Avx512 {
         fn bits_as_number(a: __m512) -> __m512 = _mm512_cvtepi32_ps(_mm512_castps_si512(a));
         fn less(a: __m512, b: __m512) -> __mmask16 = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(a, b);
         fn equal(a: __m512, b: __m512) -> __mmask16 = _mm512_cmp_ps_mask::<_CMP_EQ_OQ>(a, b);
+        fn mask_bits(mask: __mmask16) -> u32 = _cvtmask16_u32(mask);
         fn select(mask: __mmask16, yes: __m512, no: __m512) -> __m512 = _mm512_mask_blend_ps(mask, no, yes);
     }
 

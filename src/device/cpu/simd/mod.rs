@@ -88,6 +88,8 @@ pub(super) trait Simd: Copy {
     fn less(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
     fn equal(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
     fn select(self, mask: Self::Mask, yes: Self::Vector, no: Self::Vector) -> Self::Vector;
+    /// A bit for each lane, the first lane's lowest.
+    fn mask_bits(self, mask: Self::Mask) -> u32;
 
     /// Writes the transpose of the square at the start of `from` to the start of `to`.
     fn transpose_block(self, from: &[f32], from_stride: usize, to: &mut [f32], to_stride: usize);

@@ -86,6 +86,8 @@ impl Simd for Neon {
         fn bits_as_number(a: float32x4_t) -> float32x4_t = vcvtq_f32_u32(vreinterpretq_u32_f32(a));
         fn less(a: float32x4_t, b: float32x4_t) -> uint32x4_t = vcltq_f32(a, b);
         fn equal(a: float32x4_t, b: float32x4_t) -> uint32x4_t = vceqq_f32(a, b);
+        fn mask_bits(mask: uint32x4_t) -> u32 =
+            vaddvq_u32(vandq_u32(mask, vcombine_u32(vcreate_u32(0x2_0000_0001), vcreate_u32(0x8_0000_0004))));
         fn select(mask: uint32x4_t, yes: float32x4_t, no: float32x4_t) -> float32x4_t = vbslq_f32(mask, yes, no);
     }
 

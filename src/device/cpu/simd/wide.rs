@@ -69,6 +69,10 @@ impl Simd for Wide {
         fn equal(a, b) -> bool = a == b;
     }
 
+    fn mask_bits(self, mask: [bool; 16]) -> u32 {
+        mask.iter().rev().fold(0, |bits, &lane| bits << 1 | u32::from(lane))
+    }
+
     fn total(self, a: Lanes) -> f32 {
         a.iter().sum()
     }

@@ -13,7 +13,7 @@ use crate::device::cpu::simd::Simd;
 use crate::graph::ALIGNMENT;
 
 /// The words of the deepest block.
-const DEPTH: usize = 512;
+pub(super) const DEPTH: usize = 512;
 /// The floats of the largest block: half of a small second-level cache.
 const BLOCK: usize = 64 * 1024;
 /// The rows of a left factor that are packed at once.
@@ -72,6 +72,10 @@ impl Multiplication<'_> {
         let (packing, term) = (self.packing(), &self.terms[0]);
         if const { super::bf16::is_built::<S>() } && self.bf16.is_some() {
             return self.in_blocks::<S, true>(simd, packing, out, scratch);
+        }
+        let run = equal_share(self.terms.iter().map(|term| term.depth).sum(), self.deepest(packing));
+        if let Some(band) = self.sparse_band::<S>(run, scratch.len()) {
+            return self.without_zeros(simd, [run, band], out, scratch);
         }
         if packing.left || packing.right || term.depth > self.deepest(packing) {
             return self.in_blocks::<S, false>(simd, packing, out, scratch);
@@ -173,7 +177,7 @@ impl Multiplication<'_> {
 
 impl Epilogue<'_> {
     /// Its share in one run of the depth. Later runs add to what the first left in the output.
-    fn part(mut self, first: bool, last: bool) -> Self {
+    pub(super) fn part(mut self, first: bool, last: bool) -> Self {
         if !first {
             (self.bias, self.adds) = (&[], true);
         }

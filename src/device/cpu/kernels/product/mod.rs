@@ -1,5 +1,6 @@
 //! Matrix products. Small ones read their factors where they lie. Large ones go in `blocks` that
-//! fit the caches, and `pack` each block first. Both end in the same `tiles` of registers.
+//! fit the caches, and `pack` each block first. Both end in the same `tiles` of registers. Where the left
+//! factor is largely zeros, `sparse` skips them.
 //!
 //! Each element is summed in order of depth, in runs whose length depends on the depth alone. So no
 //! result depends on the tiling, or on the rest of the batch.
@@ -11,6 +12,7 @@ mod lookahead;
 mod pack;
 mod sources;
 mod spare;
+mod sparse;
 #[cfg(test)]
 mod tests;
 mod tiles;

@@ -133,6 +133,59 @@ fn the_shapes_of_avx512_work_on_any_cpu() {
     }
 }
 
+/// Holds products of mostly zeros against their rows one by one, which are too few to skip any.
+fn check_skipping<S: Simd>(simd: S) {
+    let random = &mut Random::new(5, 0);
+    let sizes: [(usize, &[usize], usize); 3] = [(33, &[64], 256), (131, &[523], 259), (70, &[65, 30, 41], 300)];
+    for ((rows, depths, cols), turn) in sizes.into_iter().flat_map(|size| (0..4).map(move |turn| (size, turn))) {
+        let turned = (turn & 1 == 1, turn & 2 == 2);
+        let mut factors = Vec::new();
+        for &depth in depths {
+            let mut left = Operand::factor(random, rows, depth, turned.0);
+            left.values.iter_mut().filter(|value| **value < 0.5).for_each(|value| *value = 0.0);
+            factors.push((left, Operand::factor(random, depth, cols, turned.1), depth));
+        }
+        factors[0].0.values[0] = f32::NAN;
+        let terms = |row: usize| -> Vec<Term> {
+            (factors.iter().map(|(left, right, depth)| (left.read(turned.0), right.read(turned.1), *depth)))
+                .map(|(left, right, depth)| Term { left: Factor { values: left.from(row, 0), ..left }, right, depth })
+                .collect()
+        };
+        let (stride, depth) = (cols + random.below(3), depths.iter().sum());
+        let [bias, mask, old] = [1, rows, rows].map(|rows| Operand::new(random, rows, cols, stride).values);
+        let [biased, adds, relu, masked] = [2; 4].map(|odds| random.below(odds) == 0);
+        let (bias, mask): (&[f32], &[f32]) = (if biased { &bias } else { &[] }, if masked { &mask } else { &[] });
+        let epilogue = Epilogue { bias, adds, relu, mask };
+        let product = Multiplication { terms: &terms(0), rows, cols, stride, epilogue, bf16: None };
+
+        let (mut out, mut alone, mut scratch) = (old.clone(), old, vec![f32::NAN; scratch_len(rows, depth, cols)]);
+        assert!(product.sparse_band::<S>(depth.min(blocks::DEPTH), scratch.len()).is_some());
+        simd.enter(&product, (&mut out, &mut scratch));
+        for row in 0..rows {
+            let epilogue = epilogue.from(0, row * stride);
+            let product = Multiplication { terms: &terms(row), rows: 1, epilogue, ..product };
+            simd.enter(&product, (&mut alone[row * stride..], &mut scratch));
+        }
+        let is_same = |(a, b): (&f32, &f32)| a == b || (a.is_nan() && b.is_nan());
+        assert!(out.iter().zip(&alone).all(is_same), "{rows} × {depths:?} × {cols}, transposed {turned:?}");
+    }
+}
+
+#[test]
+fn skipping_zeros_changes_no_bit() {
+    struct Check;
+    impl Routine<()> for Check {
+        fn reference(&self, (): ()) {
+            check_skipping(Wide);
+        }
+
+        fn fast<S: Simd>(&self, simd: S, (): ()) {
+            check_skipping(simd);
+        }
+    }
+    Isa::available().for_each(|isa| isa.run(&Check, ()));
+}
+
 #[test]
 fn spare_threads_change_no_bit() {
     let (random, isa) = (&mut Random::new(4, 0), Isa::available().next().unwrap());
