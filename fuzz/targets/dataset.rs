@@ -1,5 +1,5 @@
 //! A dataset on disk, which is then fitted, forecast or appended to. An input is the manifest's header on one line, the
-//! rest of the manifest, the values, and their size in two bytes. See docs/dataset-format.md.
+//! rest of the manifest, the values, and their size in two bytes. See docs/compatibility.md.
 #![no_main]
 
 use std::fs;

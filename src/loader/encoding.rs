@@ -51,7 +51,6 @@ pub(crate) struct Scaling {
     covariates: Vec<Normalization>,
     sharing: Sharing,
     /// Whether each window is scaled again, so that the target may grow far beyond its series' scale.
-    #[serde(default)]
     by_window: bool,
 }
 

@@ -10,6 +10,8 @@ use crate::error::{Error, Result};
 
 pub(super) const MAX_BATCHES: u64 = u32::MAX as u64;
 const MAX_EPOCH: u64 = 1 << 30;
+/// Of the format of a saved position.
+const VERSION: u64 = 1;
 
 /// A batch of an epoch, both counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,6 +102,7 @@ fn upcoming(word: u64) -> Position {
 /// A position with all that gives it its meaning.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Saved {
+    version: u64,
     epoch: u64,
     batch: u64,
     fingerprint: u32,
@@ -111,13 +114,20 @@ impl Saved {
         let mut options = serde_json::json!(options).as_object().cloned().unwrap_or_default();
         // Ranks move in step, so one's position serves all.
         options.retain(|key, _| !["rank", "threads", "prefetch", "device"].contains(&key.as_str()));
-        Self { epoch, batch, fingerprint, options }
+        Self { version: VERSION, epoch, batch, fingerprint, options }
     }
 
     /// The position in `json`, if it was saved by a loader like the one that saved this.
     pub(super) fn admit(&self, json: &str, batches: u64) -> Result<Position> {
-        let Self { epoch, batch, fingerprint, options } = serde_json::from_str(json)
-            .map_err(|cause| Error::format(format!("this is not a loader's position: {cause}")))?;
+        let unreadable = |cause| Error::format(format!("this is not a loader's position: {cause}"));
+        let saved: Value = serde_json::from_str(json).map_err(unreadable)?;
+        if let Some(version) = saved["version"].as_u64().filter(|&version| version > VERSION) {
+            return Err(Error::format(format!(
+                "this position has format version {version}, from a newer ferrocast; this release reads up to version \
+                 {VERSION}"
+            )));
+        }
+        let Self { epoch, batch, fingerprint, options, .. } = serde_json::from_value(saved).map_err(unreadable)?;
         let was = |key: &str| options.get(key).unwrap_or(&Value::Null);
         let changes = self.options.iter().filter(|(key, value)| was(key) != *value);
         let changes: Vec<_> =

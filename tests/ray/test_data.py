@@ -1,5 +1,6 @@
 import warnings
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -76,6 +77,22 @@ def test_faults_arrive_as_the_librarys_errors(sales, tmp_path):
     (tmp_path / "other.zip").write_text("ds,y")
     with pytest.raises(fc.FormatError, match="is not a fleet"):
         ferrocast.ray.Fleet.load(tmp_path / "other.zip")
+
+
+@pytest.mark.usefixtures("cluster")
+@pytest.mark.filterwarnings("ignore::ferrocast.FerrocastWarning")
+@pytest.mark.parametrize("release", ["v1"])
+def test_a_stored_fleet_gives_its_forecast_and_a_newer_one_is_refused(release, tmp_path):
+    files = Path(__file__).parents[1] / "frozen" / release / "files"
+    history = ray.data.from_pandas(pd.read_csv(files / "monthly.csv", parse_dates=["ds"]))
+    forecast = ferrocast.ray.forecast(ferrocast.ray.Fleet.load(files / "fleet.ray"), history).table.to_pandas()
+    expected = pd.read_csv(files / "fleet.forecast.csv")
+    np.testing.assert_allclose(forecast.sort_values(["unique_id", "ds"]).forecast, expected.forecast, atol=1e-3)
+
+    with zipfile.ZipFile(tmp_path / "newer.zip", "w") as archive:
+        archive.writestr("fleet.json", '{"version": 99}')
+    with pytest.raises(fc.FormatError, match="version 99, from a newer ferrocast"):
+        ferrocast.ray.Fleet.load(tmp_path / "newer.zip")
 
 
 def test_saved_fleets_can_rely_on_the_hash():

@@ -1,7 +1,7 @@
 //! A damaged model file or checkpoint is refused. One that was made to pass its checksum can do no harm.
 
 #[path = "../common/forgery.rs"]
-mod forgery;
+pub(super) mod forgery;
 #[path = "../common/specimens.rs"]
 mod specimens;
 

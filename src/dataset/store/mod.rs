@@ -1,4 +1,4 @@
-//! Datasets on disk. docs/dataset-format.md has the format.
+//! Datasets on disk. docs/compatibility.md has the format.
 //!
 //! `preparer` spools the input to a table on disk, and makes of it an `arrival`: a dataset like any other, whose
 //! columns are scratch files. `merge` finds the arrival's series among those that are there, `placement` gives them room

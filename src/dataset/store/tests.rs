@@ -507,7 +507,7 @@ fn a_second_writer_is_busy_and_one_that_stops_changes_nothing() {
     assert_fails(preparer.finish(), ErrorKind::NotFound, &["no such file"]);
 }
 
-/// tests/data/dataset-v1 was prepared from this, and is never to be made again.
+/// tests/frozen/v1/files/tallies.dataset was prepared from this, and is never to be made again.
 const SMALL: &str =
     "unique_id,ds,y,sky,kind,w\n1,1,1,sun,x,1\n1,2,2,fog,x,1\n1,4,3,sun,x,2\n2,2,,sun,z,1\n2,3,5,,z,1\n";
 
@@ -621,7 +621,8 @@ fn nonsense_under_a_right_checksum_is_an_error_or_a_dataset_that_works() {
 
 #[test]
 fn a_dataset_of_version_1_still_opens_and_takes_more_rows() {
-    let (stored, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/dataset-v1"), tempdir().unwrap());
+    let (stored, folder) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen/v1/files/tallies.dataset"), tempdir().unwrap());
     for name in ["ferrocast.manifest", "ferrocast.values.1"] {
         fs::copy(stored.join(name), folder.path().join(name)).unwrap();
     }

@@ -56,10 +56,11 @@ def load(path: File, map_location: Any = None) -> NeuralProphet:
     model = NeuralProphet()
     try:
         with zipfile.ZipFile(path) as archive:
-            settings = json.loads(archive.read(_SETTINGS), object_hook=_record)
-            if settings["version"] > _VERSION:
-                raise FormatError(f"{path} was saved by a newer release of ferrocast")
-            vars(model).update(settings["state"])
+            settings = archive.read(_SETTINGS)
+            # A newer release may have records that this one cannot build.
+            if (version := json.loads(settings)["version"]) > _VERSION:
+                raise FormatError(f"{path} has format version {version}, from a newer ferrocast")
+            vars(model).update(json.loads(settings, object_hook=_record)["state"])
             if model.fitted:
                 model.model = Network(load_forecaster(archive.read(_MODEL)))
     except FormatError:

@@ -58,8 +58,8 @@ class Fleet:
         try:
             with zipfile.ZipFile(name) as archive:
                 index = json.loads(archive.read(_INDEX))
-                if index["version"] != _VERSION:
-                    raise FormatError(f"{name} is from a newer release; upgrade ferrocast")
+                if index["version"] > _VERSION:
+                    raise FormatError(f"{name} has format version {index['version']}, from a newer ferrocast")
                 parts = range(len(index["bounds"]) + 1)
                 return cls(index["bounds"], [ray.put(archive.read(_member(part))) for part in parts])
         except FileNotFoundError:
