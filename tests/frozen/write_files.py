@@ -1,6 +1,6 @@
 """Writes one of each file that ferrocast stores into a new folder, with the forecasts that each must give.
 
-    python tests/frozen/write_files.py tests/frozen/vN/files
+    PYTHONPATH=tests/ray python tests/frozen/write_files.py tests/frozen/vN/files
 
 Run it once for a release that raises a format's version. It needs pandas and Ray.
 """
@@ -12,11 +12,11 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import ferrocast as fc
-import ferrocast.ray
 import numpy as np
 import pandas as pd
-import ray
+from local_ray import local_ray
+
+import ferrocast as fc
 from ferrocast import neuralprophet
 
 KINDS = {
@@ -127,6 +127,13 @@ def write_python_files(folder: Path) -> None:
     position = {"position": loader.state_dict(), "next": next(batches)["future_target"].ravel().tolist()}
     (folder / "loader.json").write_text(json.dumps(position) + "\n")
 
+
+@local_ray()
+def write_ray_fleet(folder: Path) -> None:
+    import ray
+
+    import ferrocast.ray
+
     monthly = ray.data.from_pandas(pd.read_csv(folder / "monthly.csv", parse_dates=["ds"]))
     forecaster = fc.Additive(horizon=HORIZON, quantiles=[0.1, 0.9], per_series=True)
     ferrocast.ray.fit_fleet(forecaster, monthly, parts=2).save(folder / "fleet.ray")
@@ -142,6 +149,7 @@ def main(folder: Path) -> None:
         write_fit(folder, name, **fit)
     write_dataset(folder)
     write_python_files(folder)
+    write_ray_fleet(folder)
 
 
 if __name__ == "__main__":
