@@ -35,6 +35,10 @@ pub fn confined(json: &[u8]) -> Option<Config> {
     let mut changes = json!({"train": files, "run": {"threads": 1, "device": "cpu"}});
     // A step of thousands of batches is slow because it was asked to be.
     changes["train"]["accumulate"] = json!(settings["train"]["accumulate"].as_u64().min(Some(4)));
+    // So is a step of a fleet, which is a whole fit.
+    if settings["train"]["per_series"] == true && settings["model"]["kind"] != "additive" {
+        changes["train"]["steps"] = json!(settings["train"]["steps"].as_u64().unwrap_or(4).min(4));
+    }
     Some(config.with_json(&changes.to_string()).unwrap())
 }
 
