@@ -32,15 +32,16 @@ impl Note {
         outlook: Outlook,
         origins: &Range<usize>,
     ) -> Option<Self> {
+        use Normalization::{Auto, Minmax, Standardize};
         // A model keeps no range. But of n values none lies more than √n root mean squares out, not even a lone flag.
         let limit = 2.0 * (encoding.longest as f64 * encoding.series.len() as f64).sqrt().max(10.0);
         let is_far = |(index, coding): (usize, &Coding)| {
             let Coding::Scaled(shared) = *coding else { return false };
             let scale = encoding.local_scale(identity, index).unwrap_or(shared);
             let is_out = |value: &f64| (value - scale.shift).abs() > limit * scale.width;
-            // A constant has no effect, and what the user left unscaled has no known spread.
+            // A constant has no effect, and a width that is a percentile or 1 bounds nothing.
             scale.width > 0.0
-                && encoding.scaling.covariate(index) != Normalization::Off
+                && matches!(encoding.scaling.covariate(index), Auto | Standardize | Minmax)
                 && outlook.values_read(series, index, origins).iter().any(is_out)
         };
         encoding.covariates.iter().enumerate().position(is_far).map(|index| Self::Far(index as u32))

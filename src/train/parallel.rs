@@ -14,6 +14,7 @@ use crate::device::{Optimiser, Plan, Step};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory;
 use crate::random::Random;
+use crate::threads::Threads;
 
 /// The loss and a count of failures travel after the gradient.
 const TAIL: usize = 2;
@@ -91,7 +92,7 @@ pub(super) fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 /// one starts from. Outside a group there is nothing to do.
 pub(super) fn join(dataset: &Dataset, config: &Config, start: &dyn Display) -> Result<Option<Fingerprint>> {
     let Some(group) = dataset.group() else { return Ok(None) };
-    dataset.verify()?;
+    dataset.verify_on(Threads::new(&config.run))?;
     // Runs of steps end where a checkpoint is due.
     let checkpoint_steps = config.train.checkpoint_steps;
     let train = TrainConfig { max_seconds: None, checkpoint_steps, ..config.train.without_files() };

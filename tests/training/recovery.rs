@@ -142,6 +142,19 @@ fn a_covariate_far_outside_its_training_values_is_named() {
 }
 
 #[test]
+fn no_value_of_the_training_rows_is_called_far() {
+    let spiky = |day: usize| if day % 200 == 2 { 500.0 } else { (day % 10) as f64 / 10.0 };
+    let price = |rows: Range<usize>| Column::floats("price", rows.map(spiky).collect());
+    let history = Table::new(vec![days(0..200), price(0..200), Column::floats("y", sales(200))]).unwrap();
+    let future = Table::new(vec![days(200..203), price(200..203)]).unwrap();
+    for normalization in ["auto", "soft", "soft1", "minmax", "standardize", "absolute", "off"] {
+        let model = json!({"horizon": 3, "covariates": [{"name": "price", "normalization": normalization}]});
+        let (model, _) = fit(&history, &config(json!({"data": {"future": "price"}, "model": model}))).unwrap();
+        assert_eq!(model.predict(&history, Some(&future)).unwrap().warnings(), [], "{normalization}");
+    }
+}
+
+#[test]
 fn quantiles_from_few_values_are_called_narrow() {
     let config = config(json!({"model": {"quantiles": [0.9]}}));
     let is_narrow = |warnings: &[ferrocast::Warning]| warnings.iter().any(|it| it.code == "narrow_quantiles");

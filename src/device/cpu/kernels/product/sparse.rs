@@ -2,7 +2,7 @@
 //!
 //! A row of the output gains a row of the right factor for each value that is not zero. That takes a load for each
 //! multiply-add, so the right factor goes in tiles that stay in the first-level cache. The other terms are summed as
-//! in `blocks`, and so to the same bits: the choice between the two may depend on the batch.
+//! in `blocks`, and so to the same bits while the right factor is finite. So the choice may depend on the batch.
 
 use std::ops::Range;
 
