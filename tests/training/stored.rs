@@ -133,8 +133,8 @@ fn files_are_still_written_as_the_latest_release_wrote_them() {
         fit.resume(&paths[0]).unwrap().save_checkpoint(&paths[1]).unwrap();
         let [old, new] = paths.map(|path| {
             let Forgery { mut contents, floats, .. } = Forgery::of(&fs::read(path).unwrap()).unwrap();
-            for clock in ["/0/contents/seconds", "/1/state/seconds"] {
-                contents.pointer_mut(clock).map(Value::take);
+            for of_this_run in ["/0/contents/seconds", "/0/contents/device/reason", "/1/state/seconds"] {
+                contents.pointer_mut(of_this_run).map(Value::take);
             }
             (contents, floats)
         });
