@@ -102,6 +102,7 @@ impl Contents {
         mut warnings: Vec<Warning>,
     ) -> Result<(Rows<'a>, Grid, Self)> {
         let time = table.times(roles.time, &config.data)?;
+        warnings.extend(table.doubt_about_times(&time, &config.data));
         let mut rows = Rows::new(table, time, &roles.series, &config.data, Threads::new(&config.run))?;
         let calendar = timeline::settle(&mut rows, &roles.values(), &mut warnings)?;
         let mut grid = Grid::new(&rows, &calendar)?;
@@ -140,6 +141,7 @@ impl Contents {
             roles.series.iter().map(|column| rows.table.take(column, &grid.key_rows)).collect::<Result<_>>()?;
         let keys = rows.keys.take(&grid.key_rows);
         warnings.extend(census::missing_keys(&keys, grid.spans.len()));
+        warnings.extend(census::similar_keys(&keys, grid.spans.len()));
         let covariates = (roles.covariates.iter())
             .map(|(column, covariate)| CovariateValues::new(rows, grid, column, covariate, &mut warnings))
             .collect::<Result<_>>()?;

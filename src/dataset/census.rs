@@ -1,4 +1,8 @@
-//! The warnings that count what a dataset lacks. An append counts again.
+//! The warnings about a dataset as a whole: what it lacks, and doubtful keys. An append looks again.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::fast::FixedState;
 
 use super::columns::counted;
 use super::keys::Keys;
@@ -6,7 +10,8 @@ use super::schema::{Covariate, Role, Schema};
 use super::{Contents, Series};
 use crate::error::{Warning, listing};
 
-pub(super) const CODES: [&str; 4] = ["missing_values", "missing_keys", "missing_covariates", "empty_series"];
+pub(super) const CODES: [&str; 5] =
+    ["missing_values", "missing_keys", "similar_keys", "missing_covariates", "empty_series"];
 
 /// `missing` includes the `gaps`, and both count every target.
 pub(super) fn missing_values(schema: &Schema, missing: usize, gaps: usize) -> Option<Warning> {
@@ -26,6 +31,30 @@ pub(super) fn missing_keys(keys: &Keys, count: usize) -> Option<Warning> {
     let at = (0..count).find(|&at| keys.of(at).any(|label| label.is_none()))?;
     let message = format!("rows with a blank key form a series of their own, such as `{}`", keys.label(at));
     Some(Warning::new("missing_keys", message))
+}
+
+/// For two series whose keys look like one key, typed in two ways.
+pub(super) fn similar_keys(keys: &Keys, count: usize) -> Option<Warning> {
+    let letters = |at| {
+        keys.of(at).flat_map(|label| {
+            let is_blank = |letter: char| letter.is_whitespace() || letter.is_control();
+            let label = label.unwrap_or_default().trim_end_matches(move |letter| letter == '.' || is_blank(letter));
+            label.chars().filter(move |&letter| !is_blank(letter)).flat_map(char::to_lowercase).chain(['\0'])
+        })
+    };
+    let hash = |at| {
+        let mut hasher = FixedState::default().build_hasher();
+        letters(at).for_each(|letter| letter.hash(&mut hasher));
+        hasher.finish()
+    };
+    let mut hashes: Vec<_> = (0..count).map(|at| (hash(at), at)).collect();
+    hashes.sort_unstable();
+    let alike = hashes.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| (pair[0].1, pair[1].1));
+    let (first, second) = alike.filter(|&(first, second)| letters(first).eq(letters(second))).min()?;
+    let [first, second] = [first, second].map(|at| keys.label(at).replace(char::is_control, "\u{fffd}"));
+    let message =
+        format!("`{first}` and `{second}` are two series, whose keys differ only in letter case, spaces or a last dot");
+    Some(Warning::new("similar_keys", message))
 }
 
 /// For a covariate that is missing on rows that exist. `missing` includes the `gaps`, unless it is static.

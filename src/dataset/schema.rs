@@ -272,6 +272,13 @@ impl<'a> Cast<'a> {
         if found.is_empty() {
             found = INTEGER_TIMES.into_iter().filter_map(|name| self.free_named(name)).collect();
         }
+        let names = || Column::text("", self.table.columns().iter().map(|column| Some(column.name())));
+        if found.is_empty() && names().holds_dates(config) {
+            return Err(Error::data(
+                "the dates are in the header, but must run down a column; transpose the table, and list its series \
+                 in data.target",
+            ));
+        }
         let column = self.the_one(&found, "the times", "data.time")?;
         self.taken.push((column, "data.time"));
         Ok(column)

@@ -130,6 +130,38 @@ fn gaps_blanks_and_infinities_are_masked_and_counted() {
 }
 
 #[test]
+fn numbers_that_look_like_dates_get_a_warning_under_any_name() {
+    for (first, format) in [(45_292, Some("`excel`")), (21_273, Some("`excel`")), (1 << 30, Some("`%s`")), (7, None)] {
+        for name in ["ds", "Date", "time"] {
+            let csv = format!("{name},y\n{first},1\n{},2\n{},4\n", first + 1, first + 2);
+            let dataset =
+                build(&Table::from_reader(csv.as_bytes(), "a.csv", &Config::default()).unwrap(), json!({})).unwrap();
+            assert_eq!(dataset.warnings().len(), usize::from(format.is_some()), "{csv}");
+            if let Some(format) = format {
+                assert_says(warning(&dataset, "integer_times").unwrap(), &[name, format]);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_wide_sheet_is_told_what_it_needs() {
+    assert_refused("region Jan-21 Feb-21 Mar-21 Apr-21; north 1 2 3 4", json!({}), &["header", "transpose"]);
+    assert_refused("ds a b; 0 1 2; 1 3 4", json!({"target": "a,b"}), &["a list is written [a,b]"]);
+}
+
+#[test]
+fn keys_that_look_like_one_stay_apart_with_a_warning() {
+    for other in ["EAST", "east.", "east\0"] {
+        let dataset = dataset(&format!("unique_id ds y; east 0 1; east 1 2; west 0 1; {other} 2 3"), json!({}));
+        assert_eq!(dataset.series_count(), 3);
+        assert_says(warning(&dataset, "similar_keys").unwrap(), &["`east`", &other.replace('\0', "\u{fffd}")]);
+    }
+    let unlike = "a b ds y; x1.5 y 0 1; x15 y 0 1; X1.5 z 0 1; x1 5y 0 1; x1 5y 1 2";
+    assert_eq!(warning(&dataset(unlike, json!({"series": ["a", "b"]})), "similar_keys"), None);
+}
+
+#[test]
 fn an_empty_series_does_not_sink_the_rest() {
     let dataset = dataset("unique_id ds y; A 0 1; A 1 2; B 0 -; B 1 -; C 1 4; - 0 1; - 1 2", json!({}));
     assert_says(warning(&dataset, "empty_series").unwrap(), &["`B`"]);

@@ -135,6 +135,9 @@ impl Table {
             let names = || self.columns().iter().map(Column::name);
             let hint = match (&self.0.format, self.columns()) {
                 (Format::Csv(_), [_]) => " (is data.separator needed?)".into(),
+                _ if name.split(',').all(|part| self.column(part).is_some()) => {
+                    format!(" (a list is written [{name}])")
+                }
                 _ => nearest(name, names()).map_or(String::new(), |near| format!(" (did you mean `{near}`?)")),
             };
             Error::data(format!(

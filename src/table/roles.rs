@@ -5,6 +5,7 @@ use arrow_schema::DataType;
 use foldhash::HashMap;
 
 use super::cells::Cells;
+use super::csv::counted_dates;
 use super::labels::{Interner, NO_LABEL, Text};
 use super::spelling::{
     Dated, Habit, Mark, Misread, SERIAL_HINT, are_serial_months, is_date, is_missing, is_number, quoted, read_numbers,
@@ -12,7 +13,7 @@ use super::spelling::{
 };
 use super::{Column, Format, MISSING, Table, Times, Values};
 use crate::config::{Auto, DataConfig};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warning};
 use crate::memory;
 
 /// How many values tell what a column mostly holds.
@@ -70,6 +71,12 @@ impl Table {
             self.misread(column, &text, misread)
         })?;
         Ok(Column::new(&column.name, Values::Times(Times { ticks: text.spread(&times.ticks, MISSING)?, ..times })))
+    }
+
+    /// For what [`Self::times`] gave. Other formats have a type for dates, and a spool has warned already.
+    pub(crate) fn doubt_about_times(&self, times: &Column, config: &DataConfig) -> Option<Warning> {
+        let counts = times.as_integers().filter(|_| matches!(self.0.format, Format::Csv(_)))?;
+        counted_dates(&times.name, counts, config)
     }
 
     fn misread(&self, column: &Column, text: &Text, Misread { index, reason }: Misread) -> Error {

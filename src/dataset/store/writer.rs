@@ -105,6 +105,7 @@ fn recount(contents: &mut Contents, old: &Contents) {
     let mut warnings: Vec<_> = others.filter(|warning| !census::CODES.contains(&&*warning.code)).cloned().collect();
     warnings.extend(census::missing_values(schema, (0..targets).map(missing).sum(), contents.gaps));
     warnings.extend(census::missing_keys(&contents.keys, keys));
+    warnings.extend(census::similar_keys(&contents.keys, keys));
     for (covariate, column) in schema.covariates.iter().zip(&contents.covariates) {
         let count = match column.values.index {
             0 => columns::missing(&column.values.cells),

@@ -11,7 +11,7 @@ use super::blocks::{Block, Blocks, Parser, row_too_long};
 use super::encoding::{self, Transcoder};
 use super::layout::Layout;
 use super::run::{Rules, Run};
-use super::settle::{Settled, counted_dates, settle_text, typed};
+use super::settle::{Settled, settle_text, typed};
 use super::{BOM, Dialect, Problem, Role};
 use crate::config::{Auto, DataConfig};
 use crate::error::{Result, Warning};
@@ -109,8 +109,6 @@ pub(in crate::table) fn read(
             continue;
         }
         let (column, mark) = typed(&layout.name(index), run, config, &mut warnings)?;
-        let counts = column.as_integers().filter(|_| parser.roles[index] == Role::Time);
-        warnings.extend(counts.and_then(|counts| counted_dates(column.name(), counts, config)));
         columns.push(column);
         marks.extend(mark);
     }

@@ -132,7 +132,7 @@ pub(in crate::table) fn counted_dates(name: &str, values: &[i64], config: &DataC
     let weeks = || values.iter().map(|value| value % 100);
     let are_weeks = || weeks().all(|week| (1..=53).contains(&week)) && weeks().any(|week| week > 12);
     let (what, format) = match config.date_format {
-        Auto::Auto if all_in(30_000..55_000) => ("a spreadsheet's serial dates", "excel"),
+        Auto::Auto if all_in(10_000..55_000) => ("a spreadsheet's serial dates", "excel"),
         Auto::Auto if all_in(900_000_000..1_900_000_000) => ("seconds since 1970", "%s"),
         Auto::Auto if all_in(190_000..210_000) && are_weeks() => ("years and weeks", "%G%V"),
         _ => return None,

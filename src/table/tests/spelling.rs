@@ -149,7 +149,6 @@ fn a_stated_format_is_followed() {
     assert_fails(times("31/01/2024|31/02/2024", r#""date_format": "%d/%m/%Y""#), &["line 3", "%d/%m/%Y"]);
     assert_fails(times("45292|45292.5", ""), &["line 2", "`excel`"]);
     assert_fails(times("45292|45323|45352", ""), &["line 2", "`excel`"]);
-    assert_eq!(file("ds", "45292|45293", ',', "").warnings()[0].code, "integer_times");
 }
 
 #[test]
