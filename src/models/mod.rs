@@ -118,8 +118,9 @@ pub(crate) fn lasting_schema(dataset: &Dataset) -> Schema {
 }
 
 impl Blueprint {
-    /// Settles scalers and every automatic choice. Of `dataset`'s values it reads only those in `trained`.
-    pub(crate) fn fit(dataset: &Dataset, trained: &Dataset, config: &Config) -> Result<Self> {
+    /// Settles scalers and every automatic choice. Of `dataset`'s values it reads only those in `trained`, which
+    /// lacks the last `held_out` steps.
+    pub(crate) fn fit(dataset: &Dataset, trained: &Dataset, held_out: usize, config: &Config) -> Result<Self> {
         let (schema, model, deep) = (lasting_schema(trained), &config.model, Deep::choose(config, dataset)?);
         let deep = deep.map(|deep| deep.suited_to(trained, config)).transpose()?;
         let plain = || Scaling::new(model.normalization, false, model, &schema);
@@ -130,7 +131,7 @@ impl Blueprint {
         };
         let architecture = match deep {
             Some(deep) => Architecture::Deep(deep.with_categories_of(&encoding)),
-            None => Architecture::Additive(Additive::choose(config, &schema.calendar, &encoding)?),
+            None => Architecture::Additive(Additive::choose(config, &schema.calendar, &encoding, held_out)?),
         };
         let blueprint = Self { config: lasting_config(config, trained), schema, encoding, architecture };
         blueprint.check_architecture().map(|()| blueprint)

@@ -20,6 +20,8 @@ pub(super) struct Split {
     geometry: Geometry,
     /// The dataset without its validation steps.
     pub(super) trained: Dataset,
+    /// How many those are.
+    pub(super) held_out: usize,
     /// The steps that must yield windows to validate on.
     owed: usize,
     /// The series that are shorter than one window, and so are padded.
@@ -85,7 +87,7 @@ impl Split {
             )
         });
         let (owed, warnings) = (if is_owed { held_out } else { 0 }, padded.into_iter().chain(unread).collect());
-        Ok(Self { dataset: dataset.clone(), geometry, trained, owed, short, warnings })
+        Ok(Self { dataset: dataset.clone(), geometry, trained, held_out, owed, short, warnings })
     }
 
     /// The windows to train on, and those to validate on: all, or a page of them.

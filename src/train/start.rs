@@ -60,7 +60,7 @@ impl Start<'_> {
         match self {
             Self::Fresh => {
                 let split = split(models::geometry(config, dataset)?)?;
-                Blueprint::fit(dataset, &split.trained, config).map(|blueprint| (split, blueprint))
+                Blueprint::fit(dataset, &split.trained, split.held_out, config).map(|blueprint| (split, blueprint))
             }
             Self::Warm { blueprint, .. } => {
                 let mut blueprint = continued(blueprint, dataset, config)?;

@@ -26,6 +26,28 @@ fn a_bent_trend_and_two_seasons() {
 }
 
 #[test]
+fn a_yearly_season_outlasts_validation_and_is_never_dropped_silently() {
+    let truth = |day: usize| 200.0 + 0.05 * day as f64 + 40.0 * (TAU * day as f64 / 365.25).sin();
+    let observed: Vec<f64> = noise(2, 790).iter().enumerate().map(|(day, noise)| truth(day) + 2.0 * noise).collect();
+    let conformal = config(json!({"model": {"horizon": 30, "quantiles": [0.1, 0.9], "intervals": "conformal"}}));
+    let forecast = forecast(&daily(&observed), &conformal).unwrap();
+    assert_near(values(&forecast, "forecast"), &(790..820).map(truth).collect::<Vec<_>>(), 20.0);
+
+    for (days, model, warns) in [
+        (700, json!({}), true),
+        (790, json!({}), false),
+        (300, json!({}), false),
+        (700, json!({"lags": 7}), false),
+        (700, json!({"yearly_seasonality": false}), false),
+    ] {
+        let settings = config(json!({"model": model}));
+        let dataset = ferrocast::Dataset::new(&daily(&observed[..days]), &settings).unwrap();
+        let trainer = ferrocast::Trainer::new(&dataset, &settings).unwrap();
+        assert_eq!(trainer.warnings().iter().any(|warning| warning.code == "missing_season"), warns, "{days} {model}");
+    }
+}
+
+#[test]
 fn an_autoregression_decays_at_its_rate_from_newer_history() {
     let mut level = 0.0;
     let mut series: Vec<f64> = noise(3, 4000)

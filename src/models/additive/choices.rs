@@ -5,8 +5,9 @@ use super::builder::is_local;
 use super::seasons::Seasonality;
 use crate::calendar::Calendar;
 use crate::config::{self, Auto, Config, Growth, Harmonics, ModelConfig, Normalization, TimeAxis, USUAL_SEASONS};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warning};
 use crate::loader::{Axis, Encoding, holidays_near};
+use crate::models::Blueprint;
 
 /// For each of [`USUAL_SEASONS`].
 const USUAL_HARMONICS: [usize; 3] = [6, 3, 6];
@@ -19,7 +20,12 @@ const USUAL_CHANGEPOINTS: usize = 10;
 const SHORT_STEPS: usize = 365;
 
 impl Additive {
-    pub(in crate::models) fn choose(config: &Config, calendar: &Calendar, encoding: &Encoding) -> Result<Self> {
+    pub(in crate::models) fn choose(
+        config: &Config,
+        calendar: &Calendar,
+        encoding: &Encoding,
+        held_out: usize,
+    ) -> Result<Self> {
         let (jumps, config) = (config.leaves_trend_to_fleet() && encoding.longest <= SHORT_STEPS, &config.model);
         let axis = choose_axis(config, encoding)?;
         let ruler = axis.ruler(calendar, encoding, None);
@@ -27,7 +33,8 @@ impl Additive {
         // No row could tell a change outside the history from none.
         changepoints
             .retain(|&time| 0.0 < time && (time < 1.0 || (time == 1.0 && config.growth == Growth::Discontinuous)));
-        let seasons = choose_seasons(config, calendar, encoding)?;
+        // Validation must not cost the model a season, as long as one and a half periods are left to train on.
+        let seasons = choose_seasons(config, calendar, encoding.longest + held_out.min(encoding.longest / 3))?;
         if config.changepoint_times.is_empty() && config.growth != Growth::Off {
             let usual = || {
                 usual_changepoints(
@@ -67,6 +74,23 @@ impl Additive {
     }
 }
 
+/// Without lags, a yearly season that the model lacks is taken for a trend, and the forecast runs away. Under one year,
+/// there is nothing to advise.
+pub(super) fn missing_season(seasons: &[Seasonality], blueprint: &Blueprint) -> Option<Warning> {
+    let (config, calendar, steps) = (&blueprint.config.model, &blueprint.schema.calendar, blueprint.encoding.longest);
+    let ((name, period), (key, setting)) = (USUAL_SEASONS[0], config.usual_seasons()[0]);
+    let is_left_out = setting == Auto::Auto && seasons.iter().all(|season| season.name != name);
+    if !is_left_out || config.ar_lags() > 0 || calendar.is_integers() {
+        return None;
+    }
+    let in_period = period / calendar.mean_step_days();
+    (in_period.round() >= 2.0 && steps as f64 > in_period).then(|| {
+        let why =
+            format!("the {name} season is off, since the {steps} steps that it was chosen on do not show it twice");
+        Warning::new("missing_season", format!("{why}; set {key} to true if the data has one, or else to false"))
+    })
+}
+
 /// A slope needs a dozen steps. A level of its own needs fewer, but a whole period of each season, or the two would
 /// be confused.
 fn usual_changepoints(jumps: bool, seasons: &[Seasonality], calendar: &Calendar, steps: usize) -> usize {
@@ -97,7 +121,7 @@ pub(super) fn given_changepoints(config: &ModelConfig, calendar: &Calendar, enco
     Ok(moments.into_iter().map(|moment| ruler.time(calendar.start_of(moment))).collect())
 }
 
-fn choose_seasons(config: &ModelConfig, calendar: &Calendar, encoding: &Encoding) -> Result<Vec<Seasonality>> {
+fn choose_seasons(config: &ModelConfig, calendar: &Calendar, steps: usize) -> Result<Vec<Seasonality>> {
     let settle = |entry: &config::Seasonality, period: f64, harmonics: usize| Seasonality {
         name: entry.name.clone(),
         period,
@@ -122,7 +146,7 @@ fn choose_seasons(config: &ModelConfig, calendar: &Calendar, encoding: &Encoding
         };
         let harmonics = match entry.and_then(|entry| entry.harmonics) {
             Some(harmonics) if !calendar.is_integers() => harmonics,
-            _ => choose_harmonics(key, setting, period, usual, calendar, encoding)?,
+            _ => choose_harmonics(key, setting, period, usual, calendar, steps)?,
         };
         let plain = config::Seasonality { name: name.to_owned(), ..Default::default() };
         seasons.extend((harmonics > 0).then(|| settle(entry.unwrap_or(&plain), period, harmonics)));
@@ -138,7 +162,7 @@ fn choose_harmonics(
     period: f64,
     usual: usize,
     calendar: &Calendar,
-    encoding: &Encoding,
+    steps: usize,
 ) -> Result<usize> {
     let step = (!calendar.is_integers()).then(|| calendar.mean_step_days());
     let exact = step.map_or(0.0, |step| period / step);
@@ -147,7 +171,7 @@ fn choose_harmonics(
     let divides = (exact - steps_in_period).abs() < 0.01;
     let usual = if divides { usual.min((steps_in_period / 2.0).ceil() as usize) } else { usual };
     // Two calendar years are half a day short of two mean ones.
-    let twice_seen = step.unwrap_or(0.0) * encoding.longest as f64 >= 2.0 * period.floor() - 1e-9;
+    let twice_seen = step.unwrap_or(0.0) * steps as f64 >= 2.0 * period.floor() - 1e-9;
     match setting {
         Auto::Auto => Ok(if twice_seen && steps_in_period >= 2.0 { usual } else { 0 }),
         Auto::Given(Harmonics::Switch(false) | Harmonics::Count(0)) => Ok(0),

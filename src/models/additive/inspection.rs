@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Additive;
-use super::choices::given_changepoints;
+use super::choices::{given_changepoints, missing_season};
 use super::events::EventGroup;
 use super::roles::covariate_number;
 use crate::config::Normalization;
@@ -110,6 +110,7 @@ impl Additive {
         let unused = times.filter(|(_, time)| !self.changepoints.contains(&(*time as f32))).map(|(text, _)| &*text.0);
         warn("unused_changepoint", "changepoints outside the rows of the first fit were left out", unused.collect());
 
+        warnings.extend(missing_season(&self.seasons, blueprint));
         if config.normalization == Normalization::Off
             && let Some(value) = trained.all_series().flat_map(Series::target).find(|value| value.abs() > WITHIN_REACH)
         {

@@ -86,7 +86,7 @@ impl FleetFit {
         let pending = Err(Fault::new(Status::Pending, "the fit has not reached it"));
         let (mut outcomes, mut others) = (memory::filled(count, pending, "the fleet")?, Vec::new());
         let common = match origin {
-            Origin::Nothing => first_success(tried().map(|(_, one)| Blueprint::fit(&one, &one, config)))?,
+            Origin::Nothing => first_success(tried().map(|(_, one)| Blueprint::fit(&one, &one, 0, config)))?,
             Origin::Model(Fitted { blueprint, weights, offsets, summary }) => {
                 if !blueprint.is_general() {
                     let advice = "start from a fleet or a Lag-Llama, or set it to false";
