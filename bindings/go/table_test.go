@@ -44,7 +44,7 @@ func TestBadColumnsAreRefused(t *testing.T) {
 	refused(t, failed(fc.NewTable(fc.Column{})), fc.ErrArgument, "zero value")
 	refused(t, failed(fc.NewTable(fc.StringColumn("key", []string{"a\x00b"}))), fc.ErrArgument, "NUL")
 	mixed := []time.Time{day(0), day(1).In(time.FixedZone("", 3600))}
-	refused(t, failed(fc.NewTable(fc.TimeColumn("ds", mixed))), fc.ErrArgument, "row 2: it is in +01:00")
+	refused(t, failed(fc.NewTable(fc.TimeColumn("ds", mixed))), fc.ErrData, "row 2: it is in +01:00")
 	refused(t, failed(fc.NewTable(fc.TimeColumn("ds", []time.Time{day(200_000).Add(1)}))), fc.ErrLimit, "row 1")
 }
 

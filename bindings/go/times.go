@@ -38,7 +38,7 @@ func TimeColumn(name string, times []time.Time) Column {
 			err = fmt.Errorf("it is in %s, but earlier rows are in %s; give all one location with Time.In", next, zone)
 		}
 		if err != nil {
-			return Column{err: newError(ErrArgument, "column `%s`, row %d: %v", name, row+1, err)}
+			return Column{err: newError(ErrData, "column `%s`, row %d: %v", name, row+1, err)}
 		}
 		zone = next
 	}

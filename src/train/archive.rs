@@ -95,7 +95,9 @@ impl<'a> Archive<'a> {
     pub(crate) fn open<T: DeserializeOwned>(format: Format, bytes: &'a [u8]) -> Result<(T, Self)> {
         let Format { name, version } = format;
         if !looks_like_ours(bytes) {
-            return Err(Error::format(format!("this is not a ferrocast {name}")));
+            let hint = "; ferrocast.neuralprophet and ferrocast.ray load the zip files that they save";
+            let hint = if bytes.starts_with(b"PK\x03\x04") { hint } else { "" };
+            return Err(Error::format(format!("this is not a ferrocast {name}{hint}")));
         }
         if bytes.split_last_chunk().is_none_or(|(body, checksum)| crc32fast::hash(body).to_le_bytes() != *checksum) {
             return Err(damaged(format, "it was cut short or altered, for its checksum does not match"));

@@ -12,15 +12,27 @@ mod settings;
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::error::{ContextKind, ContextValue};
 use ferrocast::ErrorKind;
 
 use arguments::Command;
 use console::Console;
 
+/// A flag that resembles none of ours is most likely a setting.
+fn command() -> Command {
+    Command::try_parse().unwrap_or_else(|mut error| {
+        if error.kind() == clap::error::ErrorKind::UnknownArgument && error.get(ContextKind::Suggested).is_some() {
+            let tip = "most settings have no flag of their own, and are given like this: --set data.target=sales";
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
+        error.exit()
+    })
+}
+
 fn main() -> ExitCode {
     let console = &mut Console::default();
     let succeed = |()| ExitCode::SUCCESS;
-    let outcome = match Command::parse() {
+    let outcome = match command() {
         Command::Forecast(arguments) => commands::forecast(&arguments, console).map(succeed),
         Command::Fit(arguments) => commands::fit(&arguments, console).map(succeed),
         Command::Predict(arguments) => commands::predict(&arguments, console).map(succeed),

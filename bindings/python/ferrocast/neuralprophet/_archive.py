@@ -69,8 +69,8 @@ def load(path: File, map_location: Any = None) -> NeuralProphet:
         raise NotFoundError(f"there is no file {path}") from cause
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as cause:
         raise FormatError(
-            f"{path} is damaged, or ferrocast.neuralprophet.save did not write it. NeuralProphet's own files need "
-            "PyTorch, so fit those models again"
+            f"{path} is damaged, or ferrocast.neuralprophet.save did not write it. ferrocast.load reads a plain "
+            "model file. NeuralProphet's own files need PyTorch, so fit those models again"
         ) from cause
     return model
 
