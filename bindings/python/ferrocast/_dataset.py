@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Iterable, Iterator, Sequence, Set, ValuesView
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -137,11 +138,17 @@ class _Preparer:
         self.pointer = Handle("preparer", begin, c_path(path), config).pointer
         call(lib.ferrocast_preparer_set_cancel_token, self.pointer, self._token)
         self._worker, self._bar = ThreadPoolExecutor(1), Bar(show)
+        # Ctrl-C may strike while the executor starts its thread, which it then never waits for.
+        self._in_use, self._is_freed = threading.Lock(), False
+
+    def _work(self, function: Function, *arguments: Any) -> Any:
+        with self._in_use:
+            return None if self._is_freed else function(*arguments)
 
     def run(self, function: Function, *arguments: Any) -> Any:
         from concurrent.futures import wait
 
-        work, is_running = self._worker.submit(function, *arguments), True
+        work, is_running = self._worker.submit(self._work, function, *arguments), True
         while is_running:
             is_running = bool(wait([work], SLICE_MS / 1000).not_done)
             stands = get_object(lib.ferrocast_preparer_progress, self.pointer)
@@ -156,5 +163,7 @@ class _Preparer:
         call(lib.ferrocast_cancel_token_cancel, self._token)
         self._worker.shutdown()
         # A traceback would keep the handle alive, and with it the folder's lock.
-        ffi.release(self.pointer)
+        with self._in_use:
+            self._is_freed = True
+            ffi.release(self.pointer)
         self._bar.close()

@@ -3,6 +3,7 @@ import os
 import pickle
 import signal
 import threading
+import time
 import warnings
 
 import numpy as np
@@ -118,6 +119,29 @@ def test_ctrl_c_leaves_the_earlier_dataset_and_frees_its_folder(sales, stored, t
     assert fc.Dataset(stored.path).describe()["rows"] == 2 * DAYS
     assert kept.traceback
     assert fc.prepare(sales[:DAYS], stored.path).describe()["rows"] == DAYS
+
+
+def test_ctrl_c_while_the_worker_starts_frees_nothing_under_it(sales, tmp_path, monkeypatch):
+    entered, ended = threading.Event(), threading.Event()
+    start, call = threading.Thread.start, fc._dataset.call
+
+    def interrupted_start(thread):
+        start(thread)
+        entered.wait()
+        raise KeyboardInterrupt
+
+    def slow_call(*arguments):
+        if threading.current_thread() is threading.main_thread():
+            return call(*arguments)
+        entered.set()
+        time.sleep(0.2)
+        ended.set()
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted_start)
+    monkeypatch.setattr(fc._dataset, "call", slow_call)
+    with pytest.raises(KeyboardInterrupt):
+        fc.prepare(sales, tmp_path)
+    assert ended.is_set()
 
 
 def test_progress_is_shown_when_asked_for(sales, tmp_path, capsys):

@@ -122,5 +122,6 @@ def test_generated_times_agree_with_pandas(frequency, zone):
         times = pd.date_range(start, periods=90, freq=frequency, tz=zone, unit="ns")
         history = pd.Series(random.normal(size=30), index=times[:30])
         for stated in ("auto", frequency):
-            forecast = predict(history, horizon=60, frequency=stated, steps=1, learning_rate=1e-3)
+            options = {"frequency": stated, "yearly_seasonality": False, "steps": 1, "learning_rate": 1e-3}
+            forecast = predict(history, horizon=60, **options)
             assert_frame_equal(forecast[["ds"]], pd.DataFrame({"ds": times[30:]}))
