@@ -131,7 +131,8 @@ fn gaps_blanks_and_infinities_are_masked_and_counted() {
 
 #[test]
 fn numbers_that_look_like_dates_get_a_warning_under_any_name() {
-    for (first, format) in [(45_292, Some("`excel`")), (21_273, Some("`excel`")), (1 << 30, Some("`%s`")), (7, None)] {
+    let dates = [(45_292, "`excel`"), (21_273, "`excel`"), (1 << 30, "`%s`"), (202_051, "`%G%V`")];
+    for (first, format) in dates.map(|(first, format)| (first, Some(format))).into_iter().chain([(7, None)]) {
         for name in ["ds", "Date", "time"] {
             let csv = format!("{name},y\n{first},1\n{},2\n{},4\n", first + 1, first + 2);
             let dataset =

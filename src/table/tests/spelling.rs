@@ -188,7 +188,6 @@ fn weeks_are_their_first_days() {
     assert_eq!(times("2020-12-28/2021-01-03|2021-01-04/2021-01-10", "").unwrap(), mondays);
     assert_eq!(times("202053|202101", r#""date_format": "%G%V""#).unwrap(), mondays);
     assert_eq!(times("2020-53|2021-01", r#""date_format": "%G-%V""#).unwrap(), mondays);
-    assert!(file("ds", "202053|202101", ',', "").warnings()[0].message.contains("%G%V"));
 }
 
 #[test]
