@@ -12,6 +12,13 @@ pub(crate) fn reserved<T>(len: usize, what: &str) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// [`reserved`], for a vector that is about to be filled, so that huge pages waste nothing.
+pub(crate) fn to_fill<T>(len: usize, what: &str) -> Result<Vec<T>> {
+    let mut items = reserved(len, what)?;
+    prefer_huge_pages(items.spare_capacity_mut());
+    Ok(items)
+}
+
 fn refusal<T>(len: usize, what: &str) -> Error {
     let megabytes = len as f64 * size_of::<T>() as f64 / 1e6;
     Error::limit(format!("out of memory: cannot reserve {megabytes:.0} MB for {what}"))
@@ -44,14 +51,14 @@ pub(crate) fn prefer_huge_pages<T>(values: &mut [T]) {
 
 /// A vector of `len` copies of `value`.
 pub(crate) fn filled<T: Clone>(len: usize, value: T, what: &str) -> Result<Vec<T>> {
-    let mut items = reserved(len, what)?;
+    let mut items = to_fill(len, what)?;
     items.resize(len, value);
     Ok(items)
 }
 
 /// A copy of `items`.
 pub(crate) fn copied<T: Copy>(items: &[T], what: &str) -> Result<Vec<T>> {
-    let mut copy = reserved(items.len(), what)?;
+    let mut copy = to_fill(items.len(), what)?;
     copy.extend_from_slice(items);
     Ok(copy)
 }

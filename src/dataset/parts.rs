@@ -87,7 +87,7 @@ impl Parts {
     /// The values of `item` for every row. Each thread is the first to touch its share of the memory, which for a
     /// large vector costs more than the writing does.
     pub(super) fn collect<T: Send>(self, what: &str, item: impl Fn(usize) -> T + Sync) -> Result<Vec<T>> {
-        let mut items = crate::memory::reserved(self.rows, what)?;
+        let mut items = crate::memory::to_fill(self.rows, what)?;
         if self.rows <= self.part_rows {
             items.extend((0..self.rows).map(item));
         } else {

@@ -77,7 +77,7 @@ fn join<T: ArrowNativeType>(
     missing: T,
     mut push: impl FnMut(&Column, &mut Vec<T>),
 ) -> Result<ScalarBuffer<T>> {
-    let mut values = memory::reserved(rows, "a column")?;
+    let mut values = memory::to_fill(rows, "a column")?;
     for part in parts {
         let end = values.len() + part.rows();
         push(part, &mut values);
@@ -111,7 +111,7 @@ fn times(parts: &[Column], telling: &[&Column], rows: usize) -> Result<Option<Ti
 }
 
 fn text(parts: &[Column], rows: usize) -> Result<Text> {
-    let (mut labels, mut codes) = (Interner::default(), memory::reserved(rows, "a column")?);
+    let (mut labels, mut codes) = (Interner::default(), memory::to_fill(rows, "a column")?);
     for part in parts {
         labels.recode(&part.labels()?, &mut codes)?;
     }

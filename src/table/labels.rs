@@ -37,7 +37,7 @@ impl Text {
 
     /// Gives each row the value of its label.
     pub(super) fn spread<T: ArrowNativeType>(&self, by_code: &[T], missing: T) -> Result<ScalarBuffer<T>> {
-        let mut values = memory::reserved(self.codes.len(), "a column")?;
+        let mut values = memory::to_fill(self.codes.len(), "a column")?;
         values.extend(self.codes.iter().map(|&code| by_code.get(code as usize).copied().unwrap_or(missing)));
         Ok(values.into())
     }

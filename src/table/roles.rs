@@ -162,7 +162,7 @@ impl Column {
         let (mut cells, mut labels, mut label) = (Cells::new(self, &mut None), Interner::default(), String::new());
         let mut known: HashMap<u64, u32> = HashMap::default();
         let mut last = None;
-        let mut codes = memory::reserved(self.rows(), "a column")?;
+        let mut codes = memory::to_fill(self.rows(), "a column")?;
         codes.extend(bits.enumerate().map(|(row, bits)| match last {
             Some((last, code)) if last == bits => code,
             _ => {
@@ -183,7 +183,7 @@ pub(super) fn map<T: Copy, U: arrow_buffer::ArrowNativeType>(
     values: &[T],
     convert: impl Fn(T) -> U,
 ) -> Result<ScalarBuffer<U>> {
-    let mut converted = memory::reserved(values.len(), "a column")?;
+    let mut converted = memory::to_fill(values.len(), "a column")?;
     converted.extend(values.iter().map(|&value| convert(value)));
     Ok(converted.into())
 }

@@ -76,9 +76,7 @@ impl<R: Read> Decoder<R> {
     ) -> io::Result<Vec<T>> {
         let left = (count as u64).checked_mul(N as u64).and_then(|bytes| self.left.checked_sub(bytes));
         self.left = left.ok_or(io::ErrorKind::UnexpectedEof)?;
-        let mut items = memory::reserved(count, "the series").map_err(io::Error::other)?;
-        // With a million series, faults would take longer than all the rest of opening.
-        memory::prefer_huge_pages(items.spare_capacity_mut());
+        let mut items = memory::to_fill(count, "the series").map_err(io::Error::other)?;
         while items.len() < count {
             let block = &mut self.block[..(count - items.len()).min(BLOCK_BYTES / N) * N];
             self.source.read_exact(block)?;
