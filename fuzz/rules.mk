@@ -45,8 +45,8 @@ test-address: fuzz-build
 	        -o $(SANITIZED)/address/$$(basename $$test).test || exit; \
 	done
 	$(CXX) -std=c++17 -g $(SANITIZE) -Iinclude -Ibindings/cpp/include \
-	    $(filter-out %/old_library.cpp,$(wildcard bindings/cpp/tests/*.cpp)) $(LIBRARY) -lgtest_main -lgtest -pthread \
-	    -o $(SANITIZED)/address/cpp.test
+	    $(filter-out %/old_library.cpp,$(wildcard $(CURDIR)/bindings/cpp/tests/*.cpp)) $(LIBRARY) \
+	    -lgtest_main -lgtest -pthread -o $(SANITIZED)/address/cpp.test
 	$(call run-each,$(SANITIZED)/address)
 
 # The standard library is built again, or its locks would look like races. The runtime must be the Rust compiler's.

@@ -12,9 +12,9 @@ import ferrocast as fc
 
 
 def forecaster(config: str) -> fc.Additive:
-    """Make the forecaster that a configuration file describes."""
-    sections = json.loads(Path(config).read_text()).values()
-    return fc.Additive(**{key: value for keys in sections for key, value in keys.items() if key != "kind"})
+    """Make the forecaster that a configuration file describes. A model's own also has the other kinds' defaults."""
+    sections, own = json.loads(Path(config).read_text()).values(), fc.Additive().get_params()
+    return fc.Additive(**{key: value for keys in sections for key, value in keys.items() if key in own})
 
 
 warnings.simplefilter("ignore", fc.FerrocastWarning)
