@@ -56,10 +56,11 @@ test-cargo-install:
 	    --target-dir "$(abspath $(dir $(ARTIFACTS)))" ferrocast && \
 	bin/ferrocast forecast co2.csv --horizon 104 | tail -n 1 | grep '^2003-12-27,37[0-9]\.'
 
-# Needs only each target's standard library: the override skips zstd's build script, which wants its C compiler.
+# Needs only each target's standard library: the overrides skip the build scripts that want its C compiler.
 check-targets:
 	for target in $(TARGETS); do \
-	    $(CARGO) check --locked --target $$target --config "target.$$target.zstd.rustc-link-lib=['zstd']" || exit; \
+	    $(CARGO) check --locked --target $$target --config "target.$$target.zstd.rustc-link-lib=['zstd']" \
+	        --config "target.$$target.libdeflate.rustc-link-lib=['deflate']" || exit; \
 	done
 
 clean:

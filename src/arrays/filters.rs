@@ -1,6 +1,6 @@
 //! Undoes the filters that HDF5 applies to a chunk.
 
-use flate2::{Decompress, FlushDecompress, Status};
+use libdeflater::Decompressor;
 
 use super::{Medium, damaged};
 use crate::error::{Error, Result};
@@ -55,7 +55,7 @@ pub(super) struct Decoder {
     current: Vec<u8>,
     length: usize,
     next: Vec<u8>,
-    inflate: Option<Decompress>,
+    inflate: Option<Decompressor>,
 }
 
 impl Decoder {
@@ -81,11 +81,9 @@ impl Decoder {
                     self.length = verify(input).ok_or_else(|| damaged("a chunk fails its fletcher32 checksum"))?;
                     continue;
                 }
-                Filter::Gzip => {
-                    let state = self.inflate.get_or_insert_with(|| Decompress::new(true));
-                    inflate(state, input, room(&mut self.next, largest)?)
-                        .ok_or_else(|| damaged("a chunk is not valid gzip data"))?
-                }
+                Filter::Gzip => (self.inflate.get_or_insert_default())
+                    .zlib_decompress(input, room(&mut self.next, largest)?)
+                    .map_err(|_| damaged("a chunk is not valid gzip data"))?,
                 Filter::Lzf => expand_lzf(input, room(&mut self.next, largest)?)
                     .ok_or_else(|| damaged("a chunk is not valid lzf data"))?,
                 Filter::Shuffle { element_bytes } => {
@@ -111,12 +109,6 @@ fn room(buffer: &mut Vec<u8>, length: usize) -> Result<&mut [u8]> {
 fn verify(input: &[u8]) -> Option<usize> {
     let (data, stored) = input.split_last_chunk::<CHECKSUM_BYTES>()?;
     (hdf5_reader::checksum::fletcher32(data) == u32::from_le_bytes(*stored)).then_some(data.len())
-}
-
-fn inflate(state: &mut Decompress, input: &[u8], out: &mut [u8]) -> Option<usize> {
-    state.reset(true);
-    let status = state.decompress(input, out, FlushDecompress::Finish).ok()?;
-    (status == Status::StreamEnd).then(|| state.total_out() as usize)
 }
 
 /// LZF is runs of literal bytes, and references back into the output.
