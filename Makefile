@@ -42,12 +42,12 @@ test-lapack:
 	$(CARGO) test --locked --features lapack --test training direct::
 
 # The op cases on NEON, from any Linux host. Needs qemu-user, the aarch64 C compiler and that target's standard library.
-# Long fits on several threads take minutes under emulation, and reach no kernel that the rest do not.
+# The tests that are left out take minutes under emulation, and reach no NEON kernel that the rest do not.
 test-neon:
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
 	    $(CARGO) test --locked --no-default-features --target aarch64-unknown-linux-gnu --lib -- device:: direct::vectors \
-	    --skip threads_train_as_one_does
+	    --skip threads_train_as_one_does --skip the_shapes_of_avx512
 
 # Installs the command line from HEAD by its git URL, and runs the main job outside the checkout.
 test-cargo-install:

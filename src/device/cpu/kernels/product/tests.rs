@@ -131,6 +131,7 @@ fn the_shapes_of_avx512_work_on_any_cpu() {
     for bf16 in [None, Some(Bf16::in_software(Wide))] {
         check("wide", bf16, |product, buffers| Wide.enter(product, buffers));
     }
+    check_skipping(Wide);
 }
 
 /// Holds products of mostly zeros against their rows one by one, which are too few to skip any.
@@ -175,9 +176,8 @@ fn check_skipping<S: Simd>(simd: S) {
 fn skipping_zeros_changes_no_bit() {
     struct Check;
     impl Routine<()> for Check {
-        fn reference(&self, (): ()) {
-            check_skipping(Wide);
-        }
+        // The reference product skips nothing.
+        fn reference(&self, (): ()) {}
 
         fn fast<S: Simd>(&self, simd: S, (): ()) {
             check_skipping(simd);
