@@ -1,5 +1,6 @@
 //! Where a loader stands, in memory and as the host saves it.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
@@ -99,6 +100,16 @@ fn upcoming(word: u64) -> Position {
     if word & 1 == 1 { Position::start_of(unpack(word).epoch + 1) } else { unpack(word) }
 }
 
+fn entries(options: &impl Serialize) -> Map<String, Value> {
+    serde_json::json!(options).as_object().cloned().unwrap_or_default()
+}
+
+/// The options that are not at their defaults, by name. A fingerprint of these outlasts the release that adds another.
+pub(super) fn departures<Options: Serialize + Default>(options: &Options) -> BTreeMap<String, Value> {
+    let defaults = entries(&Options::default());
+    entries(options).into_iter().filter(|(key, value)| defaults[key] != *value).collect()
+}
+
 /// A position with all that gives it its meaning.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Saved {
@@ -111,7 +122,7 @@ pub(super) struct Saved {
 
 impl Saved {
     pub(super) fn new(Position { epoch, batch }: Position, fingerprint: u32, options: &LoaderOptions) -> Self {
-        let mut options = serde_json::json!(options).as_object().cloned().unwrap_or_default();
+        let mut options = entries(options);
         // Ranks move in step, so one's position serves all.
         options.retain(|key, _| !["rank", "threads", "prefetch", "device"].contains(&key.as_str()));
         Self { version: VERSION, epoch, batch, fingerprint, options }
@@ -128,7 +139,9 @@ impl Saved {
             )));
         }
         let Self { epoch, batch, fingerprint, options, .. } = serde_json::from_value(saved).map_err(unreadable)?;
-        let was = |key: &str| options.get(key).unwrap_or(&Value::Null);
+        // An option that is newer than the position had its default.
+        let defaults = entries(&LoaderOptions::default());
+        let was = |key: &str| options.get(key).unwrap_or(&defaults[key]);
         let changes = self.options.iter().filter(|(key, value)| was(key) != *value);
         let changes: Vec<_> =
             changes.map(|(key, value)| format!("`{key}` was {} and is now {value}", was(key))).collect();

@@ -158,6 +158,15 @@ fn a_trillion_items_need_no_memory() {
 }
 
 #[test]
+fn a_position_from_before_an_option_existed_has_its_default() {
+    let mut older = loader(10, json!({"batch_size": 3})).position();
+    older["options"].as_object_mut().unwrap().remove("seed").unwrap();
+    loader(10, json!({"batch_size": 3})).restore(&older.to_string()).unwrap();
+    let error = loader(10, json!({"batch_size": 3, "seed": 4})).restore(&older.to_string()).unwrap_err();
+    assert!(error.to_string().contains("`seed` was 0 and is now 4"), "{error}");
+}
+
+#[test]
 fn any_position_can_be_restored_but_only_in_its_own_loader() {
     let new = || loader(10, json!({"batch_size": 3}));
     let unbroken = new();

@@ -8,6 +8,7 @@ mod tests;
 
 use serde_json::{Map, Value, json};
 
+use super::position::departures;
 use super::{BatchSource, DType, Field, Request, Slot, Weights};
 use crate::config::{TimeFeature, WindowOptions, WindowScaling};
 use crate::dataset::{Dataset, Role};
@@ -222,7 +223,7 @@ impl BatchSource for Windows {
     fn fingerprint(&self) -> u32 {
         let starts: Vec<i64> =
             (0..self.dataset.series_count()).map(|index| self.dataset.series(index).start()).collect();
-        let outline = json!([self.options, self.dataset.schema().calendar, starts]).to_string();
+        let outline = json!([departures(&self.options), self.dataset.schema().calendar, starts]).to_string();
         self.blocks.checksum(crc32c::crc32c(outline.as_bytes()))
     }
 
