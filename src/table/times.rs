@@ -11,6 +11,7 @@ use crate::calendar::{DAY_SECONDS, SECOND, Zone, offset_name};
 
 /// The length of one tick of a column of times. Coarser units compare as less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum TimeUnit {
     /// Dates, which have no time of day and no zone.
     Days,
@@ -26,7 +27,7 @@ pub enum TimeUnit {
 
 impl TimeUnit {
     /// Nanoseconds in a tick.
-    pub(crate) fn nanos(self) -> i64 {
+    pub fn nanos(self) -> i64 {
         match self {
             Self::Days => DAY_SECONDS * SECOND,
             Self::Seconds => SECOND,

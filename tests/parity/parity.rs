@@ -26,13 +26,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let [keys, times, numbers @ ..] = forecast.table().columns() else { return Err("too few columns".into()) };
     let terms = forecast.components(None)?;
     let (ticks, unit, _) = times.as_times().ok_or("no times")?;
-    let per_second = match unit {
-        TimeUnit::Days => return Err("dates in place of hours".into()),
-        TimeUnit::Seconds => 1,
-        TimeUnit::Milliseconds => 1_000,
-        TimeUnit::Microseconds => 1_000_000,
-        TimeUnit::Nanoseconds => 1_000_000_000,
-    };
+    let per_second = TimeUnit::Seconds.nanos() / unit.nanos();
     for (row, key) in keys.as_text().ok_or("no keys")?.enumerate() {
         print!("{},{}", key.unwrap_or_default(), ticks[row] / per_second);
         for column in numbers.iter().chain(&terms.columns()[3..]) {

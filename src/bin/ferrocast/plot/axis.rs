@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Span, Timestamp};
 const SECOND: i128 = 1_000_000_000;
 const MINUTE: i128 = 60 * SECOND;
 const HOUR: i128 = 60 * MINUTE;
-pub(super) const DAY: i128 = 24 * HOUR;
+const DAY: i128 = 24 * HOUR;
 const MEAN_MONTH: i128 = 2_629_746 * SECOND;
 
 /// What the numbers along an axis mean.

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use ferrocast::{Column, Table, TimeUnit};
+use ferrocast::{Column, Table};
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
 use plotters::prelude::RGBAColor;
 
-use super::axis::{DAY, Scale};
+use super::axis::Scale;
 use super::{Figure, Layer, Panel, Shape};
 use crate::layout::number;
 
@@ -285,13 +285,7 @@ fn time_axis<'a>(column: &'a Column, like: Option<&Scale>) -> (Scale, Box<dyn Fn
     let Some((ticks, unit, zone)) = column.as_times() else {
         return (Scale::Whole, Box::new(|row| value(column, row)));
     };
-    let resolution = match unit {
-        TimeUnit::Days => DAY,
-        TimeUnit::Seconds => 1_000_000_000,
-        TimeUnit::Milliseconds => 1_000_000,
-        TimeUnit::Microseconds => 1_000,
-        TimeUnit::Nanoseconds => 1,
-    };
+    let resolution = i128::from(unit.nanos());
     let zero = match like {
         Some(&Scale::Time { zero, .. }) => zero,
         _ => ticks.first().map_or(0, |&tick| i128::from(tick) * resolution),
