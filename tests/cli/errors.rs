@@ -33,6 +33,8 @@ fn faults_in_the_arguments_and_settings() {
         ("forecast daily.csv --set model.lagz=3", &["`model.lagz`", "`model.lags`"][..]),
         ("forecast daily.csv --set lags=3", &["`lags`", "`model.lags`"]),
         ("forecast daily.csv --target y", &["--target", "--set data.target="]),
+        ("forecast -x.csv", &["-- -x"]),
+        ("evaluate model daily.csv --target y", &["-- --target"]),
         ("forecast daily.csv --set model.lags", &["KEY=VALUE"]),
         ("forecast daily.csv --set model.lags=many", &["model.lags", "many"]),
         ("forecast daily.csv --set run.device=abacus", &["run.device", "abacus"]),

@@ -11,22 +11,29 @@ mod settings;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use clap::error::{ContextKind, ContextValue};
+use clap::{CommandFactory, Parser};
 use ferrocast::ErrorKind;
 
 use arguments::Command;
 use console::Console;
 
-/// A flag that resembles none of ours is most likely a setting.
+/// A long flag that resembles none of ours is most likely a setting, if the command takes any.
 fn command() -> Command {
     Command::try_parse().unwrap_or_else(|mut error| {
-        if error.kind() == clap::error::ErrorKind::UnknownArgument && error.get(ContextKind::Suggested).is_some() {
+        let is_long = error.get(ContextKind::InvalidArg).is_some_and(|flag| flag.to_string().starts_with("--"));
+        let is_unknown = error.kind() == clap::error::ErrorKind::UnknownArgument;
+        if is_unknown && is_long && error.get(ContextKind::Suggested).is_some() && takes_settings() {
             let tip = "most settings have no flag of their own, and are given like this: --set data.target=sales";
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
         }
         error.exit()
     })
+}
+
+fn takes_settings() -> bool {
+    let (all, name) = (Command::command(), std::env::args_os().nth(1).unwrap_or_default());
+    all.find_subcommand(name).is_some_and(|own| own.get_arguments().any(|flag| flag.get_long() == Some("set")))
 }
 
 fn main() -> ExitCode {
