@@ -67,13 +67,18 @@ pub(super) fn adopt(
         )));
     }
     // Such times were put in UTC, which is not the wall clock that they were written in.
-    let of_times = |warning: &Warning| warning.message.starts_with(&format!("column `{}`", rows.time.name()));
-    if calendar.zone().is_none() && rows.table.warnings().iter().any(|w| w.code == "mixed_offsets" && of_times(w)) {
+    let of_times = format!("column `{}`", rows.time.name());
+    let is_mixed = |warning: &Warning| warning.code == "mixed_offsets" && warning.message.starts_with(&of_times);
+    if calendar.zone().is_none() && rows.table.warnings().iter().any(is_mixed) {
         return Err(Error::data(format!(
             "column `{}` has several offsets from UTC, but the {owner}'s times have no zone; give local times without \
              offsets, or fit with data.timezone",
             rows.time.name()
         )));
+    }
+    // In a named zone, days and seasons follow local time whatever the offsets.
+    if calendar.zone().is_some_and(|zone| !zone.is_fixed()) {
+        warnings.retain(|warning| !is_mixed(warning));
     }
     match calendar.zone() {
         Some(zone) if calendar.is_absolute() && rows.clock.zone.is_none() => localize(rows, zone, values, warnings),

@@ -454,6 +454,29 @@ fn an_append_on_another_clock_is_warned_of() {
 }
 
 #[test]
+fn offsets_continue_a_named_zone_without_a_warning() {
+    // Berlin's clocks go forward at 01:00 UTC on 31 March 2024.
+    let hours = (0..3).map(|hour| 1_711_832_400 + 3600 * hour).collect();
+    let times = Column::times("ds", hours, TimeUnit::Seconds, Some("Europe/Berlin")).unwrap();
+    let first = Table::new(vec![times, Column::floats("y", vec![1.0; 3])]).unwrap();
+    for later in ["2024-03-31T01:00+01:00,2\n", "2024-03-31T01:00+01:00,2\n2024-03-31T03:00+02:00,2\n"] {
+        let (folder, later) = (tempdir().unwrap(), format!("ds,y\n{later}"));
+        let mut preparer = Preparer::new(folder.path(), &Config::default()).unwrap();
+        preparer.add_table(&first).unwrap();
+        let old = preparer.finish().unwrap();
+        let history = read(&later, &json!({})).unwrap();
+        let conformed = Dataset::conform(&history, None, old.schema(), old.config(), Threads::ONE).unwrap();
+        assert_eq!((append(&folder, &later).unwrap().warnings(), conformed.warnings()), (&[][..], &[][..]), "{later}");
+    }
+}
+
+#[test]
+fn a_counter_that_grows_into_the_range_of_serial_dates_stays_a_counter() {
+    let (_, folder) = prepare(&["ds,y\n9998,1\n9999,2\n10000,3\n"], json!({})).unwrap();
+    assert_eq!(append(&folder, "ds,y\n10001,4\n").unwrap().warnings(), []);
+}
+
+#[test]
 fn integers_that_look_like_months_continue_plain_integers() {
     let rows = |steps: std::ops::Range<i64>| steps.map(|step| format!("{step},{},1\n", step % 7)).collect::<String>();
     let (data, later) = (json!({"future": "x"}), format!("ds,y,x\n{}", rows(200_101..200_104)));

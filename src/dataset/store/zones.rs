@@ -14,6 +14,8 @@ pub(super) fn compare(rows: &Rows, given: Option<&Zone>, locator: &Locator, old:
     let is_declared = old.config.timezone.is_some();
     let is_mixed = old.warnings.iter().any(|warning| warning.code == "mixed_offsets");
     let (code, fault) = match (given, calendar.zone()) {
+        // Text spells the times of a named zone with offsets.
+        (Some(given), Some(zone)) if given.is_fixed() && !zone.is_fixed() => return Ok(None),
         (Some(given), None) if calendar.is_absolute() => (
             "unknown_zone",
             format!("is in {}, but the dataset has no zone, so the local times are taken as they stand", given.name()),

@@ -79,8 +79,9 @@ impl Assembly {
         Ok(sample.with_values(match &sample.values {
             Values::Times(times) => Values::Times(Times { ticks, ..times.clone() }),
             _ => {
-                let is_csv = self.readings.iter().any(|reading| reading.is_csv);
-                self.warnings.extend(is_csv.then(|| counted_dates(&column.name, &ticks, &self.config)).flatten());
+                if !self.follows_integers && self.readings.iter().any(|reading| reading.is_csv) {
+                    self.warnings.extend(counted_dates(&column.name, &ticks, &self.config));
+                }
                 Values::Integers(ticks)
             }
         }))
