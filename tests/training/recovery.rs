@@ -39,6 +39,7 @@ fn a_yearly_season_outlasts_validation_and_is_never_dropped_silently() {
         (300, json!({}), false),
         (700, json!({"lags": 7}), false),
         (700, json!({"yearly_seasonality": false}), false),
+        (700, json!({"seasonalities": [{"name": "annual", "period": 365, "harmonics": 4}]}), false),
     ] {
         let settings = config(json!({"model": model}));
         let dataset = ferrocast::Dataset::new(&daily(&observed[..days]), &settings).unwrap();

@@ -79,7 +79,7 @@ impl Additive {
 pub(super) fn missing_season(seasons: &[Seasonality], blueprint: &Blueprint) -> Option<Warning> {
     let (config, calendar, steps) = (&blueprint.config.model, &blueprint.schema.calendar, blueprint.encoding.longest);
     let ((name, period), (key, setting)) = (USUAL_SEASONS[0], config.usual_seasons()[0]);
-    let is_left_out = setting == Auto::Auto && seasons.iter().all(|season| season.name != name);
+    let is_left_out = setting == Auto::Auto && seasons.iter().all(|season| (season.period - period).abs() > 2.0);
     if !is_left_out || config.ar_lags() > 0 || calendar.is_integers() {
         return None;
     }
@@ -87,7 +87,7 @@ pub(super) fn missing_season(seasons: &[Seasonality], blueprint: &Blueprint) -> 
     (in_period.round() >= 2.0 && steps as f64 > in_period).then(|| {
         let why =
             format!("the {name} season is off, since the {steps} steps that it was chosen on do not show it twice");
-        Warning::new("missing_season", format!("{why}; set {key} to true if the data has one, or else to false"))
+        Warning::new("missing_season", format!("{why}; fit afresh with {key} true if the data has one, or else false"))
     })
 }
 
