@@ -35,6 +35,9 @@ pub(super) fn missing_keys(keys: &Keys, count: usize) -> Option<Warning> {
 
 /// For two series whose keys look like one key, typed in two ways.
 pub(super) fn similar_keys(keys: &Keys, count: usize) -> Option<Warning> {
+    if count < 2 {
+        return None;
+    }
     let letters = |at| {
         keys.of(at).flat_map(|label| {
             let is_blank = |letter: char| letter.is_whitespace() || letter.is_control();

@@ -22,8 +22,8 @@ pub(super) struct Split {
     pub(super) trained: Dataset,
     /// How many those are.
     pub(super) held_out: usize,
-    /// The steps that must yield windows to validate on.
-    owed: usize,
+    /// Whether the settings ask for them, so that they must yield windows to validate on.
+    is_owed: bool,
     /// The series that are shorter than one window, and so are padded.
     pub(super) short: Vec<usize>,
     pub(super) warnings: Vec<Warning>,
@@ -86,8 +86,8 @@ impl Split {
                 ),
             )
         });
-        let (owed, warnings) = (if is_owed { held_out } else { 0 }, padded.into_iter().chain(unread).collect());
-        Ok(Self { dataset: dataset.clone(), geometry, trained, held_out, owed, short, warnings })
+        let warnings = padded.into_iter().chain(unread).collect();
+        Ok(Self { dataset: dataset.clone(), geometry, trained, held_out, is_owed, short, warnings })
     }
 
     /// The windows to train on, and those to validate on: all, or a page of them.
@@ -125,10 +125,10 @@ impl Split {
         }
         let held = |series| len(trained, series)..(len(dataset, series) + 1).saturating_sub(geometry.reach.horizon);
         let validation = Catalogue::new(&encoder, dataset, held)?;
-        if self.owed > 0 && validation.len() == 0 {
+        if self.is_owed && self.held_out > 0 && validation.len() == 0 {
             return Err(Error::data(format!(
                 "train.validation: the last {} steps hold no observed target, or the series is constant before them",
-                self.owed
+                self.held_out
             )));
         }
         Ok((training, if validation.len() == 0 { Windows::default() } else { validation.some()?.in_proportion()? }))
