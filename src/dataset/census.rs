@@ -7,6 +7,7 @@ use foldhash::fast::FixedState;
 use super::columns::counted;
 use super::keys::Keys;
 use super::schema::{Covariate, Role, Schema};
+use super::spellings::plain_part;
 use super::{Contents, Series};
 use crate::error::{Warning, listing};
 
@@ -41,7 +42,8 @@ pub(super) fn similar_keys(keys: &Keys, count: usize) -> Option<Warning> {
     let letters = |at| {
         keys.of(at).flat_map(|label| {
             let is_blank = |letter: char| letter.is_whitespace() || letter.is_control();
-            let label = label.unwrap_or_default().trim_end_matches(move |letter| letter == '.' || is_blank(letter));
+            let label =
+                plain_part(label.unwrap_or_default()).trim_end_matches(move |letter| letter == '.' || is_blank(letter));
             label.chars().filter(move |&letter| !is_blank(letter)).flat_map(char::to_lowercase).chain(['\0'])
         })
     };
@@ -56,7 +58,7 @@ pub(super) fn similar_keys(keys: &Keys, count: usize) -> Option<Warning> {
     let (first, second) = alike.filter(|&(first, second)| letters(first).eq(letters(second))).min()?;
     let [first, second] = [first, second].map(|at| keys.label(at).replace(char::is_control, "\u{fffd}"));
     let message =
-        format!("`{first}` and `{second}` are two series, whose keys differ only in letter case, spaces or a last dot");
+        format!("`{first}` and `{second}` are two series, whose keys may be one key that is written in two ways");
     Some(Warning::new("similar_keys", message))
 }
 

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use arrow_buffer::ScalarBuffer;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use super::Spellings;
 use super::parts::Parts;
 use crate::error::{Error, Result};
 use crate::scratch::Scratch;
@@ -44,6 +46,21 @@ impl Keys {
     pub(super) fn take(&self, rows: &[usize]) -> Self {
         let take = |text: &Text| Text { codes: rows.iter().map(|&row| text.codes[row]).collect(), ..text.clone() };
         Self(self.0.iter().map(take).collect())
+    }
+
+    /// Takes the spellings of `known`, but none that would make one key of two here.
+    pub(super) fn respell(&mut self, known: &Self) {
+        for (text, known) in self.0.iter_mut().zip(&known.0) {
+            let exact: HashSet<&str> = known.labels.iter().collect();
+            if text.labels.iter().all(|label| exact.contains(label)) {
+                continue;
+            }
+            let spellings = Spellings::of(known.labels.iter().map(|label| (label, label)));
+            let mut taken: HashSet<&str> = text.labels.iter().collect();
+            let mut other = |label| spellings.find(label).filter(|&other| taken.insert(other));
+            let labels = text.labels.iter().map(|label| other(label).unwrap_or(label)).collect();
+            text.labels = Arc::new(labels);
+        }
     }
 
     /// The rows in the order of their keys. Numbers come first and by value, whether they were read as text or not.

@@ -24,6 +24,7 @@ mod repeats;
 mod rows;
 mod schema;
 mod settings;
+mod spellings;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -44,6 +45,7 @@ use member::Member;
 use output::TimeFormat;
 use plane::Plane;
 pub(crate) use schema::{Covariate, Role, Schema};
+pub(crate) use spellings::Spellings;
 pub use store::Preparer;
 use store::Stored;
 

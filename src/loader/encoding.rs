@@ -6,11 +6,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::spellings::Spellings;
 use super::{Recoding, Scale, pooled};
 use crate::calendar::Calendar;
 use crate::config::{ModelConfig, Normalization, Sharing};
-use crate::dataset::{Dataset, Role, Schema, Series};
+use crate::dataset::{Dataset, Role, Schema, Series, Spellings};
 use crate::error::{Error, Result};
 
 /// Codes travel as f32, which counts exactly up to here.

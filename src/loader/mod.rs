@@ -28,7 +28,6 @@ mod scale;
 mod seasons;
 mod source;
 mod spans;
-mod spellings;
 #[cfg(test)]
 mod tests;
 mod window_scale;
@@ -52,6 +51,5 @@ pub(crate) use scale::Scale;
 pub(crate) use seasons::Season;
 pub(crate) use source::{BatchSource, DType, Element, Field, Request, Weights};
 pub(crate) use spans::SpanSource;
-pub(crate) use spellings::Spellings;
 pub(crate) use window_scale::WindowScale;
 pub(crate) use windows::Windows;

@@ -2,8 +2,7 @@
 
 use std::cell::LazyCell;
 
-use super::spellings::Spellings;
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Spellings};
 
 pub(crate) struct Recoding<'a> {
     labels: &'a [String],

@@ -79,6 +79,17 @@ impl Labels {
     }
 }
 
+impl<'a> FromIterator<&'a str> for Labels {
+    fn from_iter<All: IntoIterator<Item = &'a str>>(all: All) -> Self {
+        let mut labels = Self::default();
+        for label in all {
+            labels.text.push_str(label);
+            labels.ends.push(labels.text.len());
+        }
+        labels
+    }
+}
+
 impl Index<usize> for Labels {
     type Output = str;
 

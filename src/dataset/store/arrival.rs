@@ -76,6 +76,7 @@ impl<'a> Arrival<'a> {
         let calendar = &old.schema.calendar;
         let mut rows = Rows::new(table, roles.time.clone(), &roles.series, &config.data, Threads::new(&config.run))?;
         rows.earlier = old.spans.iter().map(|span| span.rows).sum::<usize>().max(1);
+        rows.keys.respell(&old.keys);
         let zone = rows.clock.zone.clone();
         timeline::adopt(&mut rows, calendar, &roles.values(), &mut warnings)?;
         let locator = rows.locator(calendar)?;

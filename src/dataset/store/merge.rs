@@ -1,5 +1,6 @@
 //! The keys, categories and static covariates of new rows, merged with those that a dataset has.
 
+use std::cell::LazyCell;
 use std::cmp::Ordering;
 
 use foldhash::HashMap;
@@ -8,7 +9,7 @@ use super::arrival::Arrival;
 use super::manifest::Vocabulary;
 use crate::dataset::keys::Keys;
 use crate::dataset::schema::Role;
-use crate::dataset::{Contents, CovariateValues};
+use crate::dataset::{Contents, CovariateValues, Spellings};
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::table::Column;
@@ -109,9 +110,10 @@ pub(super) fn covariates(old: Option<&Contents>, arrival: &Arrival) -> Result<(V
 fn categories(old: Option<&CovariateValues>, new: &CovariateValues) -> (Vec<String>, Vec<f64>) {
     let known = old.map_or(&[][..], |old| &old.categories);
     let codes: HashMap<&String, usize> = known.iter().zip(0..).collect();
+    let spellings = LazyCell::new(|| Spellings::of(known.iter().zip(0..)));
     let mut all = known.to_vec();
     let recoded = new.categories.iter().map(|label| {
-        let code = codes.get(label).copied().unwrap_or(all.len());
+        let code = codes.get(label).copied().or_else(|| spellings.find(label)).unwrap_or(all.len());
         all.extend((code == all.len()).then(|| label.clone()));
         code as f64
     });

@@ -22,8 +22,7 @@ pub(crate) use status::{Fault, Status, with_reasons};
 
 use super::Summary;
 use crate::config::{Auto, RunConfig, Solver};
-use crate::dataset::Dataset;
-use crate::loader::Spellings;
+use crate::dataset::{Dataset, Spellings};
 
 /// A series' model, or why it has none.
 pub(crate) type Outcome = Result<Arc<Member>, Fault>;

@@ -1,4 +1,4 @@
-//! Finds the labels that training saw, though another kind of table spells them otherwise: a flag
+//! Finds the labels that a model or a dataset knows, though another kind of table spells them otherwise: a flag
 //! is `1`, `true` or `True`, and a whole number `7` or `7.0`.
 
 use foldhash::HashMap;
@@ -7,10 +7,10 @@ use foldhash::HashMap;
 pub(crate) struct Spellings<T>(HashMap<String, Option<T>>);
 
 impl<T: Copy> Spellings<T> {
-    pub(crate) fn of<'a>(known: impl Iterator<Item = (&'a String, T)>) -> Self {
+    pub(crate) fn of(known: impl Iterator<Item = (impl AsRef<str>, T)>) -> Self {
         let mut spellings = HashMap::default();
         for (label, value) in known {
-            spellings.entry(plain(label)).and_modify(|shared| *shared = None).or_insert(Some(value));
+            spellings.entry(plain(label.as_ref())).and_modify(|shared| *shared = None).or_insert(Some(value));
         }
         Self(spellings)
     }
@@ -22,13 +22,16 @@ impl<T: Copy> Spellings<T> {
 
 /// A series' label has a part for each key.
 fn plain(label: &str) -> String {
-    let parts = label.split('/').map(|part| match part.strip_suffix(".0") {
+    label.split('/').map(plain_part).collect::<Vec<_>>().join("/")
+}
+
+pub(super) fn plain_part(part: &str) -> &str {
+    match part.strip_suffix(".0") {
         Some(whole) if whole.parse::<i128>().is_ok() => whole,
         _ if part.eq_ignore_ascii_case("true") => "1",
         _ if part.eq_ignore_ascii_case("false") => "0",
         _ => part,
-    });
-    parts.collect::<Vec<_>>().join("/")
+    }
 }
 
 #[cfg(test)]
