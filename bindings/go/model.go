@@ -86,6 +86,16 @@ func (m *Model) ConfigFor(table *Table, changes ...Config) (Config, error) {
 	})
 }
 
+// Dataset makes one of table on which to continue or backtest the model, with the settings of [Model.ConfigFor]. The
+// rows are read on the model's calendar, so they may be too few to show it.
+func (m *Model) Dataset(table *Table, changes ...Config) (*Dataset, error) {
+	var args arguments
+	model, rows, config := m.open().lend(&args), table.open().lend(&args), args.config(changes)
+	return receive(&args, ownDataset, func(out **C.ferrocast_dataset) failure {
+		return C.ferrocast_model_dataset(model, rows, config, out)
+	})
+}
+
 // Describe says what the model holds.
 func (m *Model) Describe() (map[string]any, error) {
 	var args arguments

@@ -93,7 +93,7 @@ func TestAResumedFitEqualsAnUnbrokenOne(t *testing.T) {
 
 func TestAWarmStartBeginsAtTheModel(t *testing.T) {
 	model := must(fc.Fit(background, sales(), quick))
-	trainer := must(fc.WarmTrainer(must(fc.NewDataset(sales(), must(model.Config()))), model,
+	trainer := must(fc.WarmTrainer(must(model.Dataset(sales())), model,
 		fc.WithSteps(1), fc.WithLearningRate(1e-9)))
 	succeeds(t, trainer.Fit(background, nil))
 	before := predicted(model)

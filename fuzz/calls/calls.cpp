@@ -262,6 +262,7 @@ static void (*const CALLS[])(Host &) = {
     DO(succeeds(ferrocast_model_save(h.handle<model>(), path(h)))),
     DO(make<model>(ferrocast_model_load, path(h))),
     DO(make<char>(ferrocast_model_config_for, h.handle<model>(), h.handle<table>(), h.text(CONFIGS))),
+    DO(make<dataset>(ferrocast_model_dataset, h.handle<model>(), h.handle<table>(), h.text(CONFIGS))),
     DO(make<char>(ferrocast_model_evaluate, h.handle<model>(), h.handle<table>())),
     DO(make<forecast>(ferrocast_model_predict, h.handle<model>(), h.handle<table>(), future(h))),
     ASK(ferrocast_model_config, ferrocast_model_describe),

@@ -112,7 +112,7 @@ pub fn examine(model: &Model, history: &Table, future: &Table, choice: u32) -> R
             let Some(config) = confined(model.config_for(history, model.config()).to_json().as_bytes()) else {
                 panic!("a model's own settings are refused")
             };
-            train(&mut Trainer::warm(&Dataset::new(history, &config)?, &config, model)?, 1)?;
+            train(&mut Trainer::warm(&model.dataset(history, &config)?, &config, model)?, 1)?;
         }
     }
     Ok(())

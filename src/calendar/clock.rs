@@ -19,6 +19,12 @@ impl Clock {
         self.tick_nanos.unwrap_or(1)
     }
 
+    /// Whether it shows another local time at `tick` than `zone` does. UTC is taken to show none.
+    pub(crate) fn departs_from(&self, zone: &Zone, tick: i64) -> bool {
+        let offset = |zone| self.offsets(Some(zone), &(tick..=tick)).at(self.seconds(tick).0);
+        self.zone.as_ref().is_some_and(|own| !own.is_utc() && offset(own) != offset(zone))
+    }
+
     /// The ticks that are times at all: the years 1 to 9999, or integers that leave room to count on.
     pub(crate) fn range(&self) -> RangeInclusive<i64> {
         let Some(tick) = self.tick_nanos else { return -(1 << 62)..=1 << 62 };

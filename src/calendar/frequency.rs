@@ -114,6 +114,14 @@ impl fmt::Display for Frequency {
     }
 }
 
+impl Calendar {
+    /// For a message that tells it from another, which may have the same frequency.
+    pub(crate) fn in_full(&self) -> String {
+        let zone = self.zone().map_or(String::new(), |zone| format!(" in {}", zone.name()));
+        format!("frequency {self}{zone} and steps such as {}", self.describe(0))
+    }
+}
+
 impl fmt::Display for Calendar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { stride, phase, .. } = *self;

@@ -34,6 +34,10 @@ impl Zone {
     pub(crate) fn is_fixed(&self) -> bool {
         self.0.to_fixed_offset().is_ok()
     }
+
+    pub(crate) fn is_utc(&self) -> bool {
+        self.0.to_fixed_offset().is_ok_and(Offset::is_zero)
+    }
 }
 
 impl From<Zone> for String {

@@ -3,6 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use super::config::parse;
+use super::dataset::ferrocast_dataset;
 use super::error::ferrocast_error;
 use super::ffi::{CText, free, give, give_bytes, give_text, guard, items, json, required};
 use super::forecast::ferrocast_forecast;
@@ -85,6 +86,21 @@ pub extern "C" fn ferrocast_model_config_for(
     give_text(out, || {
         let (model, table) = (&required(model, "model")?.0, &required(table, "table")?.table);
         Ok(model.config_for(table, &model.config().with_json(changes.settings("changes")?)?).to_json())
+    })
+}
+
+/// A dataset of `table` on which to continue or backtest the model, with the settings of ferrocast_model_config_for.
+/// The rows are read on the model's calendar, so they may be too few to show it.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrocast_model_dataset(
+    model: Option<&ferrocast_model>,
+    table: Option<&ferrocast_table>,
+    changes: CText,
+    out: Option<&mut *mut ferrocast_dataset>,
+) -> *mut ferrocast_error {
+    give(out, || {
+        let (model, table) = (&required(model, "model")?.0, &required(table, "table")?.table);
+        model.dataset(table, &model.config().with_json(changes.settings("changes")?)?)
     })
 }
 

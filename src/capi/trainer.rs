@@ -33,7 +33,7 @@ pub extern "C" fn ferrocast_trainer_new(
 }
 
 /// Starts a fit from the weights of `model`, with its configuration and `changes` on top. Make the dataset
-/// with that configuration too: see ferrocast_model_config and ferrocast_config_merge.
+/// with ferrocast_model_dataset.
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrocast_trainer_warm(
     dataset: Option<&ferrocast_dataset>,

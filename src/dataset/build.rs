@@ -39,21 +39,34 @@ impl Dataset {
         if schema.targets.is_empty() {
             return Err(Error::format("the model names no target"));
         }
-        let mut warnings = history.warnings().to_vec();
-        let roles = Roles::find(history, schema)?;
-        let precedent = Precedent { calendar: &schema.calendar, continued: &[], order: schema.style.date_order };
-        let time = precedent.times(history, roles.time, config, &mut warnings)?;
-        let settings = schema.style.settings_for(history, config);
-        let mut rows = Rows::new(history, time, &roles.series, &settings, threads)?;
-        timeline::adopt(&mut rows, &schema.calendar, &roles.values(), &mut warnings)?;
-        let mut grid = Grid::new(&rows, &schema.calendar)?;
-        let own = Schema { style: history.style().or(schema.style), ..schema.clone() };
-        let dataset = Self::finish(Contents::new(&rows, &mut grid, &roles, own, warnings)?, started);
+        let (roles, warnings) = (Roles::find(history, schema)?, history.warnings().to_vec());
+        let dataset = Self::finish(Contents::following(history, &roles, schema, config, threads, warnings)?, started);
         match future {
             None => Ok(dataset),
             future => {
                 History::new(&dataset, future, schema, &config.as_given(), threads)?.part(0..dataset.series_count())
             }
+        }
+    }
+
+    /// As [`Self::new`], to train on a model that has `schema`. A few rows may show no calendar or a wrong one, so they
+    /// take the model's, unless it would be mostly gaps.
+    pub(crate) fn continuing(table: &Table, schema: &Schema, config: &Config) -> Result<Self> {
+        let (started, own) = (Instant::now(), Self::new(table, config));
+        if table.rows() == 0 || own.as_ref().is_ok_and(|own| own.schema().calendar == schema.calendar) {
+            return own;
+        }
+        let (mut warnings, data) = (table.warnings().to_vec(), config.data_for_history());
+        let roles = Roles::choose(table, &data, &mut warnings)?;
+        let schema = roles.schema(schema.calendar.clone(), schema.style);
+        let known = Contents::following(table, &roles, &schema, &data, Threads::new(&config.run), warnings);
+        let is_filled = |known: &Contents| 2 * known.gaps < known.targets.iter().map(|it| it.cells.len()).sum();
+        match (own, known) {
+            (_, Ok(known)) if is_filled(&known) => {
+                Ok(Self::finish(Contents { config: data.as_given(), ..known }.for_training(config)?, started))
+            }
+            (Err(_), Err(error)) => Err(error),
+            (own, _) => own,
         }
     }
 
@@ -109,13 +122,35 @@ impl Contents {
         if config.data.frequency == Auto::Auto && grid.gaps() >= grid.len / 3 {
             timeline::refuse_irregular(&rows, &grid, &calendar)?;
         }
-        let mut contents = Self::new(&rows, &mut grid, roles, roles.schema(calendar, table.style()), warnings)?;
-        if contents.targets.iter().flat_map(|target| &target.cells).all(|value| value.is_nan()) {
-            let names = listing(contents.schema.targets.iter().map(|name| format!("`{name}`")));
+        let contents = Self::new(&rows, &mut grid, roles, roles.schema(calendar, table.style()), warnings)?;
+        Ok((rows, grid, contents.for_training(config)?))
+    }
+
+    /// Those of a table on the calendar of `schema`, and read by its style where the table shows none.
+    fn following(
+        table: &Table,
+        roles: &Roles,
+        schema: &Schema,
+        config: &DataConfig,
+        threads: Threads,
+        mut warnings: Vec<Warning>,
+    ) -> Result<Self> {
+        let precedent = Precedent { calendar: &schema.calendar, continued: &[], order: schema.style.date_order };
+        let time = precedent.times(table, roles.time, config, &mut warnings)?;
+        let settings = schema.style.settings_for(table, config);
+        let mut rows = Rows::new(table, time, &roles.series, &settings, threads)?;
+        timeline::adopt(&mut rows, &schema.calendar, &roles.values(), &mut warnings)?;
+        let mut grid = Grid::new(&rows, &schema.calendar)?;
+        let own = Schema { style: table.style().or(schema.style), ..schema.clone() };
+        Self::new(&rows, &mut grid, roles, own, warnings)
+    }
+
+    fn for_training(self, config: &Config) -> Result<Self> {
+        if self.targets.iter().flat_map(|target| &target.cells).all(|value| value.is_nan()) {
+            let names = listing(self.schema.targets.iter().map(|name| format!("`{name}`")));
             return Err(Error::data(format!("there is nothing to forecast: every value of {names} is missing")));
         }
-        contents.window = config.model.look_back() + config.model.horizon;
-        Ok((rows, grid, contents))
+        Ok(Self { window: config.model.look_back() + config.model.horizon, ..self })
     }
 
     /// It takes the grid's spans.

@@ -146,10 +146,7 @@ fn sources(own: &Schema, model: &Schema) -> Result<Vec<usize>> {
         }
     }
     if own.calendar != model.calendar {
-        let [has, wants] = [&own.calendar, &model.calendar].map(|calendar| {
-            let zone = calendar.zone().map_or(String::new(), |zone| format!(" in {}", zone.name()));
-            format!("frequency {calendar}{zone} and steps such as {}", calendar.describe(0))
-        });
+        let [has, wants] = [&own.calendar, &model.calendar].map(|calendar| calendar.in_full());
         return Err(refusal(format!("it has {has}, and the model has {wants}")));
     }
     let kind = |Covariate { role, categorical, .. }: &Covariate| {

@@ -76,9 +76,19 @@ pub(super) fn adopt(
             rows.time.name()
         )));
     }
-    // In a named zone, days and seasons follow local time whatever the offsets.
-    if calendar.zone().is_some_and(|zone| !zone.is_fixed()) {
+    // Days and seasons follow the calendar's zone, whatever the offsets. Only a bare offset can be wrong by that.
+    if let Some(zone) = calendar.zone().filter(|zone| !zone.is_fixed() || calendar.is_absolute() && !zone.is_utc()) {
         warnings.retain(|warning| !is_mixed(warning));
+        let is_other =
+            || rows.table.warnings().iter().any(is_mixed) || rows.clock.departs_from(zone, *rows.range.end());
+        if zone.is_fixed() && rows.earlier == 0 && rows.config.timezone.is_none() && is_other() {
+            let message = format!(
+                "{of_times} has another offset from UTC, but days and seasons still follow the model's, {}; if that is \
+                 wrong, fit afresh with data.timezone",
+                zone.name()
+            );
+            warnings.push(Warning::new("mixed_offsets", message));
+        }
     }
     match calendar.zone() {
         Some(zone) if calendar.is_absolute() && rows.clock.zone.is_none() => localize(rows, zone, values, warnings),

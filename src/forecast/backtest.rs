@@ -153,6 +153,17 @@ fn without_last(dataset: &Dataset, steps: usize) -> Dataset {
     dataset.truncated(&lens)
 }
 
+/// Checks that `dataset` suits the model, and warns if that was trained on times after those of `trained`.
+fn seen_holdout(model: &Model, [dataset, trained]: [&Dataset; 2], config: &Config) -> Result<Option<Warning>> {
+    let blueprint = continued(&model.0.blueprint, dataset, config)?;
+    let end = trained.all_series().map(|series| series.start() + series.target().len() as i64).max();
+    let last = model.last_step().filter(|&last| !blueprint.is_general() && end.is_some_and(|end| last >= end));
+    Ok(last.map(|last| {
+        let last = blueprint.schema.calendar.describe(last);
+        Warning::new("seen_holdout", format!("the model was trained up to {last}, so the holdout may flatter it"))
+    }))
+}
+
 impl Backtest {
     /// Prepares a backtest. The work is done by [`Backtest::advance`].
     pub fn new(dataset: &Dataset, config: &Config, options: BacktestOptions) -> Result<Self> {
@@ -178,11 +189,13 @@ impl Backtest {
         }
         dataset.verify_on(Threads::new(&config.run))?;
         let trained = without_last(dataset, holdout);
+        let seen = given.as_ref().map(|model| seen_holdout(model, [dataset, &trained], config)).transpose()?;
         let subject = Subject::new([dataset, &trained], config, options.refit, given);
         let (subject, mut warnings) = subject.map_err(|error| match error.kind() {
             ErrorKind::Data => error.at(format_args!("without the holdout of {holdout} steps")),
             _ => error,
         })?;
+        warnings.extend(seen.flatten());
         let (tested, skipped): (Vec<usize>, Vec<usize>) = (0..dataset.series_count())
             .partition(|&series| trained.series(series).target().iter().any(|value| !value.is_nan()));
         if tested.is_empty() {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Forecast, Predictor, fleet};
 use crate::config::{Config, Intervals};
+use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::files;
 use crate::models::Blueprint;
@@ -138,6 +139,20 @@ impl Model {
     /// model's own settings name and the table lacks goes back to its default. Other models need their columns.
     pub fn config_for(&self, table: &Table, config: &Config) -> Config {
         self.0.blueprint.config_for(table, config)
+    }
+
+    /// A dataset of `table` on which to continue or backtest the model, with the settings of [`Self::config_for`].
+    /// The rows are read on the model's calendar, so they may be too few to show it.
+    pub fn dataset(&self, table: &Table, config: &Config) -> Result<Dataset> {
+        self.0.blueprint.dataset(table, config)
+    }
+
+    /// The calendar step of the latest value that it was trained on.
+    pub(super) fn last_step(&self) -> Option<i64> {
+        match self.fleet() {
+            Some(fleet) => fleet.members().filter_map(|(_, member)| Some(member.particulars.identity()?.last)).max(),
+            None => self.0.blueprint.encoding.steps.clone().next_back(),
+        }
     }
 
     /// The same model, with those settings of `config` that need no new fit.

@@ -7,6 +7,7 @@ use crate::config::Normalization;
 use crate::dataset::{Dataset, Schema, Series};
 use crate::error::{Warning, listing};
 use crate::loader::{Coding, Encoding, Identity, Recoding};
+use crate::models::{Blueprint, Geometry};
 use crate::train::fleet::Status;
 
 /// Why a series' forecast deserves less trust.
@@ -98,6 +99,22 @@ pub(super) fn warnings(schema: &Schema, dataset: &Dataset, notes: &[Option<Note>
     let kinds = kinds.chain(Status::ALL.map(Note::InFleet)).chain((0..schema.covariates.len() as u32).map(Note::Far));
     let noted = |note| (0..notes.len()).filter(move |&series| notes[series] == Some(note));
     kinds.filter_map(|note| note.warning(schema, dataset, noted(note), rolling)).collect()
+}
+
+/// For a history that has `lags` rows, but fewer than the windows reach back and had in training. A general model is
+/// meant for series of any length.
+pub(super) fn short_history(blueprint: &Blueprint, dataset: &Dataset) -> Option<Warning> {
+    let Geometry { lags, reach, .. } = blueprint.geometry();
+    let wanted = reach.lags.min(blueprint.encoding.longest);
+    if wanted <= lags || blueprint.is_general() {
+        return None;
+    }
+    let longest = dataset.all_series().map(|series| series.target().len()).max()?;
+    (lags..wanted).contains(&longest).then(|| {
+        let why =
+            format!("the longest series has {longest} rows, but with model.lag_steps the model reads {}", reach.lags);
+        Warning::new("short_history", format!("{why}; it forecasts better from more"))
+    })
 }
 
 pub(super) fn unseen_categories(dataset: &Dataset, encoding: &Encoding) -> impl Iterator<Item = Warning> {

@@ -165,6 +165,7 @@ impl Predictor {
         let mut warnings = notes::warnings(&self.blueprint().schema, dataset, notes, rolling);
         if !self.is_fleet() {
             warnings.extend(unseen_categories(part, &self.blueprint().encoding));
+            warnings.extend(notes::short_history(self.blueprint(), dataset));
         }
         self.engine.warn(&mut warnings);
         warnings

@@ -48,6 +48,15 @@ impl Blueprint {
         Config { data, ..config.clone() }
     }
 
+    /// A dataset to train on or to backtest on. Settings of the calendar that differ from the model's are not overruled.
+    pub(crate) fn dataset(&self, table: &Table, config: &Config) -> Result<Dataset> {
+        let (own, given) = (&self.config.data, &config.data);
+        if self.is_general() || (&own.frequency, &own.timezone) != (&given.frequency, &given.timezone) {
+            return Dataset::new(table, &self.config_for(table, config));
+        }
+        Dataset::continuing(table, &self.schema, config)
+    }
+
     /// A dataset to forecast from.
     pub(crate) fn history(&self, dataset: &Dataset, future: Option<&Table>, config: &Config) -> Result<History> {
         let threads = Threads::new(&config.run);

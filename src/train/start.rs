@@ -136,14 +136,12 @@ pub(crate) fn continued(old: &Blueprint, dataset: &Dataset, config: &Config) -> 
     }
     let (was, is) = (&old.schema, dataset.schema());
     if was.calendar != is.calendar && !old.is_general() {
-        let calendars = format!("the model's frequency is {} and the data's is {}", was.calendar, is.calendar);
-        return Err(Error::data(format!("a warm start needs the model's calendar, zone and grid: {calendars}")));
+        let [wants, has] = [was, is].map(|schema| schema.calendar.in_full());
+        return Err(Error::data(format!("the model keeps its calendar, with {wants}, but the data has {has}")));
     }
     if was.covariates != is.covariates && !old.is_general() {
         let names = crate::error::listing(was.covariates.iter().map(|covariate| &covariate.name));
-        return Err(Error::data(format!(
-            "a warm start needs the model's covariates, in the same roles and types: [{names}]"
-        )));
+        return Err(Error::data(format!("the model needs its covariates, in the same roles and types: [{names}]")));
     }
     let (config, schema) = (models::lasting_config(config, dataset), models::lasting_schema(dataset));
     let blueprint = Blueprint { config, schema, ..old.clone() };

@@ -132,6 +132,9 @@ static void a_required_pointer_is_named(void) {
     REFUSES(ferrocast_model_config_for(NULL, table, NULL, &out.text), model);
     REFUSES(ferrocast_model_config_for(model, NULL, NULL, &out.text), table);
     REFUSES(ferrocast_model_config_for(model, table, NULL, NULL), out);
+    REFUSES(ferrocast_model_dataset(NULL, table, NULL, &out.dataset), model);
+    REFUSES(ferrocast_model_dataset(model, NULL, NULL, &out.dataset), table);
+    REFUSES(ferrocast_model_dataset(model, table, NULL, NULL), out);
     REFUSES(ferrocast_model_save(NULL, "file"), model);
     REFUSES(ferrocast_model_save(model, NULL), path);
     REFUSES(ferrocast_model_to_bytes(NULL, &out.bytes, &size), model);

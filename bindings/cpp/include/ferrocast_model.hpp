@@ -101,6 +101,14 @@ public:
                                                 detail::c_text(changes.json().dump()))));
     }
 
+    /// A dataset of `table` on which to continue or backtest the model, with the settings of config_for. The rows are
+    /// read on the model's calendar, so they may be too few to show it.
+    Dataset dataset(const Table &table, const Config &changes = {}) const {
+        const std::string json = changes.json().dump();
+        return Dataset(detail::receive<ferrocast_dataset>(ferrocast_model_dataset, native_handle(),
+                                                          table.native_handle(), detail::c_text(json)));
+    }
+
     /// What the model holds.
     Json describe() const { return Json(detail::receive_text(ferrocast_model_describe, native_handle())); }
 

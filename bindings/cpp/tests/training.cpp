@@ -104,7 +104,7 @@ TEST(Trainer, AResumedFitEqualsAnUnbrokenOne) {
 TEST(Trainer, AWarmStartBeginsAtTheModel) {
     const fc::Model model = fc::fit(sales(), quick());
     const auto changes = fc::Config().steps(1).learning_rate(1e-9);
-    auto trainer = fc::Trainer::warm(fc::Dataset(sales(), model.config()), model, changes);
+    auto trainer = fc::Trainer::warm(model.dataset(sales()), model, changes);
     trainer.fit();
     EXPECT_NEAR(predicted(trainer.model()).at(5), predicted(model).at(5), 0.01);
 }

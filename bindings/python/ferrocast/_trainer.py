@@ -47,7 +47,9 @@ def prepare(data: Data | Dataset | Corpus, config: bytes, start: Model | None = 
     source = read(data, config)
     if start:
         config = get_text(lib.ferrocast_model_config_for, start.pointer, source.table.pointer, config).encode()
-    dataset = Handle("dataset", lib.ferrocast_dataset_new, source.table.pointer, config)
+        dataset = Handle("dataset", lib.ferrocast_model_dataset, start.pointer, source.table.pointer, config)
+    else:
+        dataset = Handle("dataset", lib.ferrocast_dataset_new, source.table.pointer, config)
     roles = get_object(lib.ferrocast_dataset_describe, dataset.pointer)["roles"]
     return Prepared(source.table, dataset, source.style(roles["series"], roles["time"]), config)
 

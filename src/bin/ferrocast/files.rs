@@ -39,8 +39,10 @@ pub(crate) fn read_dataset(path: &Path, config: &Config, start: Option<&Model>) 
         return Ok((Dataset::open(path)?, config.clone()));
     }
     let table = read_table(path, config)?;
-    let config = start.map_or_else(|| config.clone(), |model| model.config_for(&table, config));
-    Ok((Dataset::new(&table, &config)?, config))
+    match start {
+        Some(model) => Ok((model.dataset(&table, config)?, model.config_for(&table, config))),
+        None => Ok((Dataset::new(&table, config)?, config.clone())),
+    }
 }
 
 pub(crate) fn read_profile(path: &Path) -> Result<Profile> {

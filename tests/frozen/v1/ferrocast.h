@@ -176,6 +176,8 @@ ferrocast_error *ferrocast_model_to_bytes(const ferrocast_model *model, uint8_t 
 ferrocast_error *ferrocast_model_config(const ferrocast_model *model, char **out);
 ferrocast_error *ferrocast_model_config_for(const ferrocast_model *model, const ferrocast_table *table, const char
     *changes, char **out);
+ferrocast_error *ferrocast_model_dataset(const ferrocast_model *model, const ferrocast_table *table, const char
+    *changes, ferrocast_dataset **out);
 ferrocast_error *ferrocast_model_describe(const ferrocast_model *model, char **out);
 ferrocast_error *ferrocast_model_parameters(const ferrocast_model *model, ferrocast_table **out);
 ferrocast_error *ferrocast_model_seasons(const ferrocast_model *model, ferrocast_table **out);
