@@ -49,7 +49,7 @@ impl Dataset {
         }
     }
 
-    /// As [`Self::new`], to train on a model that has `schema`. A few rows may show no calendar or a wrong one, so they
+    /// As [`Self::new`], to continue a model that has `schema`. A few rows may show no calendar or a wrong one, so they
     /// take the model's, unless it would be mostly gaps.
     pub(crate) fn continuing(table: &Table, schema: &Schema, config: &Config) -> Result<Self> {
         let (started, own) = (Instant::now(), Self::new(table, config));
