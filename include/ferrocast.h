@@ -386,7 +386,7 @@ void ferrocast_cancel_token_free(ferrocast_cancel_token *token);
 ferrocast_error *ferrocast_trainer_new(const ferrocast_dataset *dataset, const char *config, ferrocast_trainer **out);
 
 // Starts a fit from the weights of `model`, with its configuration and `changes` on top. Make the dataset
-// with that configuration too: see ferrocast_model_config and ferrocast_config_merge.
+// with ferrocast_model_dataset.
 ferrocast_error *ferrocast_trainer_warm(const ferrocast_dataset *dataset,
                                         const char *changes,
                                         const ferrocast_model *model,
@@ -501,6 +501,13 @@ ferrocast_error *ferrocast_model_config_for(const ferrocast_model *model,
                                             const ferrocast_table *table,
                                             const char *changes,
                                             char **out);
+
+// A dataset of `table` on which to continue or backtest the model, with the settings of ferrocast_model_config_for.
+// The rows are read on the model's calendar, so they may be too few to show it.
+ferrocast_error *ferrocast_model_dataset(const ferrocast_model *model,
+                                         const ferrocast_table *table,
+                                         const char *changes,
+                                         ferrocast_dataset **out);
 
 // What the model holds, as JSON.
 ferrocast_error *ferrocast_model_describe(const ferrocast_model *model, char **out);
