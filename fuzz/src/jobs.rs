@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use ferrocast::{Config, Dataset, Error, ErrorKind, Forecast, Model, Predictor, Result, Table, Trainer};
+use ferrocast::{Config, Error, ErrorKind, Forecast, Model, Predictor, Result, Table, Trainer};
 use serde_json::{Value, json};
 
 pub const ONE_THREAD: &str = r#"{"run": {"threads": 1, "device": "cpu"}}"#;
