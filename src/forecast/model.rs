@@ -186,7 +186,7 @@ impl Model {
             "series": summary.series,
             "frequency": (!blueprint.schema.is_blank()).then(|| calendar.to_string()),
             "trained_from": (!steps.is_empty()).then(|| calendar.describe(steps.start)),
-            "trained_to": (!steps.is_empty()).then(|| calendar.describe(steps.end - 1)),
+            "trained_to": self.last_step().map(|step| calendar.describe(step)),
             "architecture": blueprint.architecture,
             "training": summary,
             "config": blueprint.config,

@@ -70,6 +70,12 @@ impl Labels {
         (0..self.len()).map(|code| &self[code])
     }
 
+    #[inline]
+    fn push(&mut self, label: &str) {
+        self.text.push_str(label);
+        self.ends.push(self.text.len());
+    }
+
     fn span(&self, code: usize) -> std::ops::Range<usize> {
         code.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[code]
     }
@@ -82,10 +88,7 @@ impl Labels {
 impl<'a> FromIterator<&'a str> for Labels {
     fn from_iter<All: IntoIterator<Item = &'a str>>(all: All) -> Self {
         let mut labels = Self::default();
-        for label in all {
-            labels.text.push_str(label);
-            labels.ends.push(labels.text.len());
-        }
+        all.into_iter().for_each(|label| labels.push(label));
         labels
     }
 }
@@ -121,8 +124,7 @@ impl Interner {
         let hash = hasher.hash_one(bytes);
         *last = codes.find(hash, |&code| labels.bytes(code) == bytes).copied().unwrap_or_else(|| {
             let code = labels.len() as u32;
-            labels.text.push_str(label);
-            labels.ends.push(labels.text.len());
+            labels.push(label);
             codes.insert_unique(hash, code, |&code| hasher.hash_one(labels.bytes(code)));
             code
         });

@@ -141,10 +141,8 @@ pub(in crate::forecast) fn listing(
 
 /// Turns the `description` of the blueprint that a fleet's models share into the fleet's.
 pub(in crate::forecast) fn describe(fleet: &Fleet, common: &Blueprint, description: &mut Value) {
-    let identities = || fleet.members().filter_map(|(_, member)| member.particulars.identity());
-    let time = |step: Option<i64>| json!(step.map(|step| common.schema.calendar.describe(step)));
-    description["trained_from"] = time(identities().map(|identity| identity.first).min());
-    description["trained_to"] = time(identities().map(|identity| identity.last).max());
+    let first = fleet.members().filter_map(|(_, member)| Some(member.particulars.identity()?.first)).min();
+    description["trained_from"] = json!(first.map(|step| common.schema.calendar.describe(step)));
     description["fleet"] = fleet.counts();
 }
 
